@@ -1,0 +1,1 @@
+"""Automatic Roman numeral analysis for music21."""

@@ -1,0 +1,1 @@
+"""Translate between our values and other people's objects and label text."""

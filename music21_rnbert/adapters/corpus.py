@@ -1,0 +1,174 @@
+"""Read an aligned corpus: four tables of scores and their analyses (see docs/corpus.md)."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.chord import Chord, Quality
+from music21_rnbert.core.errors import FormatError, OptionError
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.notes import TICKS_PER_QUARTER, Notes
+from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CORPUS_TICKS = 10080
+INDEX_FILE = "analyses.tsv"
+COLUMNS = {
+    "analyses": "analysis score work corpus annotator primary split benchmark fit",
+    "notes": "score onset duration pitch tpc tied part",
+    "measures": "score onset duration bar_offset number numerator denominator key_signature",
+    "harmonies": "analysis onset duration key key_minor tonicized tonicized_minor root quality "
+    "inversion cadential64 label cadence phrase",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One analysis of one score. `primary` is False for a second source's copy of an analysis."""
+
+    analysis: str
+    score: str
+    work: str
+    corpus: str
+    annotator: str
+    primary: bool
+    split: str
+    benchmark: str
+    fit: float
+
+
+def is_corpus(path: Path) -> bool:
+    return (path / INDEX_FILE).is_file()
+
+
+class Corpus:
+    """A corpus folder. Each table is read when it is first needed."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self.folder = Path(folder)
+        if not is_corpus(self.folder):
+            raise FormatError(f"{folder} is not a corpus; expected a folder with {INDEX_FILE}")
+        self._tables: dict[str, tuple[dict[str, np.ndarray], dict[str, np.ndarray]]] = {}
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [Entry(*row) for row in self._read("analyses").itertuples(index=False)]
+
+    @property
+    def subsets(self) -> list[str]:
+        """The names of the splits, then those of the published test sets."""
+        published = {name for entry in self.entries for name in entry.benchmark.split()}
+        return sorted({entry.split for entry in self.entries}) + sorted(published)
+
+    def select(self, subset: str) -> list[Entry]:
+        """The primary analyses of a split, or all those of a published test set."""
+        if subset not in self.subsets:
+            raise OptionError(
+                f"{self.folder} has no set {subset!r}; expected one of {', '.join(self.subsets)}"
+            )
+        return [
+            entry
+            for entry in self.entries
+            if (entry.split == subset and entry.primary) or subset in entry.benchmark.split()
+        ]
+
+    def timeline(self, score: str) -> Timeline:
+        columns = (column.tolist() for column in self._rows("measures", score).values())
+        return Timeline(tuple(_measure(*row) for row in zip(*columns, strict=True)))
+
+    def notes(self, score: str) -> Notes:
+        rows = self._rows("notes", score)
+        columns = {name: column.astype(np.int64) for name, column in rows.items()}
+        scale = TICKS_PER_QUARTER // CORPUS_TICKS
+        notes = Notes(
+            onset=columns["onset"] * scale,
+            duration=columns["duration"] * scale,
+            pitch=columns["pitch"],
+            tpc=columns["tpc"],
+            tied=rows["tied"],
+            part=columns["part"],
+            timeline=self.timeline(score),
+            title=score,
+        )
+        return notes.where(np.argsort(notes.onset, kind="stable"))
+
+    def analysis(self, entry: Entry) -> Analysis:
+        """Rows without a usable label become gaps."""
+        timeline = self.timeline(entry.score)
+        columns = (column.tolist() for column in self._rows("harmonies", entry.analysis).values())
+        labels = []
+        for onset, duration, *parts, text, cadence, phrase in zip(*columns, strict=True):
+            if duration > 0 and (harmony := _harmony(*parts)):
+                span = Span(_quarters(onset), _quarters(onset + duration))
+                labels.append(
+                    Label(span, harmony, text, cadence=cadence, phrase=phrase, timeline=timeline)
+                )
+        annotator = Annotator(entry.annotator)
+        return Analysis(labels, timeline, annotator, title=entry.score, source=entry.analysis)
+
+    def _rows(self, table: str, name: str) -> dict[str, np.ndarray]:
+        """The columns of a table, less the first, in the rows where that first one is `name`."""
+        if table not in self._tables:
+            frame = self._read(table)
+            first, *others = frame.columns
+            groups = frame.groupby(first, observed=True).indices
+            self._tables[table] = {other: frame[other].to_numpy() for other in others}, groups
+        columns, groups = self._tables[table]
+        if name not in groups:
+            raise FormatError(f"{self.folder / table}.parquet has no rows for {name}")
+        return {key: column[groups[name]] for key, column in columns.items()}
+
+    def _read(self, table: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        path = self.folder / (INDEX_FILE if table == "analyses" else f"{table}.parquet")
+        names = COLUMNS[table].split()
+        try:
+            if table != "analyses":
+                return pd.read_parquet(path)[names]
+            types: dict[str, Any] = dict.fromkeys(names, str) | {"primary": bool, "fit": float}
+            return pd.read_csv(path, sep="\t", keep_default_na=False, dtype=types)[names]
+        except (OSError, KeyError, ValueError) as error:
+            raise FormatError(
+                f"{path}: cannot be read; expected a table with the columns {', '.join(names)}"
+            ) from error
+
+
+def _quarters(ticks: int) -> Fraction:
+    return Fraction(ticks, CORPUS_TICKS)
+
+
+_metre = cache(Metre)
+
+
+def _measure(
+    onset: int, duration: int, lead: int, number: int, beats: int, unit: int, signature: int
+) -> Measure:
+    start, length, metre = _quarters(onset), _quarters(duration), _metre(beats, unit)
+    return Measure(start, length, number, metre, _quarters(lead), key_signature=signature)
+
+
+@cache
+def _harmony(
+    tonic: int,
+    minor: bool,
+    target_tonic: int,
+    target_minor: bool,
+    root: int,
+    quality: str,
+    inversion: int,
+    cadential: bool,
+) -> Harmony | None:
+    if not quality or inversion < 0:
+        return None
+    key, target = Key(tonic, minor), Key(target_tonic, target_minor)
+    chord = Chord(root, Quality(quality), inversion)
+    return Harmony(key, chord, () if target == key else (target,), cadential)

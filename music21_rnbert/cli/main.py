@@ -1,0 +1,55 @@
+"""Gather the commands, and turn errors and warnings into plain lines and exit statuses."""
+
+import pkgutil
+import sys
+import warnings
+from importlib import import_module
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+
+from music21_rnbert.cli import commands
+from music21_rnbert.core.errors import RnbertError, RnbertWarning
+
+# 1 is kept for commands that ran well and found something, as in diff and grep.
+EXIT_ERROR = 2
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.command(_module.name)(import_module(f"{commands.__name__}.{_module.name}").command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("music21-rnbert"))
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    show_version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Roman numeral analysis: analyse scores, convert analyses and measure agreement."""
+
+
+def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", RnbertWarning)
+        warnings.showwarning = _print_warning
+        try:
+            app(arguments, prog_name="rnbert")
+        except RnbertError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(EXIT_ERROR)

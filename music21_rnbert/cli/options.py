@@ -1,0 +1,16 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Model = Annotated[
+    str, typer.Option(help="A name from `rnbert models`, or a checkpoint file or folder.")
+]
+Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
+Force = Annotated[bool, typer.Option("--force", "-f", help="Replace output that already exists.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Beats = Annotated[
+    Path | None, typer.Option(help="For played MIDI: a file with the time of each beat.")
+]

@@ -1,0 +1,1 @@
+"""Analysis file formats, each to and from Analysis."""

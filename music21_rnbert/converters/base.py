@@ -1,0 +1,28 @@
+"""What a file format offers."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from music21_rnbert.core.analysis import Analysis
+
+Losses = Counter[str]
+"""What a writer could not express, such as `losses["cadence marks left out"] += 1`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    """A file format for analyses.
+
+    `read` returns every analysis in a file, and raises `FormatError` with the file and line.
+    `write` returns the file's text and counts in its second argument what it had to leave out or
+    change; it is given one analysis unless the format holds `several`.
+    """
+
+    name: str
+    suffixes: tuple[str, ...]
+    read: Callable[[Path], list[Analysis]] | None = None
+    write: Callable[[Sequence[Analysis], Losses], str] | None = None
+    several: bool = False
+    description: str = ""

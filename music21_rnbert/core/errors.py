@@ -1,0 +1,37 @@
+"""The errors and warnings that a caller may want to catch."""
+
+
+class RnbertError(Exception):
+    """Root of all our errors. The message is complete and meant for the user."""
+
+
+class ScoreError(RnbertError):
+    """A score or MIDI file cannot be read, or holds nothing to analyse."""
+
+
+class FormatError(RnbertError):
+    """An analysis file, or a label in it, cannot be read or written."""
+
+
+class AnalysisError(RnbertError):
+    """An analysis is inconsistent, or was asked for something that it does not hold."""
+
+
+class AlignmentError(AnalysisError):
+    """An analysis does not fit its score, or another analysis."""
+
+
+class ModelError(RnbertError):
+    """A model cannot be found, loaded, trained or run."""
+
+
+class OptionError(RnbertError):
+    """An option is unknown, or its value is not one of those allowed."""
+
+
+class OutputError(RnbertError):
+    """A file cannot be written, or is already there."""
+
+
+class RnbertWarning(UserWarning):
+    """The job was done, but something was corrected or left out on the way."""

@@ -1,0 +1,54 @@
+"""Read and write users' files safely."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from music21_rnbert.core.errors import FormatError, OutputError
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, without a byte-order mark and with `\\n` for every line end."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FormatError(f"{path}: this is not UTF-8 text; save the file as UTF-8") from error
+    except OSError as error:
+        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def check_writable(path: Path, *, overwrite: bool) -> None:
+    """Refuse an output path before any slow work is spent on it."""
+    if path.is_dir():
+        raise OutputError(f"{path} is a folder; expected a file name")
+    if path.exists() and not overwrite:
+        raise OutputError(
+            f"{path} already exists; choose another name, or replace it with --force "
+            "(in Python, overwrite=True)"
+        )
+    if not path.parent.is_dir():
+        raise OutputError(f"{path}: the folder {path.parent} does not exist")
+
+
+@contextmanager
+def atomic_path(path: Path, *, overwrite: bool) -> Iterator[Path]:
+    """Give a draft path with the same name, which becomes `path` only if the block succeeds."""
+    check_writable(path, overwrite=overwrite)
+    target = path.resolve()
+    try:
+        with TemporaryDirectory(dir=target.parent, prefix=".rnbert-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            check_writable(path, overwrite=overwrite)
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+    except OSError as error:
+        raise OutputError(f"{path}: cannot be written: {error.strerror or error}") from error
+
+
+def write_text(path: Path, text: str, *, overwrite: bool) -> None:
+    with atomic_path(path, overwrite=overwrite) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

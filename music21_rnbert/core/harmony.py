@@ -1,0 +1,106 @@
+"""Keys, and chords heard in keys."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from music21_rnbert.core.chord import Chord, Quality
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.pitch import note_name, parse_note, pitch_class
+
+KEY_COUNT = 24
+
+
+@dataclass(frozen=True, slots=True)
+class Key:
+    """A spelled tonic, on the line of fifths, and a mode."""
+
+    tonic: int
+    minor: bool = False
+
+    @classmethod
+    def parse(cls, name: str) -> Self:
+        """Read `Bb` as B-flat major and `bb` as B-flat minor."""
+        try:
+            return cls(parse_note(name), name[0].islower())
+        except FormatError as error:
+            raise FormatError(
+                f"{name!r} is not a key; expected one such as Bb (major) or f# (minor)"
+            ) from error
+
+    @property
+    def signature(self) -> int:
+        """Sharps in the key signature; flats are negative."""
+        return self.tonic - 3 * self.minor
+
+    @property
+    def index(self) -> int:
+        """The key without its spelling, as models see it: C to B major 0-11, minor 12-23."""
+        return pitch_class(self.tonic) + 12 * self.minor
+
+    def transposed(self, fifths: int) -> Self:
+        return replace(self, tonic=self.tonic + fifths)
+
+    def __str__(self) -> str:
+        name = note_name(self.tonic)
+        return name.lower() if self.minor else name
+
+    def __repr__(self) -> str:
+        return f"<Key {note_name(self.tonic)} {'minor' if self.minor else 'major'}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Harmony:
+    """What a label means, whatever dialect it was written in.
+
+    `key` is None for a bare chord symbol. `chord` is None where there is no chord, or, with
+    `unknown` set, where the annotator could not tell. `applied_to` lists the keys after the
+    slashes, outermost first: V/V/V in C has (G, D). A cadential six-four is the tonic triad in
+    second inversion with `cadential` set.
+    """
+
+    key: Key | None
+    chord: Chord | None
+    applied_to: tuple[Key, ...] = ()
+    cadential: bool = False
+    unknown: bool = False
+
+    @property
+    def tonicized(self) -> Key | None:
+        """The key that the numeral is counted from: `key` itself when there is no slash."""
+        return self.applied_to[-1] if self.applied_to else self.key
+
+    def transposed(self, fifths: int) -> Self:
+        return replace(
+            self,
+            key=self.key and self.key.transposed(fifths),
+            chord=self.chord and self.chord.transposed(fifths),
+            applied_to=tuple(key.transposed(fifths) for key in self.applied_to),
+        )
+
+
+class Numeral(NamedTuple):
+    """A Roman numeral apart from its key: one class of a model's vocabulary.
+
+    `tonicized` is in fifths above the key's tonic, and `root` in fifths above the tonicized one.
+    """
+
+    tonicized: int
+    tonicized_minor: bool
+    root: int
+    quality: Quality
+    inversion: int
+    cadential: bool = False
+
+    @classmethod
+    def of(cls, harmony: Harmony) -> Self | None:
+        """The class of a harmony, or None if it lacks a key or a chord."""
+        key, target, chord = harmony.key, harmony.tonicized, harmony.chord
+        if key is None or target is None or chord is None:
+            return None
+        degree, root = target.tonic - key.tonic, chord.root - target.tonic
+        return cls(degree, target.minor, root, chord.quality, chord.inversion, harmony.cadential)
+
+    def in_key(self, key: Key) -> Harmony:
+        target = Key(key.tonic + self.tonicized, self.tonicized_minor)
+        chord = Chord(target.tonic + self.root, self.quality, self.inversion)
+        return Harmony(key, chord, () if target == key else (target,), self.cadential)

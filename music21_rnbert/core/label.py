@@ -1,0 +1,96 @@
+"""One label of an analysis."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
+
+from music21_rnbert.core.chord import Chord
+from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.pitch import note_name
+from music21_rnbert.core.timeline import Position, Span, Timeline
+
+
+class Alternative(NamedTuple):
+    """Another reading of a label's span; a model gives it a probability."""
+
+    harmony: Harmony
+    probability: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    """A harmony over a span of time.
+
+    `text` is the label as its author wrote it, in their dialect. `pivot` is the same chord as
+    heard in the key that it leaves. `pedal` is a held bass note on the line of fifths. `cadence`
+    (such as `PAC`) and `phrase` (`{`, `}` or `}{`) fall at the label's start; marks between chords
+    are in `Analysis.marks`. `line` is where a file had the label. `Analysis` sets `timeline`.
+    """
+
+    span: Span
+    harmony: Harmony
+    text: str = ""
+    pivot: Harmony | None = None
+    pedal: int | None = None
+    cadence: str = ""
+    phrase: str = ""
+    confidence: float | None = None
+    alternatives: tuple[Alternative, ...] = ()
+    line: int | None = field(default=None, compare=False)
+    timeline: Timeline | None = field(default=None, compare=False)
+
+    @property
+    def start(self) -> Fraction:
+        return self.span.start
+
+    @property
+    def end(self) -> Fraction:
+        return self.span.end
+
+    @property
+    def key(self) -> Key | None:
+        return self.harmony.key
+
+    @property
+    def chord(self) -> Chord | None:
+        return self.harmony.chord
+
+    @property
+    def figure(self) -> str:
+        """The numeral in RomanText's dialect, or the chord symbol as written if there is no key."""
+        return self.text if self.key is None else write_figure(self.harmony)
+
+    @property
+    def pitch_names(self) -> tuple[str, ...]:
+        """The chord's tones, bass first."""
+        return tuple(map(note_name, self.chord.tones)) if self.chord else ()
+
+    @property
+    def position(self) -> Position | None:
+        """None in an analysis that is timed in seconds, as are `bar` and `beat`."""
+        return self.timeline.locate(self.start) if self.timeline else None
+
+    @property
+    def bar(self) -> int | None:
+        """The bar's number. `position.measure.name` tells `12a` from `12b`."""
+        return position.measure.number if (position := self.position) else None
+
+    @property
+    def beat(self) -> Fraction | None:
+        return position.beat if (position := self.position) else None
+
+    def __str__(self) -> str:
+        where = self.position or f"{float(self.start):.2f}s"
+        return f"{where} {self.key}: {self.figure}" if self.key else f"{where} {self.figure}"
+
+    def __repr__(self) -> str:
+        return f"<Label {self}>"
+
+
+class Mark(NamedTuple):
+    """A cadence or phrase mark at a moment when the chord does not change."""
+
+    time: Fraction
+    cadence: str = ""
+    phrase: str = ""

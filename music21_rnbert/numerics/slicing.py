@@ -1,0 +1,109 @@
+"""Salami slicing: cut a piece wherever a note starts or ends."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints, Notes, to_ticks
+
+STEPS_PER_QUARTER = 16
+TICKS_PER_STEP = TICKS_PER_QUARTER // STEPS_PER_QUARTER
+
+
+@dataclass(frozen=True, eq=False)
+class Slices:
+    """The stretches of a piece in which the same pitches sound. Silence has no slice.
+
+    `start` and `end` have one entry a slice, in steps (64th notes); `exact_start` is in ticks, as
+    the score has it. The other arrays have one entry per sounding pitch of each slice, ordered by
+    slice and then upwards: `note` indexes `notes` (whose ties are merged), `held` says that it
+    began in an earlier slice, and `note_length` is its whole length in steps.
+    """
+
+    notes: Notes
+    start: Ints
+    end: Ints
+    exact_start: Ints
+    slice: Ints
+    note: Ints
+    held: Bools
+    note_length: Ints
+
+    @property
+    def length(self) -> Ints:
+        return self.end - self.start
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+
+def to_steps(ticks: Ints) -> Ints:
+    """Round to the nearest 64th note, halves to even."""
+    return np.round(ticks / TICKS_PER_STEP).astype(np.int64)
+
+
+def measure_starts(notes: Notes) -> Ints:
+    """In ticks."""
+    return np.array([to_ticks(measure.start) for measure in notes.timeline.measures])
+
+
+def merge_ties(notes: Notes) -> Notes:
+    """Join each tied note to the note of its pitch that ends where it starts, if there is one."""
+    if not notes.tied.any():
+        return notes
+    release = notes.release
+    keep = np.ones(len(notes), dtype=bool)
+    open_notes: dict[tuple[int, int], list[int]] = {}
+    columns = (notes.pitch, to_steps(notes.onset), to_steps(release), notes.tied)
+    for i, (pitch, start, end, tied) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
+        waiting = open_notes.get((pitch, start)) if tied else None
+        head = waiting.pop() if waiting else i
+        if head != i:
+            keep[i], release[head] = False, release[i]
+        open_notes.setdefault((pitch, end), []).append(head)
+    merged = replace(notes, duration=release - notes.onset, tied=np.zeros_like(notes.tied))
+    return merged.where(keep)
+
+
+def slice_notes(notes: Notes, *, at_barlines: bool = True) -> Slices:
+    """Merge ties, quantise, cut, and keep one note per pitch and slice."""
+    notes = merge_ties(notes.where(notes.duration > 0))
+    onset = to_steps(notes.onset)
+    release = np.maximum(to_steps(notes.release), onset + 1)
+    barlines = measure_starts(notes)
+    cuts = np.unique(np.concatenate([onset, release, to_steps(barlines) if at_barlines else onset]))
+
+    first_cut = np.searchsorted(cuts, onset)
+    pieces = np.searchsorted(cuts, release) - first_cut
+    note = np.repeat(np.arange(len(notes)), pieces)
+    piece_of_note = np.arange(len(note)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+    cut, held, length = first_cut[note] + piece_of_note, piece_of_note > 0, (release - onset)[note]
+
+    # Of a doubled pitch, a fresh note wins over a held one, and then the longer note.
+    order = np.lexsort((-length, held, notes.pitch[note], cut))
+    is_first = np.ones(len(order), dtype=bool)
+    is_first[1:] = (np.diff(cut[order]) != 0) | (np.diff(notes.pitch[note[order]]) != 0)
+    kept = order[is_first]
+
+    sounding, slice_index = np.unique(cut[kept], return_inverse=True)
+    exact = _exact_times(cuts, notes.release, notes.onset, barlines)
+    return Slices(
+        notes=notes,
+        start=cuts[sounding],
+        end=cuts[sounding + 1],
+        exact_start=exact[sounding],
+        slice=slice_index,
+        note=note[kept],
+        held=held[kept],
+        note_length=length[kept],
+    )
+
+
+def _exact_times(cuts: Ints, *events: Ints) -> Ints:
+    """Undo the rounding of each cut. A later kind of event wins, and the earliest of a kind."""
+    exact = cuts * TICKS_PER_STEP
+    for ticks in map(np.unique, events):
+        steps, earliest = np.unique(to_steps(ticks), return_index=True)
+        _, at_cut, at_step = np.intersect1d(cuts, steps, assume_unique=True, return_indices=True)
+        exact[at_cut] = ticks[earliest[at_step]]
+    return exact
