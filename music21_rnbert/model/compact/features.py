@@ -1,0 +1,144 @@
+"""Describe each slice of a piece in small integers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from music21_rnbert.core.notes import Floats, Ints, Notes, to_ticks
+from music21_rnbert.numerics.slicing import (
+    STEPS_PER_QUARTER,
+    Slices,
+    measure_starts,
+    slice_notes,
+    to_steps,
+)
+
+VOICES = 10
+LENGTH_CLASSES = 18
+MOST_BEATS = 7
+BEAT_PARTS = 12
+MOST_BARS_LEFT = 3
+
+
+class Voice(IntEnum):
+    """The columns for one note of a slice. A pitch of 0 is an empty voice."""
+
+    PITCH = 0
+    SPELLING = 1
+    HELD = 2
+    LENGTH = 3
+    TOP = 4
+
+
+class Context(IntEnum):
+    """The columns for a slice as a whole."""
+
+    LENGTH = 0
+    REST_BEFORE = 1
+    BEAT = 2
+    PLACE_IN_BEAT = 3
+    BEAT_LENGTH = 4
+    SIGNATURE = 5
+    BARS_LEFT = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """`voices` is (slices, VOICES, Voice), from the bass up, and `context` is (slices, Context).
+
+    The flags say what the source has. As in training, each is all or nothing for a piece, and a
+    signature counts only beside spelled notes. `home` is the piece's usual signature, written or
+    guessed.
+    """
+
+    slices: Slices
+    voices: NDArray[np.int16]
+    context: NDArray[np.int16]
+    spelled: bool
+    signed: bool
+    metred: bool
+    home: int
+
+    def __len__(self) -> int:
+        return len(self.slices)
+
+
+def describe(notes: Notes) -> Features:
+    slices = slice_notes(notes, at_barlines=notes.metred)
+    notes, measures = slices.notes, notes.timeline.measures
+    barlines = to_steps(measure_starts(notes))
+    measure = np.maximum(np.searchsorted(barlines, slices.start, "right") - 1, 0)
+    signature = np.array([each.key_signature or 0 for each in measures])[measure]
+
+    spelled = bool(notes.spelled.all())
+    signed = spelled and all(each.key_signature is not None for each in measures)
+    # The notes of a scale lie, on average, two fifths above its signature.
+    home = int(np.median(signature)) if signed else int(notes.tpc.mean() - 2) * spelled
+    # Training saw pieces of up to six sharps or flats, so C-sharp major is read as D-flat.
+    respelling = -12 * round(home / 12)
+
+    rest = slices.start - np.append(slices.start[0], slices.end[:-1])
+    context = _metre_columns(slices, barlines, measure) | {
+        Context.LENGTH: length_class(slices.length),
+        Context.REST_BEFORE: np.where(rest > 0, 1 + length_class(rest) // 2, 0),
+        Context.SIGNATURE: signature + respelling,
+    }
+    columns = np.stack([context[column] for column in Context], axis=1).astype(np.int16)
+    voices = _voices(slices, respelling)
+    return Features(slices, voices, columns, spelled, signed, notes.metred, home + respelling)
+
+
+def length_class(steps: Ints | Floats) -> Ints:
+    """Half-octave classes of a length in 64th notes: doubling the length adds 2."""
+    return np.minimum(np.round(2 * np.log2(np.maximum(steps, 1))), LENGTH_CLASSES - 1).astype(int)
+
+
+def slice_weights(slices: Slices) -> Floats:
+    """How much each slice counts: 1 for an eighth note, growing with the root of its length."""
+    return np.sqrt(np.minimum(slices.length, 4 * STEPS_PER_QUARTER) / (STEPS_PER_QUARTER / 2))
+
+
+def _voices(slices: Slices, respelling: int) -> NDArray[np.int16]:
+    """The lowest notes of each slice, and always its top note."""
+    count = np.bincount(slices.slice)
+    rank = np.arange(len(slices.slice)) - (np.cumsum(count) - count)[slices.slice]
+    top = rank == count[slices.slice] - 1
+    pitch = slices.notes.pitch[slices.note]
+    columns = {
+        # Octaves beyond MIDI's range are folded into it.
+        Voice.PITCH: np.clip(pitch, 1 + (pitch - 1) % 12, 127 - (127 - pitch) % 12),
+        Voice.SPELLING: slices.notes.tpc[slices.note] + respelling,
+        Voice.HELD: slices.held,
+        Voice.LENGTH: length_class(slices.note_length),
+        Voice.TOP: top,
+    }
+    rows = np.stack([columns[column] for column in Voice], axis=1)
+    kept = (rank < VOICES - 1) | top
+    voices = np.zeros((len(slices), VOICES, len(Voice)), dtype=np.int16)
+    voices[slices.slice[kept], np.minimum(rank[kept], VOICES - 1)] = rows[kept]
+    return voices
+
+
+def _metre_columns(slices: Slices, barlines: Ints, measure: Ints) -> dict[Context, Ints]:
+    """Unlike `Metre`, the network counts three beats in 3/8."""
+    rows = [
+        (each.metre.numerator, each.metre.denominator, to_ticks(each.lead))
+        for each in slices.notes.timeline.measures
+    ]
+    numerator, denominator, lead = np.array(rows)[measure].T
+    unit = 4 * STEPS_PER_QUARTER / denominator
+    compound = (numerator % 3 == 0) & (numerator > 3)
+    units_per_beat = np.where(compound, 3, 1)
+    beat_length = unit * units_per_beat
+    since_downbeat = slices.start - barlines[measure] + to_steps(lead)
+    beat, part = np.divmod(np.round(since_downbeat / beat_length * BEAT_PARTS), BEAT_PARTS)
+    beats = np.minimum(numerator // units_per_beat, MOST_BEATS)
+    bars_left = np.ceil((slices.end[-1] - slices.start) / (unit * numerator))
+    return {
+        Context.BEAT: beats * (MOST_BEATS + 1) + np.clip(beat, 0, MOST_BEATS),
+        Context.PLACE_IN_BEAT: compound * BEAT_PARTS + part,
+        Context.BEAT_LENGTH: length_class(beat_length),
+        Context.BARS_LEFT: np.minimum(bars_left, MOST_BARS_LEFT),
+    }

@@ -1,0 +1,130 @@
+"""The compact network as a Model: notes in, probabilities out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.notes import Floats, Ints, Notes
+from music21_rnbert.model.checkpoints import Checkpoint
+from music21_rnbert.model.compact import NAME
+from music21_rnbert.model.compact.features import Features, describe, slice_weights
+from music21_rnbert.model.compact.inputs import Rows
+from music21_rnbert.model.compact.network import CompactNetwork, Shape
+from music21_rnbert.model.inference import cross_fade, encode_pieces, inferring, window_spans
+from music21_rnbert.numerics.prediction import CADENCES, Prediction, Smoothing
+
+# A change of chord costs the log-odds against one there, and a change of key this much more.
+KEY_CHANGE_COST = 2.0
+_LEAST_PROBABILITY = 1e-9
+
+
+@dataclass(frozen=True)
+class _Window:
+    features: Features
+    span: slice
+
+    def __len__(self) -> int:
+        return self.span.stop - self.span.start
+
+
+class CompactModel:
+    """It keeps no state between calls, so threads may share it."""
+
+    def __init__(self, network: CompactNetwork, name: str = NAME) -> None:
+        self.network, self.name = network, name
+        self.vocabulary = network.vocabulary
+        self.styles = tuple(network.shape.styles)
+        self.device = network.key_embedding.device
+
+    def __repr__(self) -> str:
+        return f"<CompactModel {self.name} on {self.device}>"
+
+    def predict(self, pieces: Iterable[Notes], *, style: str | None = None) -> Iterator[Prediction]:
+        return self.predict_features(map(describe, pieces), style=style)
+
+    def predict_features(
+        self, pieces: Iterable[Features], *, style: str | None = None
+    ) -> Iterator[Prediction]:
+        """As `predict`, for pieces that are already described."""
+        encode = partial(self._encode, style=self._style_number(style))
+        windowed = (
+            (piece, [_Window(piece, span) for span in self._spans(piece)]) for piece in pieces
+        )
+        return (self._prediction(*each) for each in encode_pieces(windowed, encode, self.device))
+
+    def _style_number(self, style: str | None) -> int:
+        if style is not None and style not in self.styles:
+            known = ", ".join(self.styles) or "none"
+            raise OptionError(f"the model {self.name} has no style {style!r}; it has {known}")
+        return 0 if style is None else 1 + self.styles.index(style)
+
+    def _spans(self, piece: Features) -> list[slice]:
+        size = self.network.shape.window
+        return window_spans(len(piece), size, size // 2)
+
+    def _encode(self, windows: list[_Window], style: int) -> list[Tensor]:
+        def padded(arrays: Iterable[np.ndarray]) -> Tensor:
+            batch = pad_sequence([torch.from_numpy(each) for each in arrays], batch_first=True)
+            return batch.to(self.device).long()
+
+        voices = padded(each.features.voices[each.span] for each in windows)
+        context = padded(each.features.context[each.span] for each in windows)
+        live = voices[..., 0, 0] > 0
+        flags = [(w.features.spelled, w.features.signed, w.features.metred) for w in windows]
+        spelled, signed, metred = torch.tensor(flags, device=self.device).T[..., None] & live
+        rows = Rows(voices, context, spelled, signed, metred, live * style, torch.zeros_like(live))
+        # Without padding there is no mask, and the quickest attention kernel applies.
+        piece = None if len(windows[0]) == len(windows[-1]) else live.long() - 1
+        states = self.network(rows, piece)
+        return [each[: len(window)] for each, window in zip(states, windows, strict=True)]
+
+    def _prediction(self, piece: Features, states: list[Tensor]) -> Prediction:
+        spans = self._spans(piece)
+        with inferring(self.device):
+            joined = cross_fade(spans, map(self._keyless_probabilities, states)).cpu().numpy()
+        sizes = np.cumsum([2, len(CADENCES), 2])
+        chord_change, cadences, phrase_end, keys = np.split(joined, sizes, axis=1)
+        stay, change = np.log(chord_change + _LEAST_PROBABILITY).T
+        change_cost, weight = np.maximum(stay - change, 0), slice_weights(piece.slices)
+        return Prediction(
+            slices=piece.slices,
+            vocabulary=self.vocabulary,
+            keys=np.log(keys + _LEAST_PROBABILITY),
+            numerals=partial(self._numerals, spans, states),
+            key_smoothing=Smoothing(weight, KEY_CHANGE_COST + change_cost),
+            numeral_smoothing=Smoothing(weight, change_cost),
+            cadences=cadences,
+            phrase_ends=phrase_end[:, 1],
+        )
+
+    def _keyless_probabilities(self, states: Tensor) -> Tensor:
+        heads = self.network.heads(states)
+        wanted = (heads.chord_change, heads.cadence, heads.phrase_end, heads.key)
+        return torch.cat([logits.float().softmax(-1) for logits in wanted], -1)
+
+    def _numerals(self, spans: Sequence[slice], states: list[Tensor], key_path: Ints) -> Floats:
+        network = self.network
+        with inferring(self.device):
+            keys = torch.tensor(key_path, dtype=torch.long, device=self.device)
+            probabilities = (
+                network.numerals(window, network.heads(window), keys[span]).float().softmax(-1)
+                for span, window in zip(spans, states, strict=True)
+            )
+            return cross_fade(spans, probabilities).add_(_LEAST_PROBABILITY).log_().cpu().numpy()
+
+
+def to_checkpoint(network: CompactNetwork) -> Checkpoint:
+    return Checkpoint(NAME, asdict(network.shape), network.vocabulary, network.state_dict())
+
+
+def from_checkpoint(checkpoint: Checkpoint, device: torch.device) -> CompactModel:
+    def build() -> CompactNetwork:
+        return CompactNetwork(Shape(**checkpoint.settings), checkpoint.vocabulary)
+
+    return CompactModel(checkpoint.restore(build, device), checkpoint.name)
