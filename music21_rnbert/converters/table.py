@@ -1,0 +1,43 @@
+"""A flat CSV table with one row a label, for spreadsheets and data frames."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from music21_rnbert.converters.base import Format, Losses
+from music21_rnbert.converters.cells import as_text_cell
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.table import label_rows
+
+
+def write(analyses: Sequence[Analysis], losses: Losses) -> str:
+    rows = [row for analysis in analyses for row in label_rows(analysis)]
+    if not rows:
+        raise FormatError("the analysis has no labels to put in a table")
+    labels = [label for analysis in analyses for label in analysis]
+    held = {
+        "pivot chords": sum(label.pivot is not None for label in labels),
+        "alternative readings": sum(len(label.alternatives) for label in labels),
+        "marks between chords": sum(len(analysis.marks) for analysis in analyses),
+    }
+    losses.update({f"{what} left out": count for what, count in held.items() if count})
+
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(rows[0])
+    table.writerows(map(_cell, row.values()) for row in rows)
+    # Without the byte-order mark, Excel garbles ø and accented names.
+    return "\ufeff" + text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return as_text_cell(value)
+    return round(value, 6) if isinstance(value, float) else value
+
+
+FORMAT = Format(
+    "csv", (".csv",), write=write, several=True, description="A flat table, one row a label"
+)
