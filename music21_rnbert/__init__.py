@@ -1,1 +1,78 @@
-"""Automatic Roman numeral analysis for music21."""
+"""Automatic Roman numeral analysis for music21.
+
+Importing the package teaches music21 `score.analyze('rnbert')`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from music21_rnbert import music21_hook
+from music21_rnbert.annotate.elements import KeyChange
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.chord import Chord, Quality
+from music21_rnbert.core.errors import RnbertError, RnbertWarning
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.timeline import Span
+
+if TYPE_CHECKING:
+    from music21_rnbert.converters.base import Format
+    from music21_rnbert.evaluation.rules import Rule
+    from music21_rnbert.hookspecs import hookimpl
+    from music21_rnbert.model.base import ModelSource
+    from music21_rnbert.pipeline.analyze import analyze
+    from music21_rnbert.pipeline.annotate import analyses_in, insert
+    from music21_rnbert.pipeline.convert import read, read_all, write
+
+# Imported on first use, to keep `import music21_rnbert` quick.
+_HOMES = {
+    "Format": "converters.base",
+    "ModelSource": "model.base",
+    "Rule": "evaluation.rules",
+    "analyses_in": "pipeline.annotate",
+    "analyze": "pipeline.analyze",
+    "hookimpl": "hookspecs",
+    "insert": "pipeline.annotate",
+    "read": "pipeline.convert",
+    "read_all": "pipeline.convert",
+    "write": "pipeline.convert",
+}
+
+__all__ = [
+    "Analysis",
+    "Annotator",
+    "Chord",
+    "Format",
+    "Harmony",
+    "Key",
+    "KeyChange",
+    "Label",
+    "ModelSource",
+    "Quality",
+    "RnbertError",
+    "RnbertWarning",
+    "Rule",
+    "Span",
+    "analyses_in",
+    "analyze",
+    "hookimpl",
+    "insert",
+    "read",
+    "read_all",
+    "write",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("evaluation", "training"):
+        return import_module(f"{__name__}.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+music21_hook.install()

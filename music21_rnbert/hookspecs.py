@@ -3,6 +3,7 @@
 import pluggy
 
 from music21_rnbert.converters.base import Format
+from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.model.base import ModelSource
 
 PROJECT = "music21_rnbert"
@@ -19,4 +20,10 @@ def rnbert_formats() -> list[Format]:
 @hookspec
 def rnbert_models() -> list[ModelSource]:
     """Models for `model=`."""
+    raise NotImplementedError
+
+
+@hookspec
+def rnbert_rules() -> list[Rule]:
+    """Ways to compare two harmonies, each reported as one more measure."""
     raise NotImplementedError

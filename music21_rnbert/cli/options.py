@@ -14,3 +14,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables
 Beats = Annotated[
     Path | None, typer.Option(help="For played MIDI: a file with the time of each beat.")
 ]
+To = Annotated[
+    str | None, typer.Option(help="A name from `rnbert formats`, in place of the output's suffix.")
+]

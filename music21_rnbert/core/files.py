@@ -20,10 +20,10 @@ def read_text(path: Path) -> str:
 
 
 def check_writable(path: Path, *, overwrite: bool) -> None:
-    """Refuse an output path before any slow work is spent on it."""
-    if path.is_dir():
-        raise OutputError(f"{path} is a folder; expected a file name")
-    if path.exists() and not overwrite:
+    """Refuse an output path before any slow work is spent on it. An empty file may be filled."""
+    if path.exists() and not path.is_file():
+        raise OutputError(f"{path} is a folder or a device; expected a file name")
+    if path.exists() and path.stat().st_size and not overwrite:
         raise OutputError(
             f"{path} already exists; choose another name, or replace it with --force "
             "(in Python, overwrite=True)"

@@ -1,0 +1,181 @@
+"""How a stream's staves and measures lie in time."""
+
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from itertools import accumulate, pairwise
+from statistics import multimode
+
+from music21 import bar, key, meter, spanner, stream, tempo
+
+from music21_rnbert.adapters.streams.numbering import name_bars
+from music21_rnbert.adapters.streams.sounding import Sounding
+from music21_rnbert.adapters.streams.staff import Changes, Placed, Staff, staves_of
+from music21_rnbert.adapters.streams.values import exact
+from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.limits import MAX_BARS
+from music21_rnbert.core.tempo import TempoMap
+from music21_rnbert.core.timeline import Measure, Metre, Timeline
+
+_metre = cache(Metre)
+
+
+class Layout:
+    """The staves of one piece and the timeline that they share."""
+
+    def __init__(self, music: stream.Stream) -> None:
+        self.music = music
+        self.staves = staves_of(music)
+        self.guide = max(self.staves, key=lambda staff: len(staff.measures))
+        measures = self._written_measures() if self.guide.measures else self._counted_measures()
+        if not measures:
+            raise ScoreError("the score is empty; expected at least one note")
+        self.timeline = Timeline(tuple(self._with_signatures(measures)), self._tempo())
+
+    def _written_measures(self) -> list[Measure]:
+        lengths = self._line_up()
+        metres, endings = self._changes(meter.TimeSignature), self._endings()
+        usual = _metre_of_length(Counter(lengths).most_common(1)[0][0])
+        measures = []
+        for cell, start, length in zip(
+            self.guide.measures, self.guide.starts, lengths, strict=True
+        ):
+            written = cell.container
+            assert isinstance(written, stream.Measure)
+            if length > 0:
+                measures.append(
+                    Measure(
+                        start,
+                        length,
+                        written.number,
+                        _metre_of(metres.at(start)) or usual,
+                        lead=exact(written.paddingLeft),
+                        suffix=written.numberSuffix or "",
+                        ending=endings.get(id(written)),
+                        starts_repeat=_repeats(written.leftBarline, "start"),
+                        ends_repeat=_repeats(written.rightBarline, "end"),
+                    )
+                )
+        return name_bars(measures) if measures else []
+
+    def _line_up(self) -> list[Fraction]:
+        """Set every staff's `starts`, and return the length of each of the guide's measures.
+
+        One staff's over-long rest puts all its later offsets out of step, so staves with the same
+        number of measures are matched measure by measure.
+        """
+        origin = self.guide.starts[0]
+        alike = [staff for staff in self.staves if len(staff.starts) == len(self.guide.starts)]
+        lengths = []
+        for index, claims in enumerate(zip(*map(_lengths, alike), strict=True)):
+            agreed = len(set(claims)) == 1
+            needed = (staff.measures[index].notes_end for staff in alike)
+            lengths.append(claims[0] if agreed else max(min(multimode(claims)), *needed))
+        starts = list(accumulate(lengths[:-1], initial=Fraction(0)))
+        for staff in self.staves:
+            staff.starts = starts if staff in alike else [each - origin for each in staff.starts]
+        lengths[-1] = max(lengths[-1], self._notes_end() - starts[-1])
+        return lengths
+
+    def _counted_measures(self) -> list[Measure]:
+        """The bars that music21 would draw in a stream that has none."""
+        metres, end = self._changes(meter.TimeSignature), self._notes_end()
+        measures: list[Measure] = []
+        start = Fraction(0)
+        while start < end:
+            if len(measures) == MAX_BARS:
+                raise ScoreError(f"the score is longer than the limit of {MAX_BARS:,} bars")
+            metre = _metre_of(metres.at(start)) or Metre()
+            measures.append(Measure(start, metre.bar_length, len(measures) + 1, metre))
+            start += metre.bar_length
+        if measures:
+            measures[-1] = replace(measures[-1], length=end - measures[-1].start)
+        return measures
+
+    def _notes_end(self) -> Fraction:
+        last_cells = [
+            (start, cell)
+            for staff in self.staves
+            for start, cell in [(staff.loose.offset, staff.loose), *list(staff.cells())[-1:]]
+        ]
+        return max(start + cell.notes_end for start, cell in last_cells)
+
+    def _on_the_score_itself(self, kind: type) -> list[Placed]:
+        """Settings that a program put beside the parts rather than in one."""
+        if self.music is self.guide.part:
+            return []
+        found = (each for each in self.music.elements if isinstance(each, kind))
+        return [Placed(exact(self.music.elementOffset(each)), each) for each in found]
+
+    def _changes(self, kind: type) -> Changes:
+        candidates = (staff.changes(kind) for staff in [self.guide, *self.staves])
+        return next(filter(None, candidates), Changes(self._on_the_score_itself(kind)))
+
+    def _endings(self) -> dict[int, int]:
+        """The volta number of each of the guide's measures that has one, by the measure's id."""
+        places = {
+            id(cell.container): index
+            for staff in self.staves
+            if len(staff.measures) == len(self.guide.measures)
+            for index, cell in enumerate(staff.measures)
+        }
+        homes = {id(home): home for home in (self.music, *(staff.part for staff in self.staves))}
+        endings = {}
+        for home in homes.values():
+            for bracket in home.getElementsByClass(spanner.RepeatBracket):
+                spanned = [places[i] for i in bracket.getSpannedElementIds() if i in places]
+                for index in range(min(spanned, default=0), max(spanned, default=-1) + 1):
+                    number = min(bracket.numberRange, default=1) or 1
+                    endings[id(self.guide.measures[index].container)] = number
+        return endings
+
+    def _with_signatures(self, measures: list[Measure]) -> list[Measure]:
+        """Add the sounding key signature, from a staff that does not transpose if there is one."""
+        candidates = [
+            (sounding, signatures)
+            for staff in self.staves
+            if (signatures := staff.changes(key.KeySignature))
+            and (sounding := Sounding(staff)).has_pitches
+        ]
+        if not candidates:
+            return measures
+        sounding, signatures = min(
+            candidates, key=lambda pair: pair[0].shift(Fraction(0)).fifths != 0
+        )
+        signed = []
+        for measure in measures:
+            sharps = getattr(signatures.at(measure.start), "sharps", None)
+            if sharps is not None:
+                sharps += sounding.shift(measure.start).fifths
+            signed.append(replace(measure, key_signature=sharps))
+        return signed
+
+    def _tempo(self) -> TempoMap:
+        marks = self._on_the_score_itself(tempo.MetronomeMark)
+        for staff in reversed(self.staves):
+            marks += staff.changes(tempo.MetronomeMark)
+        return TempoMap.from_tempos(
+            (offset, speed * float(mark.referent.quarterLength))
+            for offset, mark in marks
+            if (speed := mark.numberSounding or mark.number or 0) > 0 and offset >= 0
+        )
+
+
+def _lengths(staff: Staff) -> list[Fraction]:
+    last = exact(staff.measures[-1].container.highestTime)
+    return [after - before for before, after in pairwise(staff.starts)] + [last]
+
+
+def _metre_of(signature: meter.TimeSignature | None) -> Metre | None:
+    return None if signature is None else _metre(signature.numerator, signature.denominator)
+
+
+def _metre_of_length(length: Fraction) -> Metre:
+    """A metre for measures without a time signature."""
+    whole = length and length.denominator in (1, 2, 4)
+    return _metre(length.numerator, 4 * length.denominator) if whole else Metre()
+
+
+def _repeats(barline: bar.Barline | None, direction: str) -> bool:
+    return isinstance(barline, bar.Repeat) and barline.direction == direction

@@ -1,0 +1,96 @@
+"""The notes of a stream as they sound."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from pathlib import Path
+
+from music21 import chord, expressions, note, spanner, stream
+
+from music21_rnbert.adapters.streams.layout import Layout
+from music21_rnbert.adapters.streams.sounding import Shift, Sounding
+from music21_rnbert.adapters.streams.staff import Placed, Staff
+from music21_rnbert.adapters.streams.values import exact, tpc_of
+from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.limits import MAX_NOTES
+from music21_rnbert.core.notes import UNSPELLED, Note, Notes, to_ticks
+
+_FILE_SUFFIXES = (".mxl", ".xml", ".musicxml", ".krn", ".mei", ".abc")
+
+
+def notes_of(layout: Layout) -> Notes:
+    """Every pitched note that takes time; grace notes, drums and chord symbols are left out."""
+    spanners = _Spanners(layout)
+    rows = [
+        row
+        for part, staff in enumerate(layout.staves)
+        for row in _staff_rows(staff, part, spanners)
+    ]
+    if not rows:
+        has_notes = any(cell.notes for staff in layout.staves for _, cell in staff.cells())
+        found = "only percussion or grace notes" if has_notes else "only rests"
+        raise ScoreError(f"the score has {found}; expected at least one pitched note")
+    if len(rows) > MAX_NOTES:
+        raise ScoreError(f"the score has {len(rows):,} notes; the limit is {MAX_NOTES:,}")
+    title, composer = credits_of(layout.music)
+    return Notes.from_rows(rows, layout.timeline, title=title, composer=composer)
+
+
+def credits_of(music: stream.Stream) -> tuple[str, str]:
+    """The title and composer."""
+    about = music.metadata
+    if about is None:
+        return "", ""
+    # music21 fills in the file's name where a movement has none.
+    names = [name for name in (about.title, about.movementName) if name]
+    titles = dict.fromkeys(name for name in names if Path(name).suffix not in _FILE_SUFFIXES)
+    return ": ".join(titles), about.composer or ""
+
+
+class _Spanners:
+    """The signs over several notes that change what sounds, by the id of each note."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.tremolos: dict[int, tuple[Fraction, Fraction]] = {}
+        self.octaves: dict[int, int] = {}
+        for sign in layout.music.spannerBundle:
+            if isinstance(sign, expressions.TremoloSpanner) and len(sign) == 2:
+                self._add_tremolo(*sign.getSpannedElements())
+            elif isinstance(sign, spanner.Ottava) and sign.transposing:
+                semitones = round(sign.interval().semitones)
+                self.octaves.update(dict.fromkeys(sign.getSpannedElementIds(), semitones))
+
+    def _add_tremolo(self, first: note.NotRest, second: note.NotRest) -> None:
+        """Two alternating notes both sound throughout: (time gained before, and after)."""
+        if first.quarterLength == second.quarterLength:
+            self.tremolos[id(first)] = Fraction(0), exact(second.quarterLength)
+            self.tremolos[id(second)] = exact(first.quarterLength), Fraction(0)
+
+
+def _staff_rows(staff: Staff, part: int, spanners: _Spanners) -> Iterator[Note]:
+    sounding = Sounding(staff)
+    for start, cell in staff.cells():
+        for offset, event in cell.notes:
+            time = start + offset
+            if event.duration.quarterLength and not sounding.is_unpitched(time):
+                yield from _event_rows(Placed(time, event), sounding.shift(time), part, spanners)
+
+
+def _event_rows(placed: Placed, shift: Shift, part: int, spanners: _Spanners) -> Iterator[Note]:
+    start, event = placed
+    onset = to_ticks(start)
+    release = onset + to_ticks(exact(event.duration.quarterLength))
+    if gained := spanners.tremolos.get(id(event)):
+        onset, release = max(onset - to_ticks(gained[0]), 0), release + to_ticks(gained[1])
+    semitones = shift.semitones + spanners.octaves.get(id(event), 0)
+    for head in event.notes if isinstance(event, chord.ChordBase) else (event,):
+        # A slash gives a rhythm; its place on the staff means nothing.
+        if isinstance(head, note.Note) and head.notehead != "slash":
+            tpc = UNSPELLED if head.pitch.spellingIsInferred else tpc_of(head.pitch)
+            yield Note(
+                onset,
+                release - onset,
+                pitch=min(max(head.pitch.midi + semitones, 0), 127),
+                tpc=tpc if tpc == UNSPELLED else tpc + shift.fifths,
+                tied=head.tie is not None and head.tie.type in ("stop", "continue"),
+                part=part,
+            )

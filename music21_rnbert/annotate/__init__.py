@@ -1,0 +1,1 @@
+"""Put an analysis into a music21 stream, and take it out again."""

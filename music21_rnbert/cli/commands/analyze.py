@@ -1,0 +1,33 @@
+"""rnbert analyze"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from music21_rnbert.cli import options
+
+
+def command(
+    score: Annotated[Path, typer.Argument(help="A MusicXML, kern, MEI, ABC or MIDI file.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="A .rntxt, .tsv, .jams, .csv or .musicxml file. Without it, RomanText is printed.",
+        ),
+    ] = None,
+    to: options.To = None,
+    model: options.Model = "compact",
+    device: options.Device = "auto",
+    beats: options.Beats = None,
+    force: options.Force = False,
+) -> None:
+    """Label a score with keys and Roman numerals."""
+    from music21_rnbert.pipeline.jobs import analyze_file
+
+    text = analyze_file(
+        score, output, format=to, overwrite=force, model=model, device=device, beats=beats
+    )
+    print(text, end="")

@@ -1,0 +1,100 @@
+"""Jobs that put labels into a score, or write out a score that has them."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from music21 import stream
+
+from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.annotate.extract import extract_analyses
+from music21_rnbert.annotate.insert import insert_analysis
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError, OptionError, OutputError, RnbertWarning
+from music21_rnbert.core.files import atomic_path
+from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.convert import annotator_names, by_annotator
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.scores import pieces_of, read_pieces
+
+MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
+
+
+def analyze_stream(
+    music: stream.Stream,
+    *,
+    model: ModelChoice = DEFAULT_MODEL,
+    device: str = "auto",
+    inPlace: bool = True,
+    key_signatures: bool = False,
+) -> Analysis | list[Analysis]:
+    """What `stream.analyze('rnbert')` does. An Opus gives a list, one analysis for each score."""
+    if key_signatures and not inPlace:
+        raise OptionError("key_signatures=True changes the score, so it needs inPlace=True")
+    pieces = read_pieces(music)
+    analyses = list(analyze_notes((notes for _, notes in pieces), model=model, device=device))
+    for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
+        insert_analysis(analysis, layout, key_signatures=key_signatures)
+    return analyses if isinstance(music, stream.Opus) else analyses[0]
+
+
+def insert(analysis: Analysis, score: stream.Stream, *, key_signatures: bool = False) -> Analysis:
+    """Put any analysis into its score, after checking it against the notes.
+
+    Returns the analysis as it was aligned. Each annotator's labels take a row of their own.
+    """
+    from music21_rnbert.numerics.alignment import align
+
+    if not (isinstance(analysis, Analysis) and isinstance(score, stream.Stream)):
+        raise OptionError("insert takes an Analysis and then a music21 stream")
+    _check_one_piece(score)
+    [(layout, notes)] = read_pieces(score)
+    aligned = align(analysis, notes)
+    insert_analysis(aligned, layout, key_signatures=key_signatures)
+    return aligned
+
+
+def analyses_in(score: stream.Stream, annotator: str | None = None) -> list[Analysis]:
+    """The numerals that stand in a score now, as one analysis for each annotator."""
+    _check_one_piece(score)
+    analyses = extract_analyses(Layout(pieces_of(score)[0]))
+    if not analyses:
+        raise AnalysisError("the score has no Roman numerals; run score.analyze('rnbert') first")
+    return analyses if annotator is None else by_annotator(analyses, annotator)
+
+
+def one_of(analyses: Sequence[Analysis]) -> Analysis:
+    """For a format that holds a single analysis: the only one, or else the model's."""
+    chosen = analyses if len(analyses) == 1 else [a for a in analyses if a.annotator.automatic]
+    if not chosen:
+        raise OptionError(
+            f"the score holds analyses by {annotator_names(analyses)}; choose one with annotator="
+        )
+    if others := [each for each in analyses if each is not chosen[0]]:
+        warnings.warn(
+            f"writing the model's labels, without the {sum(map(len, others))} by "
+            f"{annotator_names(others)}; choose with annotator=",
+            RnbertWarning,
+            stacklevel=2,
+        )
+    return chosen[0]
+
+
+def write_musicxml(score: stream.Stream, path: Path, *, overwrite: bool) -> None:
+    with atomic_path(path, overwrite=overwrite) as draft:
+        compress = path.suffix.lower() == ".mxl"
+        try:
+            written = score.write("musicxml", draft, compress=compress)
+        except OSError:
+            raise
+        except Exception as error:  # music21's exporter fails on odd scores in many ways
+            raise OutputError(
+                f"{path}: music21 cannot write this score as MusicXML ({error}); "
+                "RomanText, DCML and JAMS are still possible"
+            ) from error
+        Path(written).replace(draft)
+
+
+def _check_one_piece(score: stream.Stream) -> None:
+    if (count := len(pieces_of(score))) > 1:
+        raise OptionError(f"the Opus holds {count} pieces; take them one at a time from .scores")

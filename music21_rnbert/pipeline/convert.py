@@ -1,0 +1,137 @@
+"""Read and write analysis files in any known format."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from music21_rnbert import plugins
+from music21_rnbert.converters.base import Format, Losses
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
+from music21_rnbert.core.files import check_writable, write_text
+from music21_rnbert.pipeline.scores import PathName, ScoreSource, is_score_file, load_score
+
+Direction = Literal["read", "write"]
+
+
+def read(
+    path: PathName,
+    *,
+    score: ScoreSource | None = None,
+    format: str | None = None,
+    annotator: str | None = None,
+) -> Analysis:
+    """Read one analysis; `annotator` picks it from a file that holds several.
+
+    With `score`, the analysis is checked against the notes and takes the score's bars and tempo.
+    """
+    analyses = read_all(path, score=score, format=format, annotator=annotator)
+    if len(analyses) > 1:
+        raise FormatError(
+            f"{path} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
+            "choose one with annotator=, or take them all with read_all"
+        )
+    return analyses[0]
+
+
+def read_all(
+    path: PathName,
+    *,
+    score: ScoreSource | None = None,
+    format: str | None = None,
+    annotator: str | None = None,
+) -> list[Analysis]:
+    """Read every analysis in a file."""
+    path = Path(path).expanduser()
+    reader = find_format(path, format, "read").read
+    assert reader is not None
+    analyses = [replace(each, source=each.source or str(path)) for each in reader(path)]
+    if not analyses:
+        raise FormatError(f"{path}: the file holds no analysis")
+    if annotator is not None:
+        analyses = by_annotator(analyses, annotator)
+    if score is None:
+        return analyses
+    from music21_rnbert.numerics.alignment import align
+
+    notes = load_score(score)
+    return [align(each, notes) for each in analyses]
+
+
+def write(
+    analysis: Analysis | Sequence[Analysis],
+    path: PathName,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write an analysis, or several of one piece to JAMS, in the format that the suffix names.
+
+    What the format cannot express is reported in one `RnbertWarning`.
+    """
+    if not isinstance(path, str | Path) and not hasattr(path, "__fspath__"):
+        raise OptionError("write takes the analysis first and then the path")
+    path = Path(path).expanduser()
+    chosen = find_format(path, format, "write")
+    check_writable(path, overwrite=overwrite)
+    write_text(path, to_text(analysis, chosen), overwrite=overwrite)
+    return path
+
+
+def to_text(analysis: Analysis | Sequence[Analysis], format: Format) -> str:
+    analyses = list(analysis) if isinstance(analysis, list | tuple) else [analysis]
+    checked = [each for each in analyses if isinstance(each, Analysis)]
+    if not checked or len(checked) < len(analyses):
+        raise OptionError(f"expected an Analysis to write, got {type(analysis).__name__}")
+    if len(checked) > 1 and not format.several:
+        raise FormatError(
+            f"a {format.name} file holds one analysis, and there are {len(checked)} "
+            f"(by {annotator_names(checked)}); write them one at a time"
+        )
+    assert format.write is not None
+    losses = Losses()
+    text = format.write(checked, losses)
+    if +losses:
+        counts = "; ".join(f"{what} ({count})" for what, count in (+losses).most_common())
+        message = f"{format.name} cannot express everything: {counts}"
+        warnings.warn(message, RnbertWarning, stacklevel=3)
+    return text
+
+
+def find_format(path: Path | None, name: str | None, direction: Direction) -> Format:
+    """The format with this name, or else the one with the longest suffix that `path` ends in."""
+    able = {key: each for key, each in plugins.formats().items() if getattr(each, direction)}
+    if name is not None:
+        if name.lower() not in able:
+            raise OptionError(f"cannot {direction} format {name!r}; expected {', '.join(able)}")
+        return able[name.lower()]
+    assert path is not None
+    matches = [
+        (len(suffix), each)
+        for each in able.values()
+        for suffix in each.suffixes
+        if path.name.lower().endswith(suffix)
+    ]
+    if not matches:
+        suffixes = " ".join(suffix for each in able.values() for suffix in each.suffixes)
+        what = "this is a score, not an analysis" if is_score_file(path) else "unknown suffix"
+        raise FormatError(f"cannot {direction} {path}: {what}; expected one of {suffixes}")
+    return max(matches, key=lambda match: match[0])[1]
+
+
+def is_analysis_file(path: Path) -> bool:
+    readable = (each for each in plugins.formats().values() if each.read)
+    return any(path.name.lower().endswith(each.suffixes) for each in readable)
+
+
+def by_annotator(analyses: Sequence[Analysis], name: str) -> list[Analysis]:
+    chosen = [each for each in analyses if each.annotator.name == name]
+    if not chosen:
+        raise OptionError(f"there is no analysis by {name!r}; expected {annotator_names(analyses)}")
+    return chosen
+
+
+def annotator_names(analyses: Sequence[Analysis]) -> str:
+    return ", ".join(dict.fromkeys(repr(each.annotator.name) for each in analyses))

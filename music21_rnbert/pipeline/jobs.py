@@ -1,0 +1,127 @@
+"""File-to-file jobs. Each checks its output first, and returns the text if it has no file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from music21 import stream
+
+from music21_rnbert.converters.base import Format
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError, OutputError
+from music21_rnbert.core.files import check_writable, write_text
+from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.annotate import (
+    MUSICXML_SUFFIXES,
+    analyze_stream,
+    insert,
+    write_musicxml,
+)
+from music21_rnbert.pipeline.convert import annotator_names, find_format, read_all, to_text
+from music21_rnbert.pipeline.scores import is_midi, load_scores, naming, open_stream, pieces_of
+
+
+def analyze_file(
+    score: Path,
+    output: Path | None,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+    beats: Path | None = None,
+    **options: Any,
+) -> str:
+    """Several pieces in one file go to `name-1.ext`, `name-2.ext` and so on."""
+    if output and _wants_musicxml(output, format):
+        music = _open_for_labelling(score, output, overwrite)
+        paths = _output_paths(output, len(pieces_of(music)), overwrite)
+        with naming(score):
+            analyze_stream(music, **options)
+        for piece, path in zip(pieces_of(music), paths, strict=True):
+            write_musicxml(piece, path, overwrite=overwrite)
+        return ""
+
+    chosen = _checked_format(output, format, overwrite, sources=[score, beats])
+    pieces = load_scores(score, beats)
+    paths = _output_paths(output, len(pieces), overwrite) if output else []
+    texts = [to_text(analysis, chosen) for analysis in analyze_notes(pieces, **options)]
+    for text, path in zip(texts, paths, strict=False):
+        write_text(path, text, overwrite=overwrite)
+    return "" if output else "\n".join(texts)
+
+
+def convert_file(
+    source: Path,
+    output: Path | None,
+    *,
+    score: Path | None = None,
+    annotator: str | None = None,
+    format: str | None = None,
+    overwrite: bool = False,
+) -> str:
+    if output and _wants_musicxml(output, format):
+        if score is None:
+            raise OptionError("MusicXML needs the notes; give the score with --score")
+        music = _open_for_labelling(score, output, overwrite)
+        with naming(score):
+            for analysis in read_all(source, annotator=annotator):
+                insert(analysis, music)
+        write_musicxml(music, output, overwrite=overwrite)
+        return ""
+
+    chosen = _checked_format(output, format, overwrite, sources=[source, score])
+    analyses = read_all(source, score=score, annotator=annotator)
+    _check_room(analyses, chosen, source)
+    text = to_text(analyses, chosen)
+    if output is None:
+        return text
+    write_text(output, text, overwrite=overwrite)
+    return ""
+
+
+def _wants_musicxml(output: Path, format: str | None) -> bool:
+    return format is None and output.suffix.lower() in MUSICXML_SUFFIXES
+
+
+def _open_for_labelling(score: Path, output: Path, overwrite: bool) -> stream.Stream:
+    _check_output(output, overwrite, [score])
+    if is_midi(score):
+        raise OptionError(
+            f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
+            ".csv, or import the file into a notation program and analyse its MusicXML"
+        )
+    return open_stream(score)
+
+
+def _checked_format(
+    output: Path | None, name: str | None, overwrite: bool, sources: Sequence[Path | None]
+) -> Format:
+    if output is None:
+        return find_format(None, name or "romantext", "write")
+    _check_output(output, overwrite, sources)
+    return find_format(output, name, "write")
+
+
+def _check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) -> None:
+    if output.exists() and any(
+        each and each.exists() and output.samefile(each) for each in sources
+    ):
+        raise OutputError(f"{output} is also the input; choose another name for the output")
+    check_writable(output, overwrite=overwrite)
+
+
+def _output_paths(output: Path, count: int, overwrite: bool) -> list[Path]:
+    if count == 1:
+        return [output]
+    width = len(str(count))
+    paths = [output.with_stem(f"{output.stem}-{n:0{width}}") for n in range(1, count + 1)]
+    for path in paths:
+        check_writable(path, overwrite=overwrite)
+    return paths
+
+
+def _check_room(analyses: Sequence[Analysis], format: Format, source: Path) -> None:
+    if len(analyses) > 1 and not format.several:
+        raise OptionError(
+            f"{source} holds analyses by {annotator_names(analyses)}, and a {format.name} file "
+            "holds one; choose it with --annotator"
+        )

@@ -1,0 +1,48 @@
+"""Find a model by name or path, and load it once."""
+
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+
+from music21_rnbert import plugins
+from music21_rnbert.core.errors import ModelError
+from music21_rnbert.model.base import Model
+
+ModelChoice = str | PathLike[str] | Model
+DEFAULT_MODEL = "compact"
+_loading = Lock()
+
+
+def load_model(model: ModelChoice = DEFAULT_MODEL, device: str = "auto") -> Model:
+    """A name from `rnbert models` wins over a file of that name; write `./name` for the file."""
+    if isinstance(model, Model):
+        return model
+    sources = plugins.models()
+    with _loading:
+        if isinstance(model, str) and model in sources:
+            return _load_named(model, str(device))
+        if isinstance(model, str | PathLike) and model and Path(model).expanduser().exists():
+            path = Path(model).expanduser().resolve()
+            return _load_path(path, _last_change(path), str(device))
+    raise ModelError(
+        f"there is no model {str(model)!r}; expected {', '.join(sources)}, or the path of a "
+        "checkpoint file or folder"
+    )
+
+
+@lru_cache(maxsize=4)
+def _load_named(name: str, device: str) -> Model:
+    return plugins.models()[name].load(device)
+
+
+@lru_cache(maxsize=2)
+def _load_path(path: Path, last_change: int, device: str) -> Model:
+    """`last_change` only keys the cache, so that a model trained again is loaded again."""
+    from music21_rnbert.model import checkpoints
+
+    return checkpoints.load_model(path, device)
+
+
+def _last_change(path: Path) -> int:
+    return max(each.lstat().st_mtime_ns for each in (path, *path.glob("*")))

@@ -1,0 +1,100 @@
+"""From a path or a stream to notes."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from os import PathLike
+from pathlib import Path
+
+from music21 import stream
+
+from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
+from music21_rnbert.adapters.streams import Layout, notes_of
+from music21_rnbert.core.errors import OptionError, ScoreError
+from music21_rnbert.core.notes import Notes
+
+PathName = str | PathLike[str]
+ScoreSource = PathName | stream.Stream
+MIDI_SUFFIXES = (".mid", ".midi")
+
+
+def is_score_file(path: Path) -> bool:
+    return path.suffix.lower() in NOTATION_SUFFIXES + MIDI_SUFFIXES
+
+
+def is_midi(source: ScoreSource) -> bool:
+    return not isinstance(source, stream.Stream) and _path(source).suffix.lower() in MIDI_SUFFIXES
+
+
+def open_stream(source: ScoreSource) -> stream.Stream:
+    """Parse a notation file; a stream is returned as it is."""
+    if isinstance(source, stream.Stream):
+        return source
+    with naming(source):
+        return parse_notation(_path(source))
+
+
+def pieces_of(music: stream.Stream) -> list[stream.Stream]:
+    """The scores of an Opus, or the stream alone."""
+    return (list(music.scores) if isinstance(music, stream.Opus) else []) or [music]
+
+
+def read_pieces(music: stream.Stream) -> list[tuple[Layout, Notes]]:
+    pieces = pieces_of(music)
+    read = []
+    for number, piece in enumerate(pieces, 1):
+        with _prefixed(f"piece {number} of {len(pieces)}: " if len(pieces) > 1 else ""):
+            layout = Layout(piece)
+            read.append((layout, notes_of(layout)))
+    return read
+
+
+def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Notes]:
+    """The notes of each piece in a file or stream. `beats` is a beat file for played MIDI."""
+    if is_midi(source):
+        from music21_rnbert.adapters.midi import read_midi
+
+        return [read_midi(_path(source), None if beats is None else Path(beats))]
+    if beats is not None:
+        raise OptionError("a beat file goes with a MIDI file; notation has its own beats")
+    music = open_stream(source)
+    with naming(source):
+        return [notes for _, notes in read_pieces(music)]
+
+
+def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:
+    """The notes of a file or stream that holds one piece."""
+    pieces = load_scores(source, beats)
+    if len(pieces) > 1:
+        with naming(source):
+            raise ScoreError(f"the score holds {len(pieces)} pieces; expected one")
+    return pieces[0]
+
+
+def naming(source: ScoreSource) -> AbstractContextManager[None]:
+    """Put the file's name before any complaint about its score."""
+    return _prefixed("" if isinstance(source, stream.Stream) else f"{source}: ")
+
+
+@contextmanager
+def _prefixed(prefix: str) -> Iterator[None]:
+    try:
+        yield
+    except ScoreError as error:
+        error.args = (prefix + str(error),)
+        raise
+
+
+def _path(source: object) -> Path:
+    if not isinstance(source, str | PathLike):
+        raise ScoreError(f"expected a path or a music21 stream, got {type(source).__name__}")
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise ScoreError(
+            f"{path} is a folder; expected a score" if path.is_dir() else f"{path}: no such file"
+        )
+    if not is_score_file(path):
+        suffixes = " ".join(NOTATION_SUFFIXES + MIDI_SUFFIXES)
+        raise ScoreError(
+            f"{path}: this is not a score that can be read; expected one of {suffixes}"
+        )
+    return path
