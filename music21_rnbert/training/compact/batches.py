@@ -1,0 +1,127 @@
+"""Random windows of the training pieces: transposed, stretched, thinned and partly hidden."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from music21_rnbert.core.harmony import Numeral
+from music21_rnbert.model.compact.features import VOICES, Context, Voice, describe, slice_weights
+from music21_rnbert.model.compact.inputs import STRETCH, Rows
+from music21_rnbert.training.compact.settings import Settings
+from music21_rnbert.training.compact.targets import UNKNOWN, Target, slice_targets
+from music21_rnbert.training.data import Example
+
+# Enough empty slices between pieces to keep the convolution from reaching across.
+_GAP = 4
+_MOST_ACCIDENTALS = 6
+_STRETCHED = 0.2
+# How often each input is hidden, so that one model serves notation, MIDI and performances.
+_UNSPELLED, _UNSIGNED, _UNMETRED, _UNSTYLED = 0.25, 0.4, 0.08, 0.5
+# Pieces draw their augmentation from so many slots; a window seldom holds more.
+_SLOTS = 32
+
+
+class Batch(NamedTuple):
+    """`piece` is -1 in a gap. `weight` is 0 without a label; `pitches` are before hiding."""
+
+    rows: Rows
+    piece: Tensor
+    targets: Tensor
+    weight: Tensor
+    pitches: Tensor
+
+
+class Batches:
+    """All the pieces lie end to end on the device, so a window of short pieces wastes nothing."""
+
+    def __init__(
+        self,
+        examples: Sequence[Example],
+        vocabulary: Sequence[Numeral],
+        styles: Sequence[str],
+        settings: Settings,
+        device: torch.device,
+    ) -> None:
+        self.settings, self.device = settings, device
+        classes = {numeral: index for index, numeral in enumerate(vocabulary)}
+        style_numbers = {style: number for number, style in enumerate(styles, 1)}
+        described, pieces = cache(describe), []
+        for number, index in enumerate(torch.randperm(len(examples)).tolist(), 1):
+            example = examples[index]
+            piece = described(example.notes)
+            targets = slice_targets(piece.slices, example.analysis, classes).astype(np.int16)
+            labelled = targets[:, Target.KEY] != UNKNOWN
+            style = style_numbers.get(example.analysis.annotator.name, 0)
+            about = [number, style, piece.home, piece.spelled, piece.signed, piece.metred]
+            columns = (
+                piece.voices,
+                piece.context,
+                targets,
+                np.tile(np.array(about, dtype=np.int32), (len(piece), 1)),
+                (slice_weights(piece.slices) * labelled).astype(np.float32),
+                example.weight * labelled,
+            )
+            gap = [np.zeros((_GAP, *each.shape[1:]), each.dtype) for each in columns]
+            pieces += [columns, tuple(gap)]
+        *joined, chance = map(np.concatenate, zip(*pieces, strict=True))
+        self._columns = [torch.from_numpy(each).to(device) for each in joined]
+        self._chance = np.cumsum(chance) / chance.sum()
+
+    def draw(self, random: np.random.Generator) -> Batch:
+        """Windows are centred on labelled slices, so that a partial analysis wastes little."""
+        size = self.settings.window
+        centres = np.searchsorted(self._chance, random.random((self.settings.batch, 1)))
+        at = (centres + np.arange(size) - size // 2) % len(self._chance)
+        *whole, weight = (each[torch.from_numpy(at).to(self.device)] for each in self._columns)
+        voices, context, targets, about = (each.long() for each in whole)
+        piece, style, home, spelled, signed, metred = about.unbind(-1)
+
+        def chance() -> Tensor:
+            """One number from 0 to 1 for each piece in each window."""
+            return self._uniform(len(piece), _SLOTS).gather(1, piece % _SLOTS)
+
+        signature = (chance() * (2 * _MOST_ACCIDENTALS + 1)).long() - _MOST_ACCIDENTALS
+        _transpose(voices, context, targets, signature - home)
+        pace = chance()
+        _stretch(voices, context, (pace > 1 - _STRETCHED).long() - (pace < _STRETCHED).long())
+
+        pitches = voices[..., Voice.PITCH].clone()
+        pairs = self._uniform(len(piece), (size + 1) // 2).repeat_interleave(2, 1)[:, :size]
+        masked = (pairs < 2 * self.settings.masking * chance()) & (piece > 0)
+        thinning = 2 * self.settings.note_dropout * chance()[..., None]
+        dropped = self._uniform(*piece.shape, VOICES) < thinning
+        dropped[..., 0] = False  # the bass decides the inversion
+        notation = chance()
+        rows = Rows(
+            voices=voices * ~(dropped | masked[..., None])[..., None],
+            context=context,
+            spelled=(spelled > 0) & (notation > _UNSPELLED),
+            signed=(signed > 0) & (notation > _UNSIGNED),
+            metred=(metred > 0) & (chance() > _UNMETRED),
+            style=style * (chance() > _UNSTYLED),
+            masked=masked,
+        )
+        return Batch(rows, piece - 1, targets, weight, pitches)
+
+    def _uniform(self, *shape: int) -> Tensor:
+        return torch.rand(shape, device=self.device)
+
+
+def _transpose(voices: Tensor, context: Tensor, targets: Tensor, fifths: Tensor) -> None:
+    """Along the line of fifths, in place, and by at most a tritone in pitch."""
+    semitones = (fifths * 7 + 6) % 12 - 6
+    pitch, key = voices[..., Voice.PITCH], targets[..., Target.KEY]
+    pitch.copy_((pitch + semitones[..., None]).clamp(1, 127) * (pitch > 0))
+    key.copy_(((key + semitones) % 12 + key // 12 * 12).where(key != UNKNOWN, UNKNOWN))
+    voices[..., Voice.SPELLING] += fifths[..., None]
+    context[..., Context.SIGNATURE] += fifths
+
+
+def _stretch(voices: Tensor, context: Tensor, doublings: Tensor) -> None:
+    voices[..., Voice.LENGTH] += STRETCH * doublings[..., None]
+    context[..., Context.LENGTH] += STRETCH * doublings
+    context[..., Context.BEAT_LENGTH] += STRETCH * doublings

@@ -1,0 +1,34 @@
+"""What a recipe may say about the compact network and its batches."""
+
+from dataclasses import dataclass
+
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.model.compact.network import Shape
+from music21_rnbert.training.settings import require_positive, require_shares
+
+
+@dataclass(frozen=True)
+class Settings:
+    """docs/training.md explains each. A network that starts from weights keeps their shape."""
+
+    width: int = 256
+    layers: int = 6
+    window: int = 512
+    batch: int = 64
+    dropout: float = 0.1
+    layer_dropout: float = 0.1
+    masking: float = 0.1
+    note_dropout: float = 0.05
+    label_smoothing: float = 0.05
+    styles: bool = True
+    teachers: tuple[str, ...] = ()
+    teacher_share: float = 0.7
+
+    def __post_init__(self) -> None:
+        require_positive(self, "batch")
+        shares = "dropout layer_dropout masking note_dropout label_smoothing teacher_share"
+        require_shares(self, *shares.split())
+        try:
+            Shape(self.width, self.layers, self.window)
+        except ValueError as error:
+            raise OptionError(f"no such network can be built; {error}") from error

@@ -1,0 +1,45 @@
+"""Show how a training is going, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+
+from music21_rnbert.training.journal import StageResult
+
+_LINES_PER_STAGE = 10
+
+
+class Display:
+    """A bar in a terminal or notebook, and ten lines a stage in a log."""
+
+    def __init__(self, *, quiet: bool) -> None:
+        self._console = Console(stderr=True, quiet=quiet, markup=False, highlight=False)
+
+    def say(self, line: str) -> None:
+        self._console.print(line, soft_wrap=True)
+
+    @contextmanager
+    def stage(self, result: StageResult) -> Iterator[Callable[[float, float], None]]:
+        """Gives a function to call after each step, with the share that is done and the loss."""
+        live = not self._console.quiet and (self._console.is_terminal or self._console.is_jupyter)
+        columns = TextColumn("{task.description}"), BarColumn(), TimeRemainingColumn()
+        bar = Progress(*columns, console=self._console, transient=True, disable=not live)
+        task, lines, losses = bar.add_task(result.name, total=1), 0, []
+
+        def advance(done: float, loss: float) -> None:
+            nonlocal lines
+            losses.append(loss)
+            del losses[:-50]
+            text = f"{result.name}: step {result.steps}, loss {sum(losses) / len(losses):.3f}"
+            bar.update(task, completed=done, description=text)
+            if not live and int(done * _LINES_PER_STAGE) > lines:
+                lines = int(done * _LINES_PER_STAGE)
+                self.say(f"{text}, {done:.0%} in {result.seconds:.0f} s")
+
+        if live:
+            with bar:
+                yield advance
+        else:
+            yield advance

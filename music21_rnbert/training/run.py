@@ -1,0 +1,156 @@
+"""Take a recipe through its stages."""
+
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from music21_rnbert.adapters.corpus import is_corpus
+from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
+from music21_rnbert.model import compact
+from music21_rnbert.model.checkpoints import read_checkpoint
+from music21_rnbert.model.inference import choose_device
+from music21_rnbert.training.data import Dataset, load_dataset
+from music21_rnbert.training.journal import Journal, StageResult
+from music21_rnbert.training.loop import Loop, seeded
+from music21_rnbert.training.objective import Job
+from music21_rnbert.training.progress import Display
+from music21_rnbert.training.recipes import Stage, load_recipe
+
+PathName = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class TrainingReport:
+    """`model` is the folder to give to `model=`; `held_out` names the pieces not learnt from."""
+
+    model: Path
+    stages: Sequence[StageResult]
+    held_out: Sequence[str]
+
+    @property
+    def before(self) -> float | None:
+        """The last stage's held-out accuracy at its start; None if it started from nothing."""
+        return self.stages[-1].before
+
+    @property
+    def after(self) -> float | None:
+        return self.stages[-1].best
+
+    def __str__(self) -> str:
+        pieces = f"{len(self.held_out)} held-out piece{'s' * (len(self.held_out) != 1)}"
+        lines = [
+            f"{stage.name}: {stage.measure} on {pieces}: "
+            + ("" if stage.before is None else f"{stage.before:.3f} before, ")
+            + f"{stage.best:.3f} after {stage.best_step} steps"
+            for stage in self.stages
+        ]
+        return "\n".join([*lines, f"The model is in {self.model}"])
+
+
+def train(
+    data: PathName,
+    output: PathName,
+    *,
+    recipe: PathName | None = None,
+    settings: Mapping[str, Any] | None = None,
+    start_from: PathName | None = None,
+    valid: PathName | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    minutes: float | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    quiet: bool = False,
+) -> TrainingReport:
+    """Train on a corpus or on a folder of scores and analyses, and write the model to `output`.
+
+    Without a `recipe`, a folder fine-tunes `compact` and a corpus trains it from nothing.
+    `settings` override the recipe's, as in `{"steps": 500, "student.batch": 32}`. `valid` names
+    the pieces to hold out. `minutes` limits the time that all the stages' steps take together.
+    """
+    source, chosen = Path(data).expanduser(), choose_device(device)
+    if seed < 0:
+        raise OptionError(f"seed is {seed}; expected a whole number, 0 or more")
+    if minutes is not None and not minutes > 0:
+        raise OptionError(f"minutes is {minutes}; expected more than 0")
+    start = None if start_from is None else str(start_from)
+    recipe = str(recipe or _default_recipe(source, chosen, start))
+    stages = load_recipe(recipe, settings, start)
+    journal = Journal(Path(output).expanduser(), resume=resume, overwrite=overwrite)
+    display = Display(quiet=quiet)
+    for index, stage in enumerate(stages):
+        if stage.schedule.start:
+            _locate(stage.schedule.start, stages[:index], journal)
+
+    display.say(f"Reading {source}")
+    dataset = load_dataset(source, None if valid is None else Path(valid).expanduser())
+    plan = {
+        f"{each.name}.{name}": value for each in stages for name, value in each.as_data().items()
+    }
+    journal.follow({"the seed": seed, "the data": dataset.fingerprint(), **plan})
+    display.say(
+        f"Recipe {recipe} on {chosen}: {len(dataset.train)} analyses to learn from, "
+        f"{len(dataset.valid)} held out"
+    )
+    seconds = math.inf if minutes is None else 60 * minutes
+    for index in range(sum(result.finished for result in journal.results), len(stages)):
+        _run_stage(stages, index, dataset, chosen, journal, display, seed, seconds)
+
+    results = [asdict(result) for result in journal.results]
+    about = {"recipe": Path(recipe).stem, "seed": seed, "results": results}
+    journal.finish(replace(read_checkpoint(journal.stage_file(stages[-1].name)), about=about))
+    held_out = list(dict.fromkeys(example.notes.title for example in dataset.valid))
+    report = TrainingReport(journal.folder, journal.results, held_out)
+    if (report.after or 0) < (report.before or 0):
+        message = "the new model does worse on the held-out pieces than the one it started from"
+        warnings.warn(message, RnbertWarning, stacklevel=2)
+    return report
+
+
+def _default_recipe(source: Path, device: torch.device, start: str | None) -> str:
+    if start is not None or not is_corpus(source):
+        return "fine-tune"
+    return "compact" if device.type == "cuda" else "compact-cpu"
+
+
+def _run_stage(
+    stages: Sequence[Stage],
+    index: int,
+    dataset: Dataset,
+    device: torch.device,
+    journal: Journal,
+    display: Display,
+    seed: int,
+    seconds: float,
+) -> None:
+    def locate(name: str) -> Path:
+        return _locate(name, stages[:index], journal)
+
+    stage = stages[index]
+    start = locate(stage.schedule.start) if stage.schedule.start else None
+    with seeded(device, seed, index):
+        objective = stage.objective.build(Job(stage.settings, dataset, device, start, locate))
+    if len(journal.results) == index:
+        journal.results.append(StageResult(stage.name, objective.measure))
+    # The stages to come share the time that is left, by their numbers of steps.
+    left = max(seconds - sum(result.seconds for result in journal.results[:index]), 1e-9)
+    share = stage.schedule.steps / sum(each.schedule.steps for each in stages[index:])
+    Loop(objective, stage.schedule, device, journal, display).run((seed, index, 1), left * share)
+
+
+def _locate(name: str, earlier: Sequence[Stage], journal: Journal) -> Path:
+    if name in (stage.name for stage in earlier):
+        return journal.stage_file(name)
+    path = compact.WEIGHTS if name == compact.NAME else Path(name).expanduser()
+    if not path.exists():
+        raise ModelError(
+            f"there are no weights {name!r}; expected compact, an earlier stage, or the path of a "
+            "checkpoint"
+        )
+    return path
