@@ -167,7 +167,7 @@ def _harmony(
     inversion: int,
     cadential: bool,
 ) -> Harmony | None:
-    if not quality or inversion < 0:
+    if not quality or not 0 <= inversion < len(Quality(quality).members):
         return None
     key, target = Key(tonic, minor), Key(target_tonic, target_minor)
     chord = Chord(root, Quality(quality), inversion)
