@@ -9,13 +9,28 @@ from typing import TYPE_CHECKING, Any
 from music21_rnbert.evaluation.rules import MIREX_RULES, NUMERAL_RULES, RULES, Rule
 
 if TYPE_CHECKING:
+    from music21_rnbert.evaluation.ceilings import ceiling, near_copies
     from music21_rnbert.evaluation.comparison import accuracy, compare, pairwise
+    from music21_rnbert.evaluation.disputes import disagreements
+    from music21_rnbert.evaluation.grading import Evaluation, evaluate
+    from music21_rnbert.evaluation.panel import Agreement, agreement
     from music21_rnbert.evaluation.pieces import Piece
+    from music21_rnbert.evaluation.reliability import alpha
+    from music21_rnbert.evaluation.voting import consensus
 
 _HOME = {
+    "Agreement": "panel",
+    "Evaluation": "grading",
     "Piece": "pieces",
     "accuracy": "comparison",
+    "agreement": "panel",
+    "alpha": "reliability",
+    "ceiling": "ceilings",
     "compare": "comparison",
+    "consensus": "voting",
+    "disagreements": "disputes",
+    "evaluate": "grading",
+    "near_copies": "ceilings",
     "pairwise": "comparison",
 }
 
@@ -23,10 +38,19 @@ __all__ = [
     "MIREX_RULES",
     "NUMERAL_RULES",
     "RULES",
+    "Agreement",
+    "Evaluation",
     "Piece",
     "Rule",
     "accuracy",
+    "agreement",
+    "alpha",
+    "ceiling",
     "compare",
+    "consensus",
+    "disagreements",
+    "evaluate",
+    "near_copies",
     "pairwise",
 ]
 

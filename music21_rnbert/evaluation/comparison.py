@@ -30,7 +30,8 @@ def compare(
     Only what the reference annotates counts, and with `notes` only while they sound. Where the
     estimate is silent it is wrong, unless it is `partial`. Nothing comparable gives NaN.
     """
-    return accuracy([(reference, estimate, notes)], rules=rules, partial=partial)
+    grid = cut([reference, estimate], notes)
+    return _by_measure(measure_names(rules), *Judge(grid, rules).tally(0, 1, partial=partial))
 
 
 def accuracy(
@@ -40,11 +41,14 @@ def accuracy(
     partial: bool = False,
 ) -> pd.DataFrame:
     """`compare`, pooled over many (reference, estimate, notes), so that long pieces weigh more."""
-    names = measure_names(rules)
-    total = np.zeros((2, len(names)))
-    for reference, estimate, notes in cases:
-        total += Judge(cut([reference, estimate], notes), rules).tally(0, 1, partial=partial)
-    return pd.DataFrame(_columns(*total), index=pd.Index(names, name="measure"))
+    nothing = _by_measure(names := measure_names(rules), *np.zeros((2, len(names))))
+    return pool([nothing, *(compare(*case, rules=rules, partial=partial) for case in cases)])
+
+
+def pool(tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """Add up one or more tables of `compare`."""
+    total = pd.concat(tables).groupby("measure", sort=False).sum()
+    return _by_measure(total.index, total.matched.to_numpy(), total.counted.to_numpy())
 
 
 def pairwise(
@@ -67,19 +71,30 @@ def score_pairs(
     partial: bool,
 ) -> pd.DataFrame:
     """The table of `pairwise` for any (reference, estimate) indices of each piece."""
-    names = measure_names(rules)
-    who, tallies = [], []
+    rows = []
     for piece, pairs in chosen:
-        judge = Judge(piece.grid, rules)
-        for reference, estimate in pairs:
-            who.append((piece.name, piece.annotators[reference], piece.annotators[estimate]))
-            tallies.append(judge.tally(reference, estimate, partial=partial))
-    table = pd.DataFrame(who, columns=PAIR).take(np.repeat(np.arange(len(who)), len(names)))
-    matched, counted = np.hstack([np.zeros((2, 0)), *tallies])
-    return table.reset_index(drop=True).assign(
-        measure=names * len(who), **_columns(matched, counted)
-    )
+        judge, names = Judge(piece.grid, rules), piece.annotators
+        rows += [
+            ((piece.name, names[one], names[other]), judge.tally(one, other, partial=partial))
+            for one, other in pairs
+        ]
+    return tally_table(PAIR, rows, rules)
+
+
+def tally_table(
+    columns: Sequence[str], rows: Sequence[tuple[tuple[str, ...], Floats]], rules: Sequence[Rule]
+) -> pd.DataFrame:
+    """Spread tallies into a row a measure, each after the cells that say whose tally it is."""
+    names = measure_names(rules)
+    table = pd.DataFrame([cells for cells, _ in rows], columns=columns, dtype=str)
+    table = table.take(np.repeat(np.arange(len(rows)), len(names))).reset_index(drop=True)
+    matched, counted = np.hstack([np.zeros((2, 0)), *(tally for _, tally in rows)])
+    return table.assign(measure=np.tile(names, len(rows)), **_columns(matched, counted))
 
 
 def _columns(matched: Floats, counted: Floats) -> dict[str, Any]:
     return {"score": share(matched, counted), "matched": matched, "counted": counted}
+
+
+def _by_measure(names: Sequence[str], matched: Floats, counted: Floats) -> pd.DataFrame:
+    return pd.DataFrame(_columns(matched, counted), index=pd.Index(names, name="measure"))

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import Harmony
+from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Floats, Ints, Notes, to_quarters
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
@@ -18,7 +20,7 @@ SECONDS_PER_UNIT = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Segments in which no analysis changes its label.
+    """Segments in which no analysis changes its label and no bar ends.
 
     Segment `i` runs from `edges[i]` to `edges[i + 1]`, in quarter notes, or in seconds if any
     analysis has no bars. `labels` and `codes` have a row an analysis and a column a segment, and
@@ -71,6 +73,18 @@ class Grid:
             return np.ones(len(self.edges) - 1)
         return np.diff(np.ceil(self.edges / SECONDS_PER_UNIT))
 
+    @cached_property
+    def exact_edges(self) -> list[Fraction]:
+        times = [
+            time for each in self.analyses for label in each for time in (label.start, label.end)
+        ]
+        times += [measure.start for measure in self.timeline.measures] if self.timeline else []
+        exact = {float(time): time for time in times}
+        return [exact.get(edge, Fraction(edge)) for edge in self.edges.tolist()]
+
+    def label(self, analysis: int, segment: int) -> Label:
+        return self.analyses[analysis][int(self.labels[analysis, segment])]
+
     def _count(self, moments: Floats) -> Floats:
         return np.diff(np.searchsorted(moments, self.edges)).astype(float)
 
@@ -83,9 +97,10 @@ class Grid:
 
 def cut(analyses: Sequence[Analysis], notes: Notes | None = None) -> Grid:
     """Cut analyses that already share one time axis, which is that of `notes` if they are given."""
-    in_seconds = _common_timeline(analyses) is None
-    spans = [_spans(analysis, in_seconds) for analysis in analyses]
-    edges = np.unique(np.concatenate([np.zeros(1), *(each.ravel() for each in spans)]))
+    timeline = _common_timeline(analyses)
+    spans = [_spans(analysis, in_seconds=timeline is None) for analysis in analyses]
+    barlines = [float(measure.start) for measure in timeline.measures] if timeline else [0.0]
+    edges = np.unique(np.concatenate([barlines, *(each.ravel() for each in spans)]))
     vocabulary: dict[Harmony, int] = {}
     labels = np.empty((len(analyses), len(edges) - 1), dtype=np.int64)
     codes = np.empty_like(labels)

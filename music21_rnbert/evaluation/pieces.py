@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.evaluation.grid import Grid, cut
 
@@ -15,13 +16,13 @@ from music21_rnbert.evaluation.grid import Grid, cut
 class Piece:
     """Analyses by people and by models on one time axis, which is that of `notes` if given.
 
-    `trained` says that the model among the annotators has seen this piece in training.
+    `trained` names the automatic annotators that saw this piece in training.
     """
 
     name: str
     analyses: Sequence[Analysis]
     notes: Notes | None = None
-    trained: bool = False
+    trained: frozenset[str] = frozenset()
 
     @cached_property
     def grid(self) -> Grid:
@@ -46,6 +47,15 @@ class Piece:
     @property
     def models(self) -> list[int]:
         return [i for i, each in enumerate(self.analyses) if each.annotator.automatic]
+
+    def require_two_people(self) -> None:
+        if len(self.people) >= 2:
+            return
+        names = [self.annotators[i] for i in self.people]
+        found = f"a single annotator ({names[0]})" if names else "no analysis by a person"
+        if self.models:
+            found += "; automatic analyses do not count as people"
+        raise AnalysisError(f"{self.name}: agreement needs two or more people, but it has {found}")
 
 
 Pieces = Iterable[Piece] | Mapping[str, Sequence[Analysis]] | Iterable[Analysis] | Piece

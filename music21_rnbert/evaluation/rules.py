@@ -227,3 +227,5 @@ MIREX_RULES = (
 )
 
 RULES = (*NUMERAL_RULES, *MIREX_RULES)
+RULE_NAMED = {rule.name: rule for rule in RULES}
+STRICTEST_RULES = (RULE_NAMED["numeral"], RULE_NAMED["tetrads_inv"])

@@ -52,18 +52,30 @@ class Judge:
                 row &= [rule.counts(each) for each in harmonies]
         self._per_slice = [index for index, rule in enumerate(rules) if rule.per_slice]
 
-    def tally(self, reference: int, estimate: int, *, partial: bool) -> Floats:
+    def tally(
+        self, reference: int, estimate: int, witness: int | None = None, *, partial: bool
+    ) -> Floats:
         """A row of what matched over a row of what counted, with a column for each measure.
 
-        Where the estimate is silent it is wrong, or, if it may be `partial`, left out.
+        Where the estimate is silent it is wrong, or, if it may be `partial`, left out. With a
+        `witness`, only what that analysis annotates too is counted.
         """
-        size = len(self._harmonies)
-        one, other = self.grid.codes[[reference, estimate]] % size
-        pairs, pair_of_segment = np.unique(one * size + other, return_inverse=True)
-        verdicts = np.array(self.verdicts(pairs // size, pairs % size, partial=partial))
-        by_time = verdicts @ np.bincount(pair_of_segment, self.grid.time)
-        by_slice = verdicts[:, self._per_slice] @ np.bincount(pair_of_segment, self.grid.slices)
-        return np.hstack([by_time, by_slice, self._segmentation(reference, estimate, partial)])
+        codes = self.grid.codes[[reference, estimate]]
+        if witness is not None:
+            codes[0, ~self._known[self.grid.codes[witness]]] = GAP
+        verdicts, column = self._distinct_verdicts(codes, partial)
+        return np.hstack([self._add_up(verdicts, column), self._segmentation(codes, partial)])
+
+    def tally_any(self, references: Sequence[int], estimate: int, *, partial: bool) -> Floats:
+        """A tally in which it is enough to match any one reference. Segmentation has none."""
+        each = [self.by_segment(reference, estimate, partial=partial) for reference in references]
+        total = self._add_up(np.any(each, axis=0), np.arange(len(self.grid.time)))
+        return np.hstack([total, np.zeros((2, len(SEGMENTATION)))])
+
+    def by_segment(self, reference: int, estimate: int, *, partial: bool) -> Bools:
+        """Whether each segment matches, and whether it counts; the shape is (2, rules, segments)."""
+        verdicts, column = self._distinct_verdicts(self.grid.codes[[reference, estimate]], partial)
+        return verdicts[:, :, column]
 
     def verdicts(self, reference: Ints, estimate: Ints, *, partial: bool) -> tuple[Bools, Bools]:
         """Whether pairs of harmony codes match, and whether they count; a row for each rule."""
@@ -84,13 +96,24 @@ class Judge:
         counted = self._counts[:, reference] & comparable
         return same & counted, counted
 
+    def _distinct_verdicts(self, codes: Ints, partial: bool) -> tuple[Bools, Ints]:
+        """Verdicts with a column for each pair of harmonies that meet, and each segment's column."""
+        size = len(self._harmonies)
+        pairs, column = np.unique(codes[0] % size * size + codes[1] % size, return_inverse=True)
+        return np.array(self.verdicts(pairs // size, pairs % size, partial=partial)), column
+
+    def _add_up(self, verdicts: Bools, column: Ints) -> Floats:
+        by_time = verdicts @ np.bincount(column, self.grid.time)
+        by_slice = verdicts[:, self._per_slice] @ np.bincount(column, self.grid.slices)
+        return np.hstack([by_time, by_slice])
+
     @cached_property
     def _chords(self) -> Ints:
         return np.array(class_numbers(sound(each, extended=True) for each in self._harmonies))
 
-    def _segmentation(self, reference: int, estimate: int, partial: bool) -> Floats:
+    def _segmentation(self, codes: Ints, partial: bool) -> Floats:
         """One less the directional Hamming distances, with the time left out closed up."""
-        codes, time = self.grid.codes[[reference, estimate]], self.grid.time
+        time = self.grid.time
         kept = (time > 0) & (self._known[codes].all(axis=0) if partial else codes[0] != GAP)
         if not self._known[codes[0, kept]].any():
             return np.zeros((2, len(SEGMENTATION)))

@@ -1,0 +1,52 @@
+"""Average scores over pieces, with bootstrap intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from music21_rnbert.evaluation.pieces import Piece
+
+RESAMPLES = 2000
+LEVEL = 0.95
+
+
+def pools_by_default(pieces: Sequence[Piece]) -> bool:
+    """Each field's custom: scores are pooled by length, while every recording weighs the same."""
+    return all(each.timeline for piece in pieces for each in piece.analyses)
+
+
+def average(
+    table: pd.DataFrame, *, pooled: bool, by: Sequence[str] = ("measure",), column: str = "score"
+) -> pd.Series:
+    """The mean of a column over rows, which weigh as much as their piece is long if `pooled`."""
+    sums = _weighted(table, column, by, pooled).groupby(list(by), sort=False)[["sum", "weight"]]
+    total = sums.sum()
+    return (total["sum"] / total["weight"]).rename(column)
+
+
+def interval(
+    table: pd.DataFrame, *, pooled: bool, by: Sequence[str] = ("measure",), column: str = "score"
+) -> pd.DataFrame:
+    """The 95% interval of `average` when pieces are drawn again; NaN with fewer than two."""
+    groups = _weighted(table, column, by, pooled).groupby([*by, "piece"], sort=False)
+    by_piece = groups[["sum", "weight"]].sum().groupby(list(by), sort=False)
+    bounds = [_bootstrap(group.to_numpy()) for _, group in by_piece]
+    return pd.DataFrame(bounds, columns=["low", "high"], index=by_piece.size().index, dtype=float)
+
+
+def _weighted(table: pd.DataFrame, column: str, by: Sequence[str], pooled: bool) -> pd.DataFrame:
+    weight = table.groupby([*by, "piece"])["counted"].transform("max") if pooled else 1.0
+    weight = weight * table[column].notna()
+    return table.assign(weight=weight, sum=weight * table[column].fillna(0))
+
+
+def _bootstrap(sums: np.ndarray) -> tuple[float, float]:
+    """`sums` has a row for each piece: its weighted sum, and its weight."""
+    sums = sums[sums[:, 1] > 0]
+    if len(sums) < 2:
+        return np.nan, np.nan
+    drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
+    means = sums[:, 0][drawn].sum(axis=1) / sums[:, 1][drawn].sum(axis=1)
+    low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return low, high

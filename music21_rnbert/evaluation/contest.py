@@ -1,0 +1,64 @@
+"""A model as one more annotator, judged on the same music as the people."""
+
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+
+import pandas as pd
+
+from music21_rnbert.evaluation.averaging import average, interval
+from music21_rnbert.evaluation.ceilings import mark_near_copies
+from music21_rnbert.evaluation.comparison import PAIR, tally_table
+from music21_rnbert.evaluation.pieces import Piece
+from music21_rnbert.evaluation.rules import Rule
+from music21_rnbert.evaluation.tally import Judge
+
+
+def model_pairs(
+    pieces: Sequence[Piece], rules: Sequence[Rule], copies: pd.DataFrame
+) -> pd.DataFrame:
+    """For each person as `reference`, the model's `score` beside that of each `other` person.
+
+    Both are taken over the time that the two people annotated. Near-copies are left out.
+    """
+    models, people = [], []
+    for piece in pieces:
+        judge, names = Judge(piece.grid, rules), piece.annotators
+        for model in piece.models:
+            for reference, other in permutations(piece.people, 2):
+                cells = (names[model], piece.name, names[reference], names[other])
+                models.append((cells, judge.tally(reference, model, other, partial=False)))
+                people.append((cells, judge.tally(reference, other, partial=True)))
+    table, theirs = (tally_table(["model", *PAIR], rows, rules) for rows in (models, people))
+    table["gap"] = table.score - theirs.score
+    table["score"], table["people"] = (
+        each.score.where(table.gap.notna()) for each in (table, theirs)
+    )
+    table = mark_near_copies(table, copies).query("not near_copy").reset_index(drop=True)
+    table = table.rename(columns={"estimate": "other"})
+    return table[
+        ["model", "piece", "reference", "other", "measure", "score", "people", "gap", "counted"]
+    ]
+
+
+def any_annotator(
+    chosen: Iterable[tuple[Piece, Sequence[int], int]], rules: Sequence[Rule], *, partial: bool
+) -> pd.DataFrame:
+    """For each (piece, references, estimate), the share that matches at least one reference."""
+    rows = [
+        (
+            (piece.annotators[estimate], piece.name),
+            Judge(piece.grid, rules).tally_any(references, estimate, partial=partial),
+        )
+        for piece, references, estimate in chosen
+    ]
+    return tally_table(["model", "piece"], rows, rules)
+
+
+def model_gap(pairs: pd.DataFrame, by: Sequence[str], *, pooled: bool) -> pd.DataFrame:
+    """Averages of `model_pairs`, with the 95% interval of the gap and the number of pieces."""
+    means = [
+        average(pairs, pooled=pooled, by=by, column=column) for column in ("score", "people", "gap")
+    ]
+    table = pd.concat([*means, interval(pairs, pooled=pooled, by=by, column="gap")], axis=1)
+    counts = pairs.dropna(subset="gap").groupby(list(by)).piece.nunique()
+    return table.assign(pieces=counts.reindex(table.index, fill_value=0))

@@ -1,0 +1,121 @@
+"""Where people disagree, and how."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from music21_rnbert.core.harmony import Harmony
+from music21_rnbert.core.label import Label
+from music21_rnbert.evaluation.grid import GAP, Grid
+from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.rules import RULE_NAMED, sound
+
+KINDS = ("key", "tonicization", "root", "quality", "inversion", "timing")
+_COLUMNS = "piece bar beat start length kind annotator label other other_label".split()  # noqa: SIM905
+
+
+def disagreements(pieces: Pieces) -> pd.DataFrame:
+    """A row for each stretch of a bar where two people differ, with its `kind`.
+
+    `timing`: both make the same change of chord, at different moments. `tonicization`: one chord,
+    heard in a new key by one and as applied by the other. Otherwise the first to differ of `key`,
+    `root`, `quality` and `inversion`. Recordings have no bars, and their times are seconds.
+    """
+    return list_disagreements(
+        (piece, list(combinations(piece.people, 2))) for piece in as_pieces(pieces)
+    )
+
+
+def list_disagreements(chosen: Iterable[tuple[Piece, Sequence[tuple[int, int]]]]) -> pd.DataFrame:
+    rows = []
+    for piece, pairs in chosen:
+        found = [row for one, other in pairs for row in _rows(piece, one, other)]
+        rows += sorted(found, key=lambda row: row["start"])
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _rows(piece: Piece, one: int, other: int) -> Iterator[dict[str, Any]]:
+    grid = piece.grid
+    for kind, segments in _stretches(grid, one, other):
+        for first, last in _by_bar(grid, segments):
+            start = grid.exact_edges[first]
+            position = grid.timeline.locate(start) if grid.timeline else None
+            yield {
+                "piece": piece.name,
+                "bar": position.measure.name if position else None,
+                "beat": float(position.beat) if position else None,
+                "start": float(start),
+                "length": float(grid.exact_edges[last + 1] - start),
+                "kind": kind,
+                "annotator": piece.annotators[one],
+                "label": _text(grid.label(one, first)),
+                "other": piece.annotators[other],
+                "other_label": _text(grid.label(other, first)),
+            }
+
+
+def _stretches(grid: Grid, one: int, other: int) -> Iterator[tuple[str, list[int]]]:
+    """The runs of segments in which two analyses hold the same two differing harmonies."""
+    codes = [*zip(*grid.codes[[one, other]].tolist(), strict=True)]
+    runs = [(pair, list(run)) for pair, run in groupby(range(len(codes)), key=codes.__getitem__)]
+    known = {code: each for code, each in enumerate(grid.harmonies) if not each.unknown}
+    kinds = {
+        (a, b): _difference(known[a], known[b]) if a in known and b in known else None
+        for a, b in set(codes)
+    }
+    nothing = (GAP, GAP)
+    pairs = [nothing, *(pair for pair, _ in runs), nothing]
+    for before, (pair, segments), after in zip(pairs, runs, pairs[2:], strict=False):
+        if (kind := kinds[pair]) and np.any(grid.time[segments] > 0):
+            between_agreements = kinds.get(before) == kinds.get(after) == ""
+            late = between_agreements and pair in ((before[0], after[1]), (after[0], before[1]))
+            yield "timing" if late else kind, segments
+
+
+def _by_bar(grid: Grid, segments: list[int]) -> Iterator[tuple[int, int]]:
+    def bar(segment: int) -> str:
+        timeline = grid.timeline
+        return timeline.locate(grid.exact_edges[segment]).measure.name if timeline else ""
+
+    for _, run in groupby(segments, key=bar):
+        within = list(run)
+        yield within[0], within[-1]
+
+
+def _difference(one: Harmony, other: Harmony) -> str:
+    """How two harmonies differ; empty if they do not."""
+    if not (one.key and other.key and one.chord and other.chord):
+        return _chord_difference(one, other)
+    if _agree("numeral", one, other):
+        return ""
+    if _agree("numeral_lenient", one, other):
+        return "tonicization"
+    if not _agree("key", one, other):
+        return "key"
+    if not (_agree("degree", one, other) or _agree("root", one, other)):
+        return "root"
+    if not _agree("quality", one, other):
+        return "quality"
+    return "tonicization" if _agree("inversion", one, other) else "inversion"
+
+
+def _chord_difference(one: Harmony, other: Harmony) -> str:
+    first, second = sound(one), sound(other)
+    if first == second:
+        return ""
+    if first.root != second.root:
+        return "root"
+    only_the_bass = first.semitones ^ second.semitones <= {first.bass, second.bass}
+    return "inversion" if only_the_bass and first.bass != second.bass else "quality"
+
+
+def _agree(name: str, one: Harmony, other: Harmony) -> bool:
+    rule = RULE_NAMED[name]
+    return rule.match(rule.feature(one), rule.feature(other))
+
+
+def _text(label: Label) -> str:
+    return f"{label.key}: {label.figure}" if label.key else label.figure

@@ -1,0 +1,156 @@
+"""Everything about how good an estimate is, against one reference or many."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError, RnbertWarning
+from music21_rnbert.core.notes import Notes
+from music21_rnbert.evaluation import ceilings, comparison, contest, disputes
+from music21_rnbert.evaluation.averaging import average, interval, pools_by_default
+from music21_rnbert.evaluation.grid import GAP
+from music21_rnbert.evaluation.pieces import Piece
+from music21_rnbert.evaluation.results import (
+    JSON_VERSION,
+    Block,
+    Result,
+    bounds,
+    count,
+    nested,
+    numbers,
+    some,
+    weighting,
+)
+from music21_rnbert.evaluation.rules import RULES, Rule
+
+_ENOUGH_COVERAGE = 0.95
+_MOST_COLUMNS_SHOWN = 6
+
+
+def evaluate(
+    estimate: Analysis,
+    references: Analysis | Sequence[Analysis],
+    notes: Notes | None = None,
+    *,
+    rules: Sequence[Rule] = RULES,
+    partial: bool = False,
+) -> "Evaluation":
+    """Line the analyses up, refusing any of other music, and score the estimate against each."""
+    references = [references] if isinstance(references, Analysis) else list(references)
+    if not references:
+        raise AnalysisError("an evaluation needs at least one reference")
+    piece = Piece(references[0].title or "piece", [*references, estimate], notes)
+    return Evaluation([piece.aligned()], rules, partial=partial)
+
+
+@dataclass(repr=False, eq=False)
+class Evaluation(Result):
+    """The last analysis of each piece is the estimate, and the others are its references."""
+
+    pieces: Sequence[Piece]
+    rules: Sequence[Rule] = RULES
+    pooled: bool | None = None
+    partial: bool = False
+    skipped: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.pooled = pools_by_default(self.pieces) if self.pooled is None else self.pooled
+        if not self.partial and self.coverage < _ENOUGH_COVERAGE:
+            warnings.warn(
+                f"the estimate labels {self.coverage:.0%} of what the references do, and the rest "
+                "counts as wrong; to score only its own part use --partial (partial=True)",
+                RnbertWarning,
+                stacklevel=4,
+            )
+
+    @cached_property
+    def coverage(self) -> float:
+        """The share of the references' time that the estimate labels too."""
+        both = theirs = 0.0
+        for piece in self.pieces:
+            labelled = piece.grid.codes != GAP
+            time = piece.grid.time * labelled[:-1].any(axis=0)
+            both, theirs = both + time @ labelled[-1], theirs + time.sum()
+        return float(both / theirs) if theirs else np.nan
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row for each piece, reference and measure."""
+        return comparison.score_pairs(self._chosen, self.rules, partial=self.partial)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row a measure: the mean `score`, with its interval over pieces from `low` to `high`.
+
+        `any` is the share that matches at least one reference. `ceiling` is the references'
+        agreement with each other, on the pieces that have several.
+        """
+        pooled = bool(self.pooled)
+        chosen = [(p, range(len(p.analyses) - 1), len(p.analyses) - 1) for p in self.pieces]
+        matches = contest.any_annotator(chosen, self.rules, partial=self.partial)
+        panels = [replace(piece, analyses=piece.analyses[:-1]) for piece in self.pieces]
+        columns = [
+            average(self.pairs, pooled=pooled),
+            interval(self.pairs, pooled=pooled),
+            average(matches, pooled=pooled).rename("any"),
+            ceilings.ceiling(panels, rules=self.rules, pooled=pooled).ceiling,
+        ]
+        return pd.concat(columns, axis=1)
+
+    @property
+    def scores(self) -> pd.Series:
+        return self.summary.score
+
+    @cached_property
+    def disagreements(self) -> pd.DataFrame:
+        """Where the estimate (`other`) departs from each reference (`annotator`)."""
+        return disputes.list_disagreements(self._chosen)
+
+    @property
+    def _chosen(self) -> list[tuple[Piece, list[tuple[int, int]]]]:
+        lasts = ((piece, len(piece.analyses) - 1) for piece in self.pieces)
+        return [(piece, [(each, last) for each in range(last)]) for piece, last in lasts]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": JSON_VERSION,
+            "scores": numbers(self.scores),
+            "interval": bounds(self.summary),
+            "any": numbers(self.summary["any"]),
+            "ceiling": numbers(self.summary.ceiling),
+            "coverage": None if np.isnan(self.coverage) else self.coverage,
+            "pooled": self.pooled,
+            "trained": [piece.name for piece in self.pieces if piece.trained],
+            "pairs": nested(self.pairs, comparison.PAIR, scores="score"),
+            "skipped": dict(self.skipped),
+        }
+
+    def blocks(self) -> Iterator[Block]:
+        references = sum(len(piece.analyses) - 1 for piece in self.pieces)
+        table = self.summary if references > len(self.pieces) else self.summary.drop(columns="any")
+        if len(self.pieces) > 1:
+            yield (
+                f"{count(len(self.pieces), 'piece')} against {count(references, 'reference')}; "
+                f"{weighting(bool(self.pooled))}."
+            )
+        else:
+            *names, estimate = self.pieces[0].annotators
+            if 1 < references <= _MOST_COLUMNS_SHOWN:
+                each = self.pairs.pivot(index="measure", columns="reference", values="score")
+                table = table.join(
+                    each[names].set_axis([f"[{i}]" for i in range(1, references + 1)], axis=1)
+                )
+                names = [f"[{i}] {name}" for i, name in enumerate(names, 1)]
+            yield f"{estimate} against {some(names, _MOST_COLUMNS_SHOWN)}."
+        table = table.dropna(subset="score")
+        yield table if len(table) else "The references have no known chord to compare."
+        if trained := [piece.name for piece in self.pieces if piece.trained]:
+            yield f"The model trained on {some(trained)}, so these figures flatter it."
+        if self.skipped:
+            yield f"{count(len(self.skipped), 'piece')} left out: {some(self.skipped)}."

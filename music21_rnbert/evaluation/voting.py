@@ -1,0 +1,83 @@
+"""One analysis out of several, by vote."""
+
+from collections import Counter
+from itertools import groupby, product
+
+import numpy as np
+
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.errors import AnalysisError
+from music21_rnbert.core.harmony import Harmony
+from music21_rnbert.core.label import Alternative, Label
+from music21_rnbert.core.notes import Floats
+from music21_rnbert.core.timeline import Span
+from music21_rnbert.evaluation.ceilings import near_copies
+from music21_rnbert.evaluation.grid import GAP
+from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.rules import RULES, STRICTEST_RULES
+from music21_rnbert.evaluation.tally import Judge
+
+
+def consensus(analyses: Pieces) -> Analysis:
+    """At each moment, the label that most of the people chose; its `confidence` is their share.
+
+    Every label is one that somebody wrote. A tie goes to the label that has most in common with
+    the others, then to the person who agrees most overall, then to the first. Near-copies share
+    one vote. The result is marked automatic, so that it is never counted as one more person.
+    """
+    pieces = as_pieces(analyses)
+    if len(pieces) != 1:
+        raise AnalysisError(f"a consensus is of one piece, but {len(pieces)} were given")
+    piece = pieces[0]
+    piece.require_two_people()
+    grid, people = piece.grid, np.array(piece.people)
+    support, winners = _vote(piece)
+    codes = grid.codes[people[winners], np.arange(len(winners))]
+    labels = []
+    for code, run in groupby(range(len(codes)), key=codes.__getitem__):
+        segments = list(run)
+        if code != GAP:
+            labels.append(_label(piece, segments, support, people[winners[segments[0]]]))
+    names = ", ".join(piece.annotators[person] for person in people)
+    first = piece.analyses[people[0]]
+    annotator = Annotator(f"consensus of {names}", automatic=True)
+    return Analysis(labels, grid.timeline, annotator, first.title or piece.name, first.composer)
+
+
+def _vote(piece: Piece) -> tuple[Floats, np.ndarray]:
+    """The share of votes for each person's label in each segment, and each segment's winner."""
+    grid, people = piece.grid, piece.people
+    judge = Judge(grid, RULES)
+    numeral, chord = map(RULES.index, STRICTEST_RULES)
+    copies = Counter(near_copies(piece)[["reference", "estimate"]].to_numpy().ravel())
+    weights = [1 / (1 + copies[piece.annotators[person]]) for person in people]
+    votes, cast, likeness = np.zeros((3, len(people), len(grid.time)))
+    for candidate, voter in product(range(len(people)), repeat=2):
+        same, counted = judge.by_segment(people[candidate], people[voter], partial=True)
+        votes[candidate] += weights[voter] * np.where(counted[numeral], same[numeral], same[chord])
+        cast[candidate] += weights[voter] * counted[chord]
+        likeness[candidate] += weights[voter] * (same.sum(axis=0) - counted.sum(axis=0))
+    overall = np.broadcast_to((likeness @ grid.time)[:, None], votes.shape)
+    spoke = grid.codes[people] != GAP
+    ranks = [-np.round(each, 9) for each in (overall, likeness, votes)]
+    return votes / np.where(cast > 0, cast, 1), np.lexsort([*ranks, ~spoke], axis=0)[0]
+
+
+def _label(piece: Piece, segments: list[int], support: Floats, winner: int) -> Label:
+    grid = piece.grid
+    won = grid.label(winner, segments[0])
+    span = Span(grid.exact_edges[segments[0]], grid.exact_edges[segments[-1] + 1])
+    shares: dict[Harmony, float] = {}
+    for segment in segments:
+        part = (grid.edges[segment + 1] - grid.edges[segment]) / float(span.length)
+        readings = dict(zip(grid.codes[piece.people, segment], support[:, segment], strict=True))
+        for code, share in readings.items():
+            if share > 0:
+                harmony = grid.harmonies[code]
+                shares[harmony] = shares.get(harmony, 0) + float(part * share)
+    confidence = round(shares.pop(won.harmony, 0.0), 6)
+    others = sorted(shares.items(), key=lambda item: -item[1])
+    alternatives = tuple(Alternative(harmony, round(share, 6)) for harmony, share in others)
+    # Numerals lose their text, which would mix the annotators' dialects.
+    text = "" if won.key else won.text
+    return Label(span, won.harmony, text, confidence=confidence, alternatives=alternatives)

@@ -1,0 +1,68 @@
+"""Score a model on the sets of an aligned corpus."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import tee
+from typing import TYPE_CHECKING
+
+from music21_rnbert import plugins
+from music21_rnbert.adapters.corpus import Corpus, Entry
+from music21_rnbert.core.errors import OptionError, RnbertWarning
+from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.scores import PathName
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_SETS = ("augnet-v1", "rnbert", "test")
+
+
+def benchmark(
+    corpus: PathName,
+    sets: str | Sequence[str] = (),
+    *,
+    model: ModelChoice = DEFAULT_MODEL,
+    device: str = "auto",
+) -> "pd.DataFrame":
+    """A row for each set and measure, pooled over the labelled, sounding time of its analyses.
+
+    The default sets are those of `augnet-v1`, `rnbert` and `test` that the corpus has. A score
+    that lies in several sets is analysed once.
+    """
+    import pandas as pd
+
+    from music21_rnbert.evaluation.comparison import compare, pool
+
+    source = Corpus(corpus)
+    chosen = _choose(source, [sets] if isinstance(sets, str) else sets)
+    wanted: dict[str, set[Entry]] = defaultdict(set)
+    for entries in chosen.values():
+        for entry in entries:
+            wanted[entry.score].add(entry)
+
+    scores, for_model = tee(map(source.notes, wanted))
+    estimates = analyze_notes(for_model, model=model, device=device)
+    tables = {
+        entry: compare(source.analysis(entry), estimate, notes, rules=plugins.rules())
+        for entries, notes, estimate in zip(wanted.values(), scores, estimates, strict=True)
+        for entry in entries
+    }
+    pooled = {
+        name: pool(tables[entry] for entry in entries).assign(analyses=len(entries))
+        for name, entries in chosen.items()
+    }
+    return pd.concat(pooled, names=["set"]).reset_index()
+
+
+def _choose(corpus: Corpus, sets: Sequence[str]) -> dict[str, list[Entry]]:
+    names = sets or [name for name in DEFAULT_SETS if name in corpus.subsets] or ["test"]
+    chosen = {name: corpus.select(name) for name in names}
+    for name, entries in chosen.items():
+        if not entries:
+            raise OptionError(f"the set {name!r} of {corpus.folder} has no primary analysis")
+        if any(entry.split == "train" for entry in entries):
+            message = f"the set {name!r} holds training scores, so its figures flatter the model"
+            warnings.warn(message, RnbertWarning, stacklevel=3)
+    return chosen
