@@ -50,7 +50,7 @@ ROMANTEXT = Dialect()
 
 _LONGEST_FIGURE = 120
 _TYPOGRAPHY = str.maketrans("♭♯°ºØ∅⁰²³⁴⁵⁶⁷⁹₂₃₄₅₆₇₉", "b#ooøøo23456792345679")
-_SIGNS = r"(?:#{1,5}|b{1,5}|-{1,5})"
+_SIGNS = r"(?:[#]{1,5}|b{1,5}|-{1,5})"
 _NUMBER = r"(?:1[0-5]|[1-9])"
 _SLASH = re.compile(r"/(?=[#b\-IViv]|N|It|Ger|Fr|Sw)")
 _HEAD = re.compile(

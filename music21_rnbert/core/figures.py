@@ -24,9 +24,9 @@ SIGNED_QUALITIES = {
 }
 """The members that each sign fixes, as far as the figure asks for them."""
 
-_TRIAD_FIGURES = ("", "6", "64")
-_SEVENTH_FIGURES = ("7", "65", "43", "42")
-_SIGNS = {
+TRIAD_FIGURES = ("", "6", "64")
+SEVENTH_FIGURES = ("7", "65", "43", "42")
+SIGNS = {
     Quality.DIMINISHED: "o",
     Quality.DIMINISHED_SEVENTH: "o",
     Quality.GERMAN: "o",
@@ -105,7 +105,7 @@ def _numeral(root: int, key: Key, *, lower: bool) -> str:
 
 def _chord_figure(chord: Chord, key: Key) -> str:
     quality = chord.quality
-    digits = (_TRIAD_FIGURES if len(quality.members) == 3 else _SEVENTH_FIGURES)[chord.inversion]
+    digits = (TRIAD_FIGURES if len(quality.members) == 3 else SEVENTH_FIGURES)[chord.inversion]
     added = set(chord.added)
     if chord.other_bass and chord.other_bass not in chord.intervals:
         added.add(chord.other_bass)
@@ -141,7 +141,7 @@ def _ninth_in_figure(chord: Chord, key: Key) -> Interval | None:
 def _sign(chord: Chord, key: Key) -> str:
     if chord.quality is Quality.DOMINANT_SEVENTH:
         return "" if diatonic_interval(chord.root, 7, key) == Interval(7, -1) else "d"
-    return _SIGNS.get(chord.quality, "")
+    return SIGNS.get(chord.quality, "")
 
 
 def _stack_figure(chord: Chord, key: Key, digits: str, ninth: Interval | None) -> str:
