@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from music21_rnbert.pipeline.analyze import analyze
     from music21_rnbert.pipeline.annotate import analyses_in, insert
     from music21_rnbert.pipeline.convert import read, read_all, write
+    from music21_rnbert.pipeline.models import load_model
 
 # Imported on first use, to keep `import music21_rnbert` quick.
 _HOMES = {
@@ -33,6 +34,7 @@ _HOMES = {
     "analyze": "pipeline.analyze",
     "hookimpl": "hookspecs",
     "insert": "pipeline.annotate",
+    "load_model": "pipeline.models",
     "read": "pipeline.convert",
     "read_all": "pipeline.convert",
     "write": "pipeline.convert",
@@ -57,6 +59,7 @@ __all__ = [
     "analyze",
     "hookimpl",
     "insert",
+    "load_model",
     "read",
     "read_all",
     "write",

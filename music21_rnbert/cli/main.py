@@ -46,6 +46,7 @@ def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 def main(arguments: list[str] | None = None) -> None:
     with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # other libraries' warnings are meant for programmers
         warnings.simplefilter("always", RnbertWarning)
         warnings.showwarning = _print_warning
         try:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 
 from music21_rnbert import plugins
 from music21_rnbert.core.errors import ModelError
@@ -11,7 +11,7 @@ from music21_rnbert.model.base import Model
 
 ModelChoice = str | PathLike[str] | Model
 DEFAULT_MODEL = "compact"
-_loading = Lock()
+_loading = RLock()  # a plugin's model may load another
 
 
 def load_model(model: ModelChoice = DEFAULT_MODEL, device: str = "auto") -> Model:

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from pathlib import Path
 
-from music21 import stream
+from music21 import corpus, exceptions21, stream
 
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
 from music21_rnbert.adapters.streams import Layout, notes_of
@@ -15,6 +15,7 @@ from music21_rnbert.core.notes import Notes
 PathName = str | PathLike[str]
 ScoreSource = PathName | stream.Stream
 MIDI_SUFFIXES = (".mid", ".midi")
+CORPUS_PREFIX = "corpus:"
 
 
 def is_score_file(path: Path) -> bool:
@@ -88,6 +89,8 @@ def _path(source: object) -> Path:
     if not isinstance(source, str | PathLike):
         raise ScoreError(f"expected a path or a music21 stream, got {type(source).__name__}")
     path = Path(source).expanduser()
+    if path.as_posix().startswith(CORPUS_PREFIX):
+        path = _in_music21_corpus(path.as_posix().removeprefix(CORPUS_PREFIX))
     if not path.is_file():
         raise ScoreError(
             f"{path} is a folder; expected a score" if path.is_dir() else f"{path}: no such file"
@@ -98,3 +101,16 @@ def _path(source: object) -> Path:
             f"{path}: this is not a score that can be read; expected one of {suffixes}"
         )
     return path
+
+
+def _in_music21_corpus(name: str) -> Path:
+    try:
+        found = corpus.getWork(name)
+    except exceptions21.CorpusException as error:
+        raise ScoreError(
+            f"music21's corpus has no work {name!r}; expected a name such as bach/bwv66.6"
+        ) from error
+    paths = sorted(found if isinstance(found, list) else [found], key=lambda path: len(str(path)))
+    if len(paths) > 1 and not paths[0].with_suffix("").as_posix().endswith(name):
+        raise ScoreError(f"{len(paths)} works in music21's corpus match {name!r}; name one in full")
+    return paths[0]

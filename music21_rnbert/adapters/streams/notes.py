@@ -41,7 +41,7 @@ def credits_of(music: stream.Stream) -> tuple[str, str]:
     if about is None:
         return "", ""
     # music21 fills in the file's name where a movement has none.
-    names = [name for name in (about.title, about.movementName) if name]
+    names = [str(name) for field in ("title", "movementName") for name in about[field][:1]]
     titles = dict.fromkeys(name for name in names if Path(name).suffix not in _FILE_SUFFIXES)
     return ": ".join(titles), about.composer or ""
 

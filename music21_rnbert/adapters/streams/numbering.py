@@ -93,7 +93,10 @@ class _Namer:
             return self.named[self.first_ending].lead
         gap = max(measure.metre.bar_length - measure.length, Fraction(0))
         is_upbeat = measure.length == _missing(before) or (not counted and not measure.ending)
-        return gap if is_upbeat else measure.lead
+        if is_upbeat:
+            return gap
+        # music21 also pads short measures that merely come some way after another short one.
+        return measure.lead if _missing(before) > 0 else Fraction(0)
 
     def _name(self, index: int, counted: bool) -> tuple[int, str]:
         measure, before = self.written[index], self.named[-1]

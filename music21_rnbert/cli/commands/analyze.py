@@ -9,7 +9,13 @@ from music21_rnbert.cli import options
 
 
 def command(
-    score: Annotated[Path, typer.Argument(help="A MusicXML, kern, MEI, ABC or MIDI file.")],
+    score: Annotated[
+        Path,
+        typer.Argument(
+            help="A MusicXML, kern, MEI, ABC or MIDI file, or a work in music21's corpus, such as "
+            "corpus:bach/bwv66.6."
+        ),
+    ],
     output: Annotated[
         Path | None,
         typer.Option(

@@ -1,0 +1,89 @@
+import subprocess
+import sys
+
+import pytest
+from music21 import converter, expressions
+
+import music21_rnbert
+
+
+def test_romantext_goes_to_standard_output(rnbert, awkward):
+    status, out, err = rnbert("analyze", awkward / "split-bar.krn")
+    assert (status, err) == (0, "")
+    assert "m0 b3 D: I" in out
+    assert "m2 I b3 :|| ||: vi\n" in out
+
+
+@pytest.mark.parametrize("suffix", ["rntxt", "tsv", "jams"])
+def test_every_output_reads_back(rnbert, awkward, tmp_path, suffix):
+    output = tmp_path / f"out.{suffix}"
+    assert rnbert("analyze", awkward / "voltas.musicxml", "-o", output)[0] == 0
+    analysis = music21_rnbert.read(output)
+    assert [each.figure for each in analysis] == ["I", "IV", "V", "V7", "I"]
+    assert analysis.annotator.automatic
+
+
+@pytest.mark.parametrize("suffix", ["musicxml", "mxl"])
+def test_a_labelled_score(rnbert, awkward, tmp_path, suffix):
+    output = tmp_path / f"out.{suffix}"
+    assert rnbert("analyze", awkward / "chord-symbols.musicxml", "-o", output)[0] == 0
+    score = converter.parse(output, forceSource=True)
+    assert [each.content for each in score[expressions.TextExpression]] == [
+        "G:",
+        "I",
+        "IV",
+        "V7",
+        "I",
+    ]
+    assert len(score["ChordSymbol"]) == 4
+    assert list(tmp_path.iterdir()) == [output]
+
+
+def test_an_existing_file_needs_force_and_the_input_is_never_replaced(rnbert, awkward, tmp_path):
+    score, output = tmp_path / "in.musicxml", tmp_path / "out.rntxt"
+    score.write_bytes((awkward / "voltas.musicxml").read_bytes())
+    output.write_text("mine")
+    status, _, err = rnbert("analyze", score, "-o", output)
+    assert (status, output.read_text()) == (2, "mine")
+    assert "--force" in err
+    assert rnbert("analyze", score, "-o", output, "--force")[0] == 0
+    assert "is also the input" in rnbert("analyze", score, "-o", score, "--force")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["analyze", "missing.mxl"], "missing.mxl: no such file"),
+        (["analyze", "long-bar.rntxt"], "not a score"),
+        (["analyze", "voltas.musicxml", "-o", "x.pdf"], "unknown suffix"),
+        (["analyze", "voltas.musicxml", "--model", "compakt"], "no model 'compakt'"),
+        (["convert", "voltas.musicxml"], "a score, not an analysis"),
+        (["convert", "long-bar.rntxt", "x.musicxml"], "--score"),
+        (["convert", "partial-annotator.jams", "x.lab"], "--annotator"),
+    ],
+)
+def test_mistakes_get_one_line(rnbert, awkward, monkeypatch, arguments, message):
+    monkeypatch.chdir(awkward)
+    status, out, err = rnbert(*arguments)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+
+
+def test_convert_puts_a_persons_analysis_under_the_score(rnbert, awkward, tmp_path):
+    source, score = awkward / "long-bar.rntxt", awkward / "long-bar.musicxml"
+    assert rnbert("convert", source, tmp_path / "out.musicxml", "--score", score)[0] == 0
+    assert ">Cad64<" in (tmp_path / "out.musicxml").read_text()
+
+
+def test_help_and_convert_never_load_torch(awkward, tmp_path):
+    code = f"""
+import contextlib, sys
+from music21_rnbert.cli.main import main
+source = {str(awkward / "voltas.harmonies.tsv")!r}
+for arguments in ["--help"], ["models"], ["convert", source], ["evaluate", source, source]:
+    with contextlib.suppress(SystemExit):
+        main(arguments)
+print("torch" in sys.modules)"""
+    out = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "m3b V7" in out
+    assert out.endswith("False\n")
