@@ -1,0 +1,44 @@
+"""The pitch classes that each person hears on each beat."""
+
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+
+from music21_rnbert.core.errors import AnalysisError
+from music21_rnbert.evaluation.pieces import Pieces, as_pieces
+from music21_rnbert.evaluation.rules import MIREX_RULES, sound
+from music21_rnbert.evaluation.tally import Judge
+
+PITCH_CLASSES = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"]
+_MAJMIN = [rule for rule in MIREX_RULES if rule.name == "majmin"]
+
+
+def chroma(pieces: Pieces) -> pd.DataFrame:
+    """A row for each beat that a person annotated, with true or false for each pitch class.
+
+    The bass is included, and no chord is empty. A beat's `weight` is the share of ordered pairs
+    of people who match there on `majmin`, among those who annotated it; it is NaN with no pair.
+    """
+    tables = []
+    for piece in as_pieces(pieces):
+        grid = piece.grid
+        codes = np.repeat(grid.codes[piece.people], grid.beats.astype(int), axis=1)
+        tones = np.zeros((len(grid.harmonies) + 1, 12), dtype=bool)  # a gap takes the last row
+        known = np.array([not each.unknown for each in grid.harmonies] + [False])
+        for row, harmony in zip(tones, grid.harmonies, strict=False):
+            row[list(sound(harmony).pitch_classes) if harmony.chord else []] = True
+
+        judge, matches = Judge(grid, _MAJMIN), np.zeros(codes.shape[1])
+        for one, other in permutations(codes, 2):
+            matches += judge.verdicts(one, other, partial=True)[0][0]
+        present = known[codes].sum(axis=0)
+        weight = matches / np.where(present > 1, present * (present - 1), np.nan)
+        for person, row in zip(piece.people, codes, strict=True):
+            where = {"piece": piece.name, "annotator": piece.annotators[person]}
+            beats = {"beat": np.arange(len(row)) + 1, "weight": weight}
+            columns = dict(zip(PITCH_CLASSES, tones[row].T, strict=True))
+            tables.append(pd.DataFrame(where | beats | columns)[known[row]])
+    if not tables:
+        raise AnalysisError("there are no analyses by people here, so there is no chroma")
+    return pd.concat(tables, ignore_index=True)

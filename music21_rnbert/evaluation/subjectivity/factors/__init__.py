@@ -1,0 +1,1 @@
+"""Factor analysis of continuous indicators and one ordinal one."""

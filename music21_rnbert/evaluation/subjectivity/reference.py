@@ -1,0 +1,81 @@
+"""Agreement with a reference analysis, and with it the published scores of automatic systems."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError, RnbertWarning
+from music21_rnbert.evaluation.comparison import score_pairs
+from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.rules import RULES, Rule
+from music21_rnbert.evaluation.subjectivity.clock import Clock, ClockSearch
+
+_MIREX_MEASURES = ("root", "majmin", "majmin_inv", "sevenths", "sevenths_inv")
+# The best scores in audio chord estimation at MIREX 2017, as Koops et al. (2017) list them.
+_MIREX_2017 = {
+    "Isophonics2009": (0.87, 0.87, 0.83, 0.76, 0.73),
+    "Billboard2012": (0.86, 0.86, 0.83, 0.63, 0.61),
+    "Billboard2013": (0.81, 0.78, 0.76, 0.58, 0.56),
+    "JayChou29": (0.83, 0.82, 0.79, 0.62, 0.59),
+    "RobbieWilliams": (0.89, 0.88, 0.85, 0.83, 0.81),
+    "RWC-Popular": (0.87, 0.87, 0.81, 0.70, 0.68),
+    "USPOP2002Chords": (0.82, 0.81, 0.78, 0.69, 0.66),
+}
+
+
+def reference_agreement(
+    pieces: Pieces,
+    references: Mapping[str, Analysis],
+    *,
+    search: ClockSearch | None = None,
+    rules: Sequence[Rule] = RULES,
+) -> pd.DataFrame:
+    """Score each person against the piece's reference, in a table like that of `pairwise`.
+
+    People count where they annotated. With a `search`, the reference is taken to be of another
+    recording: it is moved by the `stretch`, `offset` and `shift` in the table and counts whole,
+    and people say "no chord" wherever they are silent.
+    """
+    chosen, clocks = [], []
+    for piece in _with_references(as_pieces(pieces), references):
+        reference = references[piece.name]
+        people = [
+            replace(analysis, annotator=replace(analysis.annotator, name=name))
+            for analysis, name in zip(piece.analyses, piece.annotators, strict=True)
+            if not analysis.annotator.automatic
+        ]
+        fitted = search.fit(reference, people) if search else [Clock()] * len(people)
+        for clock in dict.fromkeys(fitted):
+            alike = [person for person, own in zip(people, fitted, strict=True) if own == clock]
+            moved = clock.apply(reference) if search else reference
+            together = Piece(piece.name, [*alike, moved], piece.notes)
+            chosen.append((together, [(len(alike), index) for index in range(len(alike))]))
+            clocks += [(piece.name, person.annotator.name, *clock) for person in alike]
+    scores = score_pairs(chosen, rules, partial=search is None)
+    return scores.merge(pd.DataFrame(clocks, columns=["piece", "estimate", *Clock._fields]))
+
+
+def mirex_2017(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The best MIREX 2017 `score` on each data set, the `ceiling` from `pairs`, and their `gap`."""
+    ceiling = pairs.groupby("measure")["score"].mean()
+    rows = [
+        (name, measure, score, ceiling.get(measure, float("nan")))
+        for name, scores in _MIREX_2017.items()
+        for measure, score in zip(_MIREX_MEASURES, scores, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=["data_set", "measure", "score", "ceiling"])
+    return table.assign(gap=table["score"] - table["ceiling"])
+
+
+def _with_references(pieces: list[Piece], references: Mapping[str, Analysis]) -> list[Piece]:
+    missing = [piece.name for piece in pieces if piece.name not in references]
+    names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
+    if len(missing) == len(pieces):
+        raise AnalysisError(f"no piece has a reference analysis; expected one named for {names}")
+    if missing:
+        message = f"left out the pieces that have no reference analysis: {names}"
+        warnings.warn(message, RnbertWarning, stacklevel=3)
+    return [piece for piece in pieces if piece.name in references]

@@ -1,0 +1,98 @@
+"""Which labels each person uses, and how far those vocabularies overlap.
+
+Chord symbols are compared as written. Roman numerals are compared without their key, and in one
+dialect.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from music21_rnbert.adapters.harte import write_harte
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError
+from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.label import Label
+from music21_rnbert.evaluation.grid import GAP
+from music21_rnbert.evaluation.pieces import Pieces, as_pieces
+
+_COLUMNS = ["piece", "annotator", "label", "root_position", "chord", "inverted", "beats"]
+
+
+def label_use(pieces: Pieces) -> pd.DataFrame:
+    """A row for each piece, person and label, with the `beats` on which it stands.
+
+    `chord` is false for "no chord" and "unknown"; `root_position` is the label without its bass.
+    """
+    rows = []
+    for piece in as_pieces(pieces):
+        for person in piece.people:
+            analysis, on_segment = piece.analyses[person], piece.grid.labels[person]
+            beats = np.bincount(on_segment - GAP, piece.grid.beats, len(analysis) + 1)[1:]
+            rows += [
+                (piece.name, piece.annotators[person], *_describe(analysis[used[0]]), count)
+                for used in _by_name(analysis)
+                for count in [int(beats[used].sum())]
+            ]
+    if not rows:
+        raise AnalysisError("there are no labels by people here, so there is no vocabulary")
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    return table.groupby(_COLUMNS[:-1], sort=False, as_index=False).sum()
+
+
+def vocabularies(use: pd.DataFrame) -> pd.DataFrame:
+    """From `label_use`, a row for each person, then for the `union` and for what is `shared`.
+
+    The shares of inversions are among the distinct labels, and among the beats with a chord.
+    """
+
+    def describe(part: pd.DataFrame) -> dict[str, float]:
+        distinct, chord_beats = part.drop_duplicates("label"), part["beats"][part["chord"]].sum()
+        return {
+            "labels": len(distinct),
+            "without_bass": part["root_position"].nunique(),
+            "inverted_labels": distinct["inverted"].sum(),
+            "inverted_label_share": distinct["inverted"].mean(),
+            "inverted_beat_share": part["beats"][part["inverted"]].sum() / (chord_beats or np.nan),
+        }
+
+    def used_by_all(column: str) -> pd.DataFrame:
+        users = use.groupby(column)["annotator"].transform("nunique")
+        return use[users == use["annotator"].nunique()]
+
+    rows = [(name, describe(part)) for name, part in use.groupby("annotator", sort=False)]
+    shared = describe(used_by_all("label"))
+    shared["without_bass"] = used_by_all("root_position")["root_position"].nunique()
+    names, values = zip(*rows, ("union", describe(use)), ("shared", shared), strict=True)
+    return pd.DataFrame(values, index=pd.Index(names, name="annotator"))
+
+
+def vocabulary_overlap(use: pd.DataFrame) -> pd.DataFrame:
+    """From `label_use`, how many labels each two people both use. The diagonal has their own."""
+    uses = pd.crosstab(use["annotator"], use["label"]).clip(upper=1).loc[use["annotator"].unique()]
+    return uses @ uses.T
+
+
+def label_name(label: Label) -> str:
+    return label.figure or write_harte(label.harmony)
+
+
+def _by_name(analysis: Analysis) -> list[list[int]]:
+    """The indices of labels that are surely alike, so that each kind is described once."""
+    alike: dict[tuple[str, int], list[int]] = {}
+    for index, label in enumerate(analysis):
+        alike.setdefault((label.text, id(label.harmony)), []).append(index)
+    return list(alike.values())
+
+
+def _describe(label: Label) -> tuple[str, str, bool, bool]:
+    name, chord = label_name(label), label.chord
+    if chord is None:
+        return name, name, False, False
+    if label.key is None:
+        root_position = name.partition("/")[0]
+    else:
+        upright = replace(chord, inversion=0, other_bass=None)
+        root_position = write_figure(replace(label.harmony, chord=upright, cadential=False))
+    return name, root_position, True, chord.bass != chord.root
