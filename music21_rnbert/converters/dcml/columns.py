@@ -1,0 +1,12 @@
+"""The columns that our tables have beyond DCML's own."""
+
+VERSION = 1
+VERSION_COLUMN = "rnbert_version"
+
+KIND_COLUMN = "rnbert_kind"
+"""Says that an `@none` stands for `GAP` or `UNKNOWN`, for which DCML has no label."""
+GAP = "gap"
+UNKNOWN = "unknown"
+
+GLOBAL_KEY = "Global key"
+"""The entry of `Analysis.metadata` that keeps a table's global key."""

@@ -1,0 +1,154 @@
+"""Read a DCML table of labels."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby
+from pathlib import Path
+
+from music21_rnbert.converters.dcml import columns
+from music21_rnbert.converters.dcml.interpreter import Event, Interpreter
+from music21_rnbert.converters.dcml.measures import (
+    MEASURES_COLUMN,
+    find_measures_table,
+    first_endings,
+    read_measures_column,
+    read_measures_table,
+)
+from music21_rnbert.converters.dcml.places import Place, infer_measures, place_rows
+from music21_rnbert.converters.dcml.table import Row, read_rows
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.errors import FormatError, RnbertWarning
+from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.timeline import Measure, Span, Timeline
+
+_DOUBTS_SHOWN = 5
+
+
+def read(path: Path) -> list[Analysis]:
+    every_row = read_rows(path, needed="label")
+    rows = [row for row in every_row if row["label"]]
+    _check(path, rows)
+    interpreter = Interpreter()
+    places, measures = _placed(path, rows, every_row, interpreter.doubts)
+    timeline = Timeline(tuple(measures))
+    events, is_first_ending = [], first_endings(measures)
+    for place in places:
+        measure = measures[place.count - 1]
+        ending = measure.ending if is_first_ending[place.count - 1] else None
+        events.append(interpreter.read(place.row, measure.start + place.onset, ending))
+    interpreter.finish()
+    labels, marks = _labels_and_marks(events, timeline, interpreter.doubts)
+    _warn(interpreter.doubts)
+    key = interpreter.global_key
+    analysis = Analysis(
+        labels,
+        timeline,
+        Annotator(_first(rows, "annotator"), any(row.flag("automatic") for row in rows)),
+        title=_first(rows, "title"),
+        composer=_first(rows, "composer"),
+        marks=tuple(marks),
+        metadata={columns.GLOBAL_KEY: str(key)} if key else {},
+        source=str(path),
+    )
+    return [analysis]
+
+
+def _check(path: Path, rows: Sequence[Row]) -> None:
+    if not rows:
+        raise FormatError(f"{path}: the table has no labels")
+    for either in (("mc", "mn"), ("mc_onset", "mn_onset")):
+        if not rows[0].cells.keys() & either:
+            raise FormatError(f"{path}: expected a column {' or '.join(either)} to place labels by")
+    for row in rows:
+        if (row.optional_integer(columns.VERSION_COLUMN) or 0) > columns.VERSION:
+            raise FormatError(f"{path} was written by a newer music21-rnbert; upgrade to read it")
+        if row["piece"] != rows[0]["piece"]:
+            raise row.refuse("piece", f"{rows[0]['piece']!r}, as a table holds one piece")
+
+
+def _placed(
+    path: Path, rows: Sequence[Row], every_row: Sequence[Row], doubts: list[str]
+) -> tuple[list[Place], list[Measure]]:
+    """The rows in order and the measures: as listed somewhere, or else as the rows imply."""
+    source: object = f"the {MEASURES_COLUMN} column"
+    measures = read_measures_column(every_row)
+    if not measures and (source := find_measures_table(path)):
+        measures = read_measures_table(source)
+    if measures:
+        places = place_rows(rows, measures)
+        misfit = next((place for place in places if not place.fits(measures)), None)
+        if misfit is None:
+            return places, measures
+        doubts.append(f"{misfit.row}: this row does not fit {source}, which was therefore not used")
+    places = place_rows(rows)
+    return places, infer_measures(places)
+
+
+def _labels_and_marks(
+    events: Sequence[Event], timeline: Timeline, doubts: list[str]
+) -> tuple[list[Label], list[Mark]]:
+    changes: list[Event] = []
+    marks = []
+    for time, together in groupby(events, lambda event: event.time):
+        event = _merged(list(together), doubts)
+        gap = event.row[columns.KIND_COLUMN] == columns.GAP and event.is_blank
+        if event.harmony:
+            changes.append(replace(event, harmony=None) if gap else event)
+        if (gap or not event.harmony) and (event.cadence or event.phrase):
+            marks.append(Mark(time, event.cadence, event.phrase))
+    ends: list[Fraction] = [*(event.time for event in changes[1:]), timeline.end]
+    labels = [
+        Label(
+            Span(event.time, end),
+            event.harmony,
+            event.text,
+            pedal=event.pedal,
+            cadence=event.cadence,
+            phrase=event.phrase,
+            confidence=_confidence(event.row),
+            alternatives=tuple(map(Alternative, event.alternatives)),
+            line=event.row.line,
+            timeline=timeline,
+        )
+        for event, end in zip(changes, ends, strict=False)
+        if event.harmony
+    ]
+    return labels, marks
+
+
+def _merged(events: list[Event], doubts: list[str]) -> Event:
+    """One event for rows at one moment. Of two chords the later holds, as in the table."""
+    merged, *others = sorted(reversed(events), key=lambda event: event.harmony is None)
+    for other in others:
+        alternatives = merged.alternatives
+        if other.harmony and other.harmony not in (merged.harmony, *alternatives):
+            alternatives += (other.harmony,)
+            doubts.append(
+                f"{other.row}: {other.text} is at the same place as {merged.text} "
+                f"(line {merged.row.line}), and was kept as its alternative"
+            )
+        signs = merged.phrase + other.phrase
+        phrase = "".join(sign for sign in "}{" if sign in signs)
+        cadence = merged.cadence or other.cadence
+        merged = replace(merged, alternatives=alternatives, cadence=cadence, phrase=phrase)
+    return merged
+
+
+def _confidence(row: Row) -> float | None:
+    try:
+        return float(row["confidence"].replace(",", ".")) if row["confidence"] else None
+    except ValueError as error:
+        raise row.refuse("confidence", "a number from 0 to 1") from error
+
+
+def _first(rows: Sequence[Row], column: str) -> str:
+    return next((row.text(column) for row in rows if row[column]), "")
+
+
+def _warn(doubts: Sequence[str]) -> None:
+    if doubts:
+        more = len(doubts) - _DOUBTS_SHOWN
+        lines = [*doubts[:_DOUBTS_SHOWN], *([f"and {more} more"] if more > 0 else [])]
+        warnings.warn("\n".join(lines), RnbertWarning, stacklevel=2)

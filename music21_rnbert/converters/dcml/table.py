@@ -1,0 +1,121 @@
+"""The rows of a DCML table, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from pathlib import Path
+
+from music21_rnbert.converters.cells import from_text_cell
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.files import read_text
+from music21_rnbert.core.timeline import Metre
+
+_DELIMITERS = "\t;,"
+_FINEST_DIVISION = 960
+_NUMBER = re.compile(r"-?[0-9]{1,18}(/[1-9][0-9]{0,17}|[.,][0-9]{1,20})?")
+_METRE = re.compile(r"([1-9][0-9]{0,2}) */ *([1-9][0-9]{0,2})")
+_TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """Cells by column name. An absent column reads as an empty cell."""
+
+    cells: Mapping[str, str]
+    path: Path
+    line: int
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+    def refuse(self, column: str, expected: str) -> FormatError:
+        found = repr(self[column]) if self[column] else "empty"
+        return FormatError(f"{self}: {column} is {found}; expected {expected}")
+
+    def text(self, column: str) -> str:
+        return from_text_cell(self[column])
+
+    def fraction(self, column: str) -> Fraction:
+        value = _fraction(self[column])
+        if value is None or value < 0:
+            raise self.refuse(column, "a number such as 0 or 3/8")
+        return value
+
+    def quarters(self, column: str) -> Fraction:
+        """A cell that counts whole notes, in quarter notes."""
+        return 4 * self.fraction(column)
+
+    def integer(self, column: str) -> int:
+        value = _fraction(self[column])
+        if value is None or value.denominator > 1:
+            raise self.refuse(column, "a whole number")
+        return value.numerator
+
+    def optional_integer(self, column: str) -> int | None:
+        return self.integer(column) if self[column] else None
+
+    def flag(self, column: str) -> bool:
+        if self[column].lower() not in _TRUTH:
+            raise self.refuse(column, "1 or 0")
+        return _TRUTH[self[column].lower()]
+
+    def metre(self) -> Metre:
+        metre = _metre(self["timesig"], self.flag("slow"))
+        if metre is None:
+            raise self.refuse("timesig", "a time signature such as 3/4")
+        return metre
+
+
+def read_rows(path: Path, *, needed: str) -> list[Row]:
+    """The rows below the header, which is the first line that has the column `needed`."""
+    lines = read_text(path).split("\n")
+    try:
+        for index, line in enumerate(lines):
+            for delimiter in _DELIMITERS if needed in line.lower() else "":
+                names = _column_names(next(csv.reader([line], delimiter=delimiter)))
+                if needed in names and len(names) > 1:
+                    return list(_rows(path, lines, index + 1, names, delimiter))
+    except csv.Error as error:
+        raise FormatError(f"{path}: this is not a table; {error}") from error
+    raise FormatError(f"{path}: expected a DCML table, with a header that has a {needed} column")
+
+
+def _column_names(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+
+
+def _rows(
+    path: Path, lines: list[str], first: int, names: list[str], delimiter: str
+) -> Iterator[Row]:
+    repeated = [name for name in set(names) if name and names.count(name) > 1]
+    if repeated:
+        raise FormatError(f"{path}:{first}: the header has two columns called {min(repeated)}")
+    reader = csv.reader(io.StringIO("\n".join(lines[first:])), delimiter=delimiter, strict=True)
+    for raw in reader:
+        cells = [cell.strip() for cell in raw]
+        line = first + reader.line_num
+        if any(cells[len(names) :]):
+            raise FormatError(f"{path}:{line}: this row has more cells than the header has columns")
+        if any(cells) and cells != names:
+            yield Row(dict(zip(names, cells, strict=False)), path, line)
+
+
+@lru_cache(maxsize=1 << 12)
+def _fraction(cell: str) -> Fraction | None:
+    if not _NUMBER.fullmatch(cell):
+        return None
+    value = Fraction(cell.replace(",", "."))
+    return value if "/" in cell else value.limit_denominator(_FINEST_DIVISION)
+
+
+@lru_cache
+def _metre(cell: str, slow: bool) -> Metre | None:
+    match = _METRE.fullmatch(cell)
+    return match and Metre(int(match[1]), int(match[2]), slow)

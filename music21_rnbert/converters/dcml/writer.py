@@ -1,0 +1,147 @@
+"""Write an analysis as an expanded DCML table."""
+
+import csv
+import io
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from music21_rnbert.converters.base import Losses
+from music21_rnbert.converters.cells import as_text_cell
+from music21_rnbert.converters.dcml import columns
+from music21_rnbert.converters.dcml.degrees import write_chain
+from music21_rnbert.converters.dcml.entries import Entry, entries_of, global_key
+from music21_rnbert.converters.dcml.expansion import SPECIALS, expand
+from music21_rnbert.converters.dcml.measures import MEASURES_COLUMN, first_endings, measure_entries
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.timeline import Measure, Timeline
+
+_Cells = dict[str, object]
+_ORDER = f"""
+    mc mn quarterbeats quarterbeats_all_endings duration_qb mc_onset mn_onset timesig staff voice
+    volta label alt_label globalkey localkey pedal chord special numeral form figbass changes
+    relativeroot cadence phraseend chord_type globalkey_is_minor localkey_is_minor chord_tones
+    added_tones root bass_note confidence annotator automatic title composer
+    {columns.VERSION_COLUMN} {columns.KIND_COLUMN} {MEASURES_COLUMN}
+""".split()
+_ONLY_IF_USED = {
+    *("volta", "alt_label", "special", "confidence", "annotator", "automatic", "title", "composer"),
+    columns.KIND_COLUMN,
+}
+
+
+def write(analyses: Sequence[Analysis], losses: Losses) -> str:
+    (analysis,) = analyses
+    timeline = analysis.timeline
+    if timeline is None:
+        raise FormatError(
+            "a DCML table places labels by bar, and this analysis has only seconds; "
+            "write it as JAMS or CSV"
+        )
+    home = global_key(analysis)
+    entries = entries_of(analysis, timeline, home, losses)
+    annotator = {
+        "annotator": as_text_cell(analysis.annotator.name),
+        "automatic": 1 if analysis.annotator.automatic else "",
+    }
+    rows = [
+        place | _label_cells(entry, home) | annotator
+        for entry, place in zip(entries, _place_cells(entries, timeline), strict=True)
+    ]
+    rows[0] |= {
+        "title": as_text_cell(analysis.title),
+        "composer": as_text_cell(analysis.composer),
+        columns.VERSION_COLUMN: columns.VERSION,
+    }
+    _list_measures(rows, entries, timeline)
+    return _as_text(rows)
+
+
+def _place_cells(entries: Sequence[Entry], timeline: Timeline) -> Iterator[_Cells]:
+    starts = _starts_without_first_endings(timeline.measures)
+    changes = [entry.time for entry in entries if entry.parts.figure]
+    ends = dict(zip(changes, [*changes[1:], timeline.end], strict=True))
+    for entry in entries:
+        measure, index, since_downbeat = timeline.locate(entry.time)
+        onset, start = entry.time - measure.start, starts[index]
+        yield {
+            "mc": index + 1,
+            "mn": measure.number,
+            "quarterbeats": "" if start is None else start + onset,
+            "quarterbeats_all_endings": entry.time,
+            "duration_qb": float(ends.get(entry.time, entry.time) - entry.time),
+            "mc_onset": onset / 4,
+            "mn_onset": since_downbeat / 4,
+            "timesig": measure.metre,
+            "staff": 1,
+            "voice": 1,
+            "volta": measure.ending or "",
+        }
+
+
+def _starts_without_first_endings(measures: Sequence[Measure]) -> list[Fraction | None]:
+    """Offsets as played without repeats: None in a first ending."""
+    starts: list[Fraction | None] = []
+    offset = Fraction(0)
+    for measure, skip in zip(measures, first_endings(measures), strict=True):
+        starts.append(None if skip else offset)
+        offset += 0 if skip else measure.length
+    return starts
+
+
+def _label_cells(entry: Entry, home: Key) -> _Cells:
+    parts = entry.parts
+    cells: _Cells = {
+        "label": parts,
+        "alt_label": entry.alternatives,
+        "globalkey": home,
+        "localkey": write_chain((home, entry.key)),
+        "pedal": entry.pedal,
+        "cadence": parts.cadence,
+        "phraseend": parts.phrase,
+        "globalkey_is_minor": int(home.minor),
+        "localkey_is_minor": int(entry.key.minor),
+        "confidence": "" if entry.confidence is None else round(entry.confidence, 4),
+        columns.KIND_COLUMN: entry.kind,
+    }
+    if parts.figure is None:
+        return cells
+    expansion = expand(parts.figure, entry.key)
+    figure, tones = expansion.figure, expansion.chord_tones
+    return cells | {
+        "chord": parts.figure,
+        "special": parts.figure.numeral if parts.figure.numeral in SPECIALS else "",
+        "numeral": figure.numeral,
+        "form": figure.form,
+        "figbass": figure.figbass,
+        "changes": figure.changes,
+        "relativeroot": figure.relative_root,
+        "chord_type": expansion.chord_type,
+        "chord_tones": ", ".join(map(str, tones)),
+        "added_tones": ", ".join(map(str, expansion.added_tones)),
+        "root": expansion.root,
+        "bass_note": tones[0] if tones else "",
+    }
+
+
+def _list_measures(rows: list[_Cells], entries: Sequence[Entry], timeline: Timeline) -> None:
+    """Put each listed measure in the row that is in force at its start."""
+    times = [entry.time for entry in entries]
+    listed: dict[int, list[str]] = {}
+    for index, text in measure_entries(timeline.measures):
+        row = max(bisect_right(times, timeline.measures[index].start) - 1, 0)
+        listed.setdefault(row, []).append(text)
+    for row, texts in listed.items():
+        rows[row][MEASURES_COLUMN] = " ".join(texts)
+
+
+def _as_text(rows: Sequence[_Cells]) -> str:
+    unused = {name for name in _ONLY_IF_USED if all(row.get(name, "") == "" for row in rows)}
+    names = [name for name in _ORDER if name not in unused]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, names, extrasaction="ignore", delimiter="\t", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
