@@ -1,0 +1,86 @@
+"""Let another program's edits to the observations win over the exact form in the sandbox."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from music21_rnbert.converters.jams.tracks import CHORD, ROMAN, Tracks, to_labels, to_tracks
+from music21_rnbert.converters.timed import Segment
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import RnbertWarning
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.timeline import Span
+
+_SAME_TIME = 0.002  # seconds; enough for a program that saves milliseconds
+
+
+def with_edits(exact: Analysis, found: Tracks, source: str) -> Analysis:
+    """The stored analysis if the tracks are as we wrote them, and otherwise what they now say."""
+    written = to_tracks(exact)
+    edited = {name for name, track in found.items() if not _same(track, written.get(name, ()))}
+    if not edited:
+        return exact
+
+    # Numerals and chord symbols say the same thing twice, so the untouched copy is out of date.
+    stale = ROMAN if ROMAN not in edited else CHORD if CHORD not in edited else None
+    before, after = (_without(stale, tracks, written) for tracks in (written, found))
+    labels = to_labels(after)
+    placed = _placed(labels, to_labels(before), exact)
+    outcome = (
+        "their times have changed, so the analysis is read in seconds, without bars or marks"
+        if placed is None
+        else "the edited labels are read as they now stand"
+    )
+    message = f"{source}: the {' and '.join(sorted(edited))} observations were edited; {outcome}"
+    warnings.warn(message, RnbertWarning, stacklevel=2)
+    return Analysis(labels, None) if placed is None else replace(exact, labels=placed)
+
+
+def _same(found: Sequence[Segment], written: Sequence[Segment]) -> bool:
+    return len(found) == len(written) and all(
+        max(abs(a.start - b.start), abs(a.end - b.end)) < _SAME_TIME and _says(a) == _says(b)
+        for a, b in zip(found, written, strict=True)
+    )
+
+
+def _says(segment: Segment) -> object:
+    value = segment.value
+    return (value["tonic"], value["chord"]) if isinstance(value, dict) else value
+
+
+def _without(stale: str | None, tracks: Tracks, written: Tracks) -> Tracks:
+    kept = {name: track for name, track in tracks.items() if name != stale}
+    if stale == CHORD:
+        doubled = {_moment(segment.start) for segment in written.get(ROMAN, ())}
+        kept[CHORD] = [s for s in written[CHORD] if _moment(s.start) not in doubled]
+    elif stale == ROMAN and CHORD not in tracks:
+        return tracks
+    return kept
+
+
+def _placed(labels: list[Label], unedited: list[Label], exact: Analysis) -> list[Label] | None:
+    """The labels in the stored analysis's time, or None if one has a boundary that is new."""
+    times = {
+        _moment(exact.seconds(time)) + slack: time
+        for slack in (-1, 1, 0)
+        for label in exact
+        for time in (label.start, label.end)
+    }
+    harmonies = {times.get(_moment(label.start)): label.harmony for label in unedited}
+    placed = []
+    for label in labels:
+        start, end = times.get(_moment(label.start)), times.get(_moment(label.end))
+        if start is None or end is None or end <= start:
+            return None
+        original = exact.at_time(start)
+        if original and harmonies.get(start) == label.harmony:
+            label = original
+        elif original:
+            label = replace(label, cadence=original.cadence, phrase=original.phrase)
+        placed.append(replace(label, span=Span(start, end)))
+    return placed
+
+
+def _moment(seconds: float | Fraction) -> int:
+    return round(seconds / _SAME_TIME)
