@@ -34,8 +34,9 @@ class Signature(NamedTuple):
         """The same bar with a beat for each written unit."""
         return Signature.of(slowed(self.metre.numerator, self.metre.denominator))
 
-    def since_downbeat(self, beat: Fraction) -> Fraction:
-        """Quarter notes from the downbeat. Beats past the bar line are as long as the last."""
+    def since_downbeat(self, text: str) -> Fraction:
+        """Quarter notes up to a beat such as `b2.5`. Past the bar line, the last beat repeats."""
+        beat = parse_beat(text, compound=self.beats[0].numerator % 3 == 0)
         index = min(int(beat), len(self.beats)) - 1
         return sum(self.beats[:index], (beat - 1 - index) * self.beats[index])
 

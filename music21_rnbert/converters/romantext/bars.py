@@ -1,0 +1,279 @@
+"""Lay a movement's lines out as one bar after another, with copies and skipped bars filled in."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from music21_rnbert.adapters.roman_figures import ROMANTEXT, Dialect, MinorDegree
+from music21_rnbert.converters.romantext.beats import Signature, parse_beat, parse_signature
+from music21_rnbert.converters.romantext.header import placed_name, tag_id, usual_name
+from music21_rnbert.converters.romantext.lines import BarLine, BarName, Line, PhraseEnd, Tag
+from music21_rnbert.converters.romantext.problems import Problems
+from music21_rnbert.converters.romantext.words import Kind, Word, figure_beats, is_figure
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.limits import MAX_BARS
+from music21_rnbert.core.timeline import Metre
+
+MAX_WORDS = 500_000
+"""Beats, keys and figures in one file, once its copies are written out."""
+
+_COMMON_TIME = Signature.of(Metre())
+_PEDAL_TAG = re.compile(r"pedal(?: ([a-g][#b]?))?|([a-g][#b]?) pedal", re.IGNORECASE)
+_REPEAT_SIGNS = (Kind.REPEAT_START, Kind.REPEAT_END)
+
+
+@dataclass(slots=True)
+class Bar:
+    """`section` is the line of its time signature, and `held` the last figure before it."""
+
+    name: BarName
+    line: int
+    words: list[Word]
+    signature: Signature
+    section: int
+    dialect: Dialect
+    held: str
+
+
+@dataclass
+class Budget:
+    """What a file may still spend, so that a few lines cannot ask for endless copies."""
+
+    bars: int = MAX_BARS
+    words: int = MAX_WORDS
+
+    def spend(self, bars: int, words: int) -> None:
+        self.bars -= bars
+        self.words -= words
+        if self.bars < 0 or self.words < 0:
+            raise FormatError(
+                f"the analysis is past the limit of {MAX_BARS:,} bars or {MAX_WORDS:,} beats, "
+                "keys and figures"
+            )
+
+
+@dataclass
+class Layout:
+    """A movement in written order. Variants and pedals carry the index of the bar they follow."""
+
+    bars: list[Bar] = field(default_factory=list)
+    indices: dict[BarName, list[int]] = field(default_factory=dict)
+    variants: list[tuple[int, BarLine]] = field(default_factory=list)
+    pedals: list[tuple[int, Tag]] = field(default_factory=list)
+    texts: dict[str, list[str]] = field(default_factory=dict)
+
+    def find(self, name: BarName, near: int) -> int:
+        """The bar of this name that is nearest to an index; a plain number finds an ending too."""
+        found = self.indices.get(name) or self.indices.get(BarName(name.number, "a"))
+        found = found or (None if name.suffix else self.indices.get(BarName(name.number, "b")))
+        if not found:
+            raise FormatError(f"there is no bar {name}")
+        after = bisect_left(found, near)
+        return min(found[max(after - 1, 0) : after + 1], key=lambda index: abs(index - near))
+
+
+def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> Layout:
+    builder = _Builder(problems, budget)
+    upcoming = [line.first for line in lines if isinstance(line, BarLine) and not line.variant]
+    upcoming.reverse()
+    for line in lines:
+        try:
+            if isinstance(line, Tag):
+                builder.obey(line, upcoming[-1] if upcoming else None)
+            elif isinstance(line, PhraseEnd):
+                builder.end_phrase()
+            elif line.variant:
+                builder.layout.variants.append((len(builder.layout.bars) - 1, line))
+            else:
+                upcoming.pop()
+                builder.add(line, upcoming[-1] if upcoming else None)
+        except FormatError as error:
+            raise problems.error(line.line, error) from None
+    for _, section in groupby(builder.layout.bars, lambda bar: bar.section):
+        _find_slow_counting(list(section), problems)
+    return builder.layout
+
+
+@dataclass
+class _Builder:
+    problems: Problems
+    budget: Budget
+    layout: Layout = field(default_factory=Layout)
+    signature: Signature = _COMMON_TIME
+    section: int = 0
+    dialect: Dialect = ROMANTEXT
+    held: str = ""
+    waiting: list[Word] = field(default_factory=list)
+    latest: tuple[Signature, int] = (_COMMON_TIME, 0)
+
+    def obey(self, tag: Tag, next_bar: BarName | None) -> None:
+        self.budget.spend(0, 1)
+        name = tag_id(tag.name)
+        if name == "timesignature":
+            self.signature, self.section = parse_signature(tag.value), tag.line
+        elif name == "keysignature":
+            self._set_key_signature(tag)
+        elif name in ("sixthminor", "seventhminor"):
+            degree = name.removesuffix("minor")
+            self.dialect = self.dialect._replace(**{degree: _minor_degree(tag.value, degree)})
+        elif pedal := _PEDAL_TAG.fullmatch(tag.name):
+            value = f"{pedal[1] or pedal[2] or ''} {tag.value}".strip()
+            self.layout.pedals.append((len(self.layout.bars), tag._replace(value=value)))
+        elif tag.value and name != "rtversion":
+            name = usual_name(tag.name)
+            texts = self.layout.texts
+            is_late_field = name in ("Title", "Composer", "Analyst") and name not in texts
+            if self.layout.bars and next_bar and not is_late_field:
+                name = placed_name(name, str(next_bar))
+            texts.setdefault(name, []).append(tag.value)
+
+    def _set_key_signature(self, tag: Tag) -> None:
+        # The format's own files write no sharps as nothing, and one flat as `Bb`.
+        sharps = {"": "0", "Bb": "-1"}.get(tag.value, tag.value)
+        if re.fullmatch(r"[+-]?[0-7]", sharps):
+            self.waiting.append(Word(Kind.KEY_SIGNATURE, sharps))
+        else:
+            self.problems.doubt(
+                tag.line, "a key signature is left out", "expected a number of sharps, -7 to 7"
+            )
+
+    def end_phrase(self) -> None:
+        if self.layout.bars:
+            self.layout.bars[-1].words.append(Word(Kind.PHRASE_END, "||"))
+
+    def add(self, line: BarLine, following: BarName | None) -> None:
+        bars = self.layout.bars
+        if bars and self._continues(line):
+            self.budget.spend(0, len(line.words))
+            bars[-1].words += line.words
+            self._hold(line.words)
+            return
+        if bars and not _follows(line.first, bars[-1].name):
+            line = self._renumbered(line, following)
+        if bars:
+            self._fill(line)
+        self.latest = self.signature, self.section
+        if line.copied:
+            self._copy(line, *line.copied)
+        else:
+            self._append(line.first, line.line, line.words, *self.latest)
+
+    def _continues(self, line: BarLine) -> bool:
+        """Whether the line gives the rest of the bar before, as after a repeat sign."""
+        last = self.layout.bars[-1]
+        if line.copied or line.first != last.name or not (beats := figure_beats(line.words)):
+            return False
+        reached = next((word.text for word in reversed(last.words) if word.kind is Kind.BEAT), "b1")
+        return parse_beat(beats[0], compound=False) > parse_beat(reached, compound=False)
+
+    def _renumbered(self, line: BarLine, following: BarName | None) -> BarLine:
+        """A stray number is a slip for the next one if that is free, and otherwise a fresh start."""
+        before = self.layout.bars[-1].name
+        detail = f"m{line.first} follows m{before}"
+        if not line.copied and following and following.number > before.number + 1:
+            name = BarName(before.number + 1, line.first.suffix)
+            self.problems.doubt(
+                line.line, "a bar number is out of order", f"{detail}, and is read as m{name}"
+            )
+            return line._replace(first=name, last=name)
+        self.problems.doubt(line.line, "a bar number comes again, and is read as a new bar", detail)
+        return line
+
+    def _fill(self, line: BarLine) -> None:
+        """Add the bars that were skipped, in the metre of the last bar named."""
+        before = self.layout.bars[-1].name
+        numbers = range(before.number + 1, line.first.number)
+        suffix = before.suffix if before.suffix == line.first.suffix else ""
+        waiting, self.waiting = self.waiting, []
+        for number in numbers:
+            self._append(BarName(number, suffix), line.line, [], *self.latest)
+        self.waiting = waiting
+
+    def _copy(self, line: BarLine, first: BarName, last: BarName) -> None:
+        if line.last.number - line.first.number != last.number - first.number:
+            raise FormatError(
+                f"m{line.first}-{line.last} cannot copy m{first}-{last}, which has another "
+                "number of bars"
+            )
+        try:
+            stop = self.layout.find(last, len(self.layout.bars))
+            start = self.layout.find(first, stop - (last.number - first.number))
+        except FormatError as error:
+            raise FormatError(f"{error} to copy; expected bars that come earlier") from None
+        sources = self.layout.bars[start : stop + 1]
+        if not sources:
+            raise FormatError(f"m{first} comes after m{last}, so they cannot be copied as a range")
+        has_endings = len({source.name.number for source in sources}) < len(sources)
+        for source in sources:
+            number = source.name.number - first.number + line.first.number
+            suffix = source.name.suffix if has_endings else line.first.suffix
+            words = [word for word in source.words if word.kind not in _REPEAT_SIGNS]
+            if source is sources[0] and source.held:
+                words.insert(0, Word(Kind.HELD_FIGURE, source.held))
+            if source is sources[-1]:
+                words += line.words
+                suffix = line.last.suffix or suffix
+            self._append(BarName(number, suffix), line.line, words, source.signature, source.section)
+
+    def _append(
+        self, name: BarName, line: int, words: list[Word], signature: Signature, section: int
+    ) -> None:
+        self.budget.spend(1, len(words))
+        self.layout.indices.setdefault(name, []).append(len(self.layout.bars))
+        self.layout.bars.append(
+            Bar(name, line, self.waiting + words, signature, section, self.dialect, self.held)
+        )
+        self.waiting = []
+        self._hold(words)
+
+    def _hold(self, words: list[Word]) -> None:
+        self.held = next((word.text for word in reversed(words) if is_figure(word)), self.held)
+
+
+def _follows(name: BarName, before: BarName) -> bool:
+    """A later ending may go back to the number at which the one before began."""
+    later_ending = name.suffix > before.suffix and (before.suffix or name.number == before.number)
+    return name.number > before.number or bool(later_ending)
+
+
+def _minor_degree(text: str, degree: str) -> MinorDegree:
+    other_names = {"courtesy": "cautionary", "harmonic": "flat" if degree == "sixth" else "sharp"}
+    try:
+        return MinorDegree(other_names.get(text.lower(), text.lower()))
+    except ValueError:
+        raise FormatError(
+            f"{text!r} is not a rule for the {degree} degree; expected cautionary, quality, "
+            "flat, sharp or harmonic"
+        ) from None
+
+
+def _find_slow_counting(bars: list[Bar], problems: Problems) -> None:
+    """Notice bars in 3/8 or 6/8 that count every eighth without saying `slow`.
+
+    If most bars under one time signature do, so do those whose beats would fit either way.
+    """
+    signature = bars[0].signature
+    units = signature.in_units()
+    if len(units.beats) == len(signature.beats):
+        return
+    fitting, overflowing = [], []
+    for bar in bars:
+        beats = [parse_beat(beat, compound=True) for beat in figure_beats(bar.words)]
+        latest = max(beats, default=1)
+        in_thirds = any(beat.denominator % 3 == 0 for beat in beats)
+        if len(signature.beats) + 1 <= latest < len(units.beats) + 1 and not in_thirds:
+            overflowing.append(bar)
+        elif latest > 1:
+            fitting.append(bar)
+    throughout = len(overflowing) > len(fitting)
+    if not (throughout or len(signature.beats) == 1):
+        return
+    for bar in overflowing:
+        problems.doubt(
+            bar.line,
+            f"{signature.metre} is counted in {len(units.beats)}",
+            f"read as if the time signature were 'slow {signature.metre}'",
+        )
+    for bar in bars if throughout else overflowing:
+        bar.signature = units

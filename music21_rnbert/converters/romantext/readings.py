@@ -1,0 +1,126 @@
+"""What the words of one bar say: its chords, where they fall, and its bar signs."""
+
+import re
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from music21_rnbert.adapters.roman_figures import NO_CHORD_SPELLINGS, parse_figure
+from music21_rnbert.converters.romantext.bars import Bar
+from music21_rnbert.converters.romantext.problems import Problems
+from music21_rnbert.converters.romantext.words import Kind, Word, is_figure
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.harmony import Harmony, Key
+
+_DOWNBEAT = Fraction(0)
+# What is left of a pedal's brackets in files converted from DCML tables: `IV/V[I]`.
+_PEDAL_REMNANT = re.compile(r"(.*/[IViv]+)\[[IViv]+\d*\]")
+
+
+@dataclass(slots=True)
+class Reading:
+    """A label before its end is known. `alternatives` is a set that keeps its order."""
+
+    harmony: Harmony
+    text: str
+    line: int
+    held: bool
+    pivot: Harmony | None = None
+    ends_phrase: bool = False
+    pedal: int | None = None
+    alternatives: dict[Harmony, None] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class BarReading:
+    """Positions are quarter notes from the downbeat; a repeat sign at None ends the line."""
+
+    key: Key | None
+    key_signature: int | None = None
+    readings: dict[Fraction, Reading] = field(default_factory=dict)
+    repeats: set[tuple[Kind, Fraction | None]] = field(default_factory=set)
+    opens_with_phrase_end: bool = False
+
+
+def read_bar(bar: Bar, key: Key | None, problems: Problems) -> BarReading:
+    """Read a bar that opens in `key`. The result's key is the one that it closes in."""
+    result = BarReading(key)
+    position = _DOWNBEAT
+    latest: Reading | None = None
+    unplaced: list[Kind] = []
+    for word in bar.words:
+        kind = word.kind
+        if kind is Kind.BEAT:
+            position = bar.signature.since_downbeat(word.text)
+        elif is_figure(word):
+            latest = _add_figure(result, position, word, bar, problems)
+        elif kind is Kind.PHRASE_END and latest:
+            latest.ends_phrase = True
+        elif kind is Kind.REPEAT_START or kind is Kind.REPEAT_END:
+            unplaced.append(kind)
+            # After a chord, or before any beat, an end sign waits for what comes next.
+            if position in result.readings or (kind is Kind.REPEAT_END and not position):
+                continue
+        else:
+            _obey(result, word, bar.line, problems)
+        if unplaced and kind not in (Kind.KEY, Kind.PHRASE_END):
+            result.repeats.update((sign, position) for sign in unplaced)
+            unplaced.clear()
+    result.repeats.update((sign, None) for sign in unplaced)
+
+    positions = list(result.readings)
+    if len(positions) > 1 and positions != sorted(positions):
+        problems.doubt(bar.line, "beats are out of order, and have been sorted")
+        result.readings = dict(sorted(result.readings.items()))
+    return result
+
+
+def _obey(result: BarReading, word: Word, line: int, problems: Problems) -> None:
+    if word.kind is Kind.KEY:
+        result.key = Key.parse(word.text)
+    elif word.kind is Kind.KEY_SIGNATURE:
+        named = word.text[0].isalpha()
+        result.key_signature = Key.parse(word.text).signature if named else int(word.text)
+    elif word.kind is Kind.PHRASE_END:
+        result.opens_with_phrase_end = True
+    else:
+        problems.doubt(line, "an optional key is left out", word.text)
+
+
+def _add_figure(
+    result: BarReading, position: Fraction, word: Word, bar: Bar, problems: Problems
+) -> Reading:
+    harmony = _harmony(word.text, result.key, bar, problems)
+    reading = result.readings.get(position)
+    if reading is None or reading.held:
+        reading = Reading(harmony, word.text, bar.line, held=word.kind is Kind.HELD_FIGURE)
+        result.readings[position] = reading
+    elif harmony.key != reading.harmony.key:
+        if reading.pivot:
+            reading.alternatives[reading.harmony] = None
+        reading.pivot = reading.pivot or reading.harmony
+        reading.harmony, reading.text = harmony, word.text
+    elif harmony != reading.harmony:
+        problems.doubt(
+            bar.line,
+            "two chords share a beat, and the second is kept only as an alternative",
+            f"{reading.text} and {word.text}",
+        )
+        reading.alternatives[harmony] = None
+    return reading
+
+
+def _harmony(text: str, key: Key | None, bar: Bar, problems: Problems) -> Harmony:
+    if key is None:
+        if text in NO_CHORD_SPELLINGS:
+            return Harmony(None, None)
+        raise FormatError(f"{text[:60]!r} has no key; expected one before it, as in m1 C: I")
+    try:
+        return parse_figure(text, key, bar.dialect)
+    except FormatError:
+        remnant = _PEDAL_REMNANT.fullmatch(text)
+        harmony = parse_figure(remnant[1] if remnant else text, key, bar.dialect, any_digits=True)
+    if remnant:
+        problems.doubt(bar.line, "a numeral in brackets is left out", text)
+    else:
+        problems.doubt(bar.line, "unusual digits are read as tones above the root", text)
+    return harmony
