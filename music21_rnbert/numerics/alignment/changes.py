@@ -1,0 +1,127 @@
+"""What a route does to an analysis: the bars that it keeps, moves and leaves out, in words."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import groupby, pairwise
+
+from music21_rnbert.core.timeline import Measure, Timeline
+from music21_rnbert.numerics.alignment.bars import Bar, Placement
+from music21_rnbert.numerics.alignment.search import NEUTRAL_SHARE
+from music21_rnbert.numerics.alignment.verdict import bar_range
+
+FEW_BARS = 3
+
+
+@dataclass
+class _Omission:
+    """Neighbouring bars that are left out, and the stretch of the score that lies open there."""
+
+    start: Fraction
+    end: Fraction
+    placements: list[Placement] = field(default_factory=list)
+
+    @property
+    def labelled(self) -> list[Measure]:
+        return [each.bar.measure for each in self.placements if each.chords]
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether most of these bars fit music that has its labels already."""
+        again = [each for each in self.placements if each.slot and each.slot.end <= self.start]
+        earned = sum(each.weight * (each.share - NEUTRAL_SHARE) for each in again)
+        return 2 * len(again) > len(self.placements) and earned > 0
+
+
+def _shift(placement: Placement, slot: Bar) -> int:
+    return slot.measure.number - placement.bar.measure.number
+
+
+class Changes:
+    """Of several bars with one place, as in a written-out repeat, the first is kept.
+
+    `other` is what messages call the owner of `timeline`.
+    """
+
+    def __init__(self, placements: Sequence[Placement], timeline: Timeline, other: str) -> None:
+        self._timeline, self._other = timeline, other
+        self._starts = [measure.start for measure in timeline.measures]
+        self._pairs: list[tuple[Placement, Bar]] = []
+        self._omissions: list[_Omission] = []
+        reached = Fraction(0)
+        omission = _Omission(reached, timeline.end)
+        for placement in placements:
+            if not placement.slot or placement.slot.start < reached:
+                omission.placements.append(placement)
+                continue
+            self._pairs.append((placement, placement.slot))
+            omission.end, reached = placement.slot.start, placement.slot.end
+            self._omissions.append(omission)
+            omission = _Omission(reached, timeline.end)
+        self._omissions = [each for each in (*self._omissions, omission) if each.labelled]
+        self.kept = [placement for placement, _ in self._pairs]
+
+    @property
+    def is_tangled(self) -> bool:
+        """Whether the route goes over some music twice although it passes other music by.
+
+        That is how a search explains away wrong chords, and not how an analyst numbers bars.
+        """
+        repeats = [each for each in self._omissions if any(p.slot for p in each.placements)]
+        gaps = [(before.end, after.start) for (_, before), (_, after) in pairwise(self._pairs)]
+        gaps += [(each.start, each.end) for each in repeats]
+        gaps += [(Fraction(0), slot.start) for bar, slot in self._pairs[:1] if _shift(bar, slot)]
+        passed = (measure for gap in gaps for measure in self._between(*gap))
+        return bool(repeats) and any(measure.ending is None for measure in passed)
+
+    def misfit(self) -> str | None:
+        """Name a stretch that is left out for no good reason, if there is one."""
+        for omission in self._omissions:
+            count, passed = len(omission.labelled), self._between(omission.start, omission.end)
+            excused = omission.is_repeat or self._is_outside(omission)
+            if count > FEW_BARS and (not excused or len(passed) > FEW_BARS):
+                return f"its {bar_range(omission.labelled)} have no place in {self._other}"
+        return None
+
+    def describe(self, *, outside: bool) -> list[str]:
+        """`outside` asks to be told of bars that lie beyond the ends, even if nothing moved."""
+        moves = [*self._renumbered(), *self._recounted(), *self._passed_over()]
+        for omission in self._omissions:
+            bars = bar_range(omission.labelled)
+            if omission.is_repeat:
+                moves.append(f"left out {bars}, a repeat that {self._other} does not write out")
+            elif outside or moves or not self._is_outside(omission):
+                moves.append(f"left out {bars}, which {self._other} does not have")
+        return moves
+
+    def _is_outside(self, omission: _Omission) -> bool:
+        return omission.end == 0 or omission.start == self._timeline.end
+
+    def _between(self, start: Fraction, end: Fraction) -> Sequence[Measure]:
+        first = bisect_right(self._starts, start) - 1
+        return (
+            self._timeline.measures[first : bisect_left(self._starts, end)] if start < end else ()
+        )
+
+    def _renumbered(self) -> Iterator[str]:
+        for difference, group in groupby(self._pairs, lambda pair: _shift(*pair)):
+            run = list(group)
+            if difference and any(placement.chords for placement, _ in run):
+                ours = bar_range([placement.bar.measure for placement, _ in run])
+                theirs = bar_range([slot.measure for _, slot in run])
+                yield f"moved {ours} to {theirs}"
+
+    def _recounted(self) -> Iterator[str]:
+        metres = {(each.bar.metre, slot.metre): 0 for each, slot in self._pairs if each.scale != 1}
+        for ours, theirs in metres:
+            yield f"read its {ours} as {theirs}"
+        for placement, slot in self._pairs:
+            as_written = slot.downbeat == slot.measure.start - slot.measure.lead
+            if placement.chords and not as_written and not _shift(placement, slot):
+                yield f"moved the beats of bar {placement.bar.name} to the notes that it has"
+
+    def _passed_over(self) -> Iterator[str]:
+        for (_, before), (_, after) in pairwise(self._pairs):
+            if passed := self._between(before.end, after.start):
+                yield f"left {bar_range(passed)} of {self._other} without labels"

@@ -1,0 +1,93 @@
+"""Carry labels and marks from one time axis to another."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from math import ceil
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.timeline import Measure, Span, Timeline
+from music21_rnbert.numerics.alignment.bars import Placement
+
+# Times in files are rounded. One so near a simple division of the beat is taken to mean it.
+_SNAP_SECONDS = 0.006
+_DIVISIONS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
+_FINEST_DIVISION = 10080
+
+
+def by_bars(
+    analysis: Analysis, kept: Sequence[Placement], timeline: Timeline
+) -> tuple[Analysis, list[Label]]:
+    """The analysis on `timeline`, and the labels that lay outside the bars they belong to."""
+    ends = [placement.bar.end for placement in kept]
+    labels, lost = [], []
+    for label in analysis:
+        spans: list[Span] = []
+        index = first = bisect_right(ends, label.start)
+        while index < len(kept) and kept[index].bar.start < label.end:
+            placement = kept[index]
+            start = placement.move(max(label.start, placement.bar.start))
+            end = placement.move(label.end)
+            if start < end:
+                joined = spans and spans[-1].end == start
+                spans.append(Span(spans.pop().start if joined else start, end))
+            index += 1
+        labels += [replace(label, span=span, timeline=timeline) for span in spans[:1]]
+        labels += [replace(label, span=span, cadence="", phrase="") for span in spans[1:]]
+        if not spans and index > first:
+            lost.append(label)
+    marks = []
+    for mark in analysis.marks:
+        index = bisect_right(ends, mark.time)
+        if index < len(kept) and kept[index].bar.start <= mark.time:
+            marks.append(mark._replace(time=kept[index].move(mark.time)))
+        elif index and ends[index - 1] == mark.time:
+            marks.append(mark._replace(time=kept[index - 1].move(mark.time)))
+    return replace(analysis, labels=labels, timeline=timeline, marks=tuple(marks)), lost
+
+
+def from_seconds(analysis: Analysis, timeline: Timeline) -> Analysis:
+    """Place an analysis by the tempo map, with bars added where it runs past the end."""
+    tempo = timeline.tempo
+
+    def offset(seconds: Fraction) -> Fraction:
+        exact = max(tempo.to_offset(float(seconds)), 0.0)
+        for division in _DIVISIONS:
+            simple = Fraction(round(exact * division), division)
+            if abs(tempo.to_seconds(simple) - float(seconds)) <= _SNAP_SECONDS:
+                return simple
+        return Fraction(round(exact * _FINEST_DIVISION), _FINEST_DIVISION)
+
+    moved = _retimed(analysis, offset, timeline)
+    return replace(moved, timeline=_extended(timeline, moved[-1].end)) if moved else moved
+
+
+def to_seconds(analysis: Analysis) -> Analysis:
+    return _retimed(analysis, lambda time: Fraction(analysis.seconds(time)), None)
+
+
+def _retimed(
+    analysis: Analysis, convert: Callable[[Fraction], Fraction], timeline: Timeline | None
+) -> Analysis:
+    labels: list[Label] = []
+    for label in analysis:
+        start, end = convert(label.start), convert(label.end)
+        start = max(start, labels[-1].end) if labels else start
+        if start < end:
+            labels.append(replace(label, span=Span(start, end), timeline=timeline))
+    marks = tuple(mark._replace(time=convert(mark.time)) for mark in analysis.marks)
+    return replace(analysis, labels=labels, timeline=timeline, marks=marks)
+
+
+def _extended(timeline: Timeline, end: Fraction) -> Timeline:
+    """The bars at most double in number; the last one added takes whatever time is left."""
+    measures = list(timeline.measures)
+    metre = measures[-1].metre
+    count = min(ceil((end - timeline.end) / metre.bar_length), len(measures))
+    for remaining in range(count, 0, -1):
+        last = measures[-1]
+        length = metre.bar_length if remaining > 1 else end - last.end
+        measures.append(Measure(last.end, length, last.number + 1, metre))
+    return replace(timeline, measures=tuple(measures))
