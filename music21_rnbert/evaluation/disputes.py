@@ -13,7 +13,6 @@ from music21_rnbert.evaluation.grid import GAP, Grid
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULE_NAMED, sound
 
-KINDS = ("key", "tonicization", "root", "quality", "inversion", "timing")
 _COLUMNS = "piece bar beat start length kind annotator label other other_label".split()  # noqa: SIM905
 
 
@@ -35,6 +34,19 @@ def list_disagreements(chosen: Iterable[tuple[Piece, Sequence[tuple[int, int]]]]
         found = [row for one, other in pairs for row in _rows(piece, one, other)]
         rows += sorted(found, key=lambda row: row["start"])
     return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def as_lines(table: pd.DataFrame) -> Iterator[str]:
+    """A table of disagreements for reading, under a heading for each piece and pair."""
+    if table.empty:
+        yield "No disagreements."
+    for (piece, one, other), rows in table.groupby(["piece", "annotator", "other"], sort=False):
+        yield f"{piece}: {one} | {other}"
+        for row in rows.itertuples():
+            place = (
+                f"{row.start:.2f}s" if pd.isna(row.bar) else f"m{row.bar} b{round(row.beat, 2):g}"
+            )
+            yield f"  {place:<12} {row.kind:<13} {row.label:<16} | {row.other_label}"
 
 
 def _rows(piece: Piece, one: int, other: int) -> Iterator[dict[str, Any]]:

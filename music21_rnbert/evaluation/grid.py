@@ -12,6 +12,7 @@ from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Floats, Ints, Notes, to_quarters
 from music21_rnbert.core.timeline import Timeline
+from music21_rnbert.evaluation.lining import line_up, on_one_axis
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
 
 GAP = -1
@@ -22,8 +23,8 @@ SECONDS_PER_UNIT = 0.1
 class Grid:
     """Segments in which no analysis changes its label and no bar ends.
 
-    Segment `i` runs from `edges[i]` to `edges[i + 1]`, in quarter notes, or in seconds if any
-    analysis has no bars. `labels` and `codes` have a row an analysis and a column a segment, and
+    Segment `i` runs from `edges[i]` to `edges[i + 1]`, in quarter notes, or in seconds if there
+    are no bars. `labels` and `codes` have a row an analysis and a column a segment, and
     index that analysis's labels and the shared `harmonies`; both hold `GAP` where it is silent.
     """
 
@@ -36,7 +37,7 @@ class Grid:
 
     @property
     def timeline(self) -> Timeline | None:
-        return _common_timeline(self.analyses)
+        return self.analyses[0].timeline if self.analyses else None
 
     @cached_property
     def time(self) -> Floats:
@@ -96,9 +97,11 @@ class Grid:
 
 
 def cut(analyses: Sequence[Analysis], notes: Notes | None = None) -> Grid:
-    """Cut analyses that already share one time axis, which is that of `notes` if they are given."""
-    timeline = _common_timeline(analyses)
-    spans = [_spans(analysis, in_seconds=timeline is None) for analysis in analyses]
+    """Analyses whose bars differ from each other's, or from the score's, are lined up first."""
+    if not on_one_axis(analyses, notes):
+        analyses = line_up(analyses, notes)
+    timeline = analyses[0].timeline if analyses else None
+    spans = [_spans(analysis) for analysis in analyses]
     barlines = [float(measure.start) for measure in timeline.measures] if timeline else [0.0]
     edges = np.unique(np.concatenate([barlines, *(each.ravel() for each in spans)]))
     vocabulary: dict[Harmony, int] = {}
@@ -111,21 +114,10 @@ def cut(analyses: Sequence[Analysis], notes: Notes | None = None) -> Grid:
     return Grid(analyses, notes, edges, labels, codes, list(vocabulary))
 
 
-def _common_timeline(analyses: Sequence[Analysis]) -> Timeline | None:
-    timelines = [analysis.timeline for analysis in analyses if analysis.timeline]
-    if len(timelines) < len(analyses):
-        return None
-    return max(timelines, key=lambda timeline: timeline.end, default=None)
-
-
-def _spans(analysis: Analysis, in_seconds: bool) -> Floats:
+def _spans(analysis: Analysis) -> Floats:
     """A row of starts and a row of ends."""
     times = [time for label in analysis for time in (label.span.start, label.span.end)]
-    if in_seconds and analysis.timeline:
-        values = [analysis.seconds(time) for time in times]
-    else:
-        values = [time.numerator / time.denominator for time in times]
-    return np.array(values, dtype=float).reshape(-1, 2).T
+    return np.array([time.numerator / time.denominator for time in times]).reshape(-1, 2).T
 
 
 def _encode(analysis: Analysis, vocabulary: dict[Harmony, int]) -> list[int]:

@@ -2,19 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AnalysisError
+from music21_rnbert.core.errors import AnalysisError, OptionError
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.evaluation.grid import Grid, cut
+from music21_rnbert.evaluation.lining import line_up
+
+
+class TooFewPeopleError(AnalysisError):
+    """A piece has nobody to agree with."""
+
+    def __init__(self, piece: str, people: Sequence[str], *, automatic: bool = False) -> None:
+        found = f"a single annotator ({people[0]})" if people else "no analysis by a person"
+        aside = "; automatic analyses do not count as people" if automatic else ""
+        super().__init__(f"agreement needs two or more people, but {piece} has {found}{aside}")
 
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Analyses by people and by models on one time axis, which is that of `notes` if given.
+    """Analyses of one piece by people and by models, with its `notes` if they are known.
 
     `trained` names the automatic annotators that saw this piece in training.
     """
@@ -31,13 +42,8 @@ class Piece:
     @cached_property
     def annotators(self) -> list[str]:
         """A different name for each analysis."""
-        seen: Counter[str] = Counter()
-        names = []
-        for analysis in self.analyses:
-            name = analysis.annotator.name or Path(analysis.source).name or "annotator"
-            seen[name] += 1
-            names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-        return names
+        names = (each.annotator.name or Path(each.source).name for each in self.analyses)
+        return distinct(name or "annotator" for name in names)
 
     @property
     def people(self) -> list[int]:
@@ -48,14 +54,14 @@ class Piece:
     def models(self) -> list[int]:
         return [i for i, each in enumerate(self.analyses) if each.annotator.automatic]
 
+    def aligned(self, *, check: bool = True) -> Self:
+        """With every analysis on one time axis, and checked to be of the same music."""
+        return replace(self, analyses=line_up(self.analyses, self.notes, check=check))
+
     def require_two_people(self) -> None:
-        if len(self.people) >= 2:
-            return
-        names = [self.annotators[i] for i in self.people]
-        found = f"a single annotator ({names[0]})" if names else "no analysis by a person"
-        if self.models:
-            found += "; automatic analyses do not count as people"
-        raise AnalysisError(f"{self.name}: agreement needs two or more people, but it has {found}")
+        if len(self.people) < 2:
+            names = [self.annotators[i] for i in self.people]
+            raise TooFewPeopleError(self.name, names, automatic=bool(self.models))
 
 
 Pieces = Iterable[Piece] | Mapping[str, Sequence[Analysis]] | Iterable[Analysis] | Piece
@@ -70,4 +76,18 @@ def as_pieces(pieces: Pieces) -> list[Piece]:
     items = list(pieces)
     if loose := [item for item in items if isinstance(item, Analysis)]:
         return [Piece(loose[0].title or "piece", loose)]
-    return [item for item in items if isinstance(item, Piece)]
+    if not all(isinstance(item, Piece) for item in items):
+        raise OptionError("expected pieces or analyses; for paths, use music21_rnbert.agreement")
+    found = [item for item in items if isinstance(item, Piece)]
+    named = zip(found, distinct(piece.name for piece in found), strict=True)
+    return [piece if piece.name == name else replace(piece, name=name) for piece, name in named]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Number the repeats: `a`, `a (2)`."""
+    seen: Counter[str] = Counter()
+    numbered = []
+    for name in names:
+        seen[name] += 1
+        numbered.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return numbered

@@ -1,3 +1,5 @@
+"""rnbert benchmark"""
+
 import json
 from pathlib import Path
 from typing import Annotated

@@ -1,0 +1,27 @@
+"""Rebuild the table by which training scores are recognised, and check it on the other splits.
+
+python evaluation/fingerprint_training_scores.py CORPUS
+"""
+
+import argparse
+
+from music21_rnbert.adapters.corpus import Corpus
+from music21_rnbert.model.training_scores import TABLE, was_trained_on, write_table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    corpus = Corpus(parser.parse_args().corpus)
+    splits = {entry.score: entry.split for entry in corpus.entries}
+    training = [score for score, split in splits.items() if split == "train"]
+    write_table(map(corpus.notes, training), TABLE, overwrite=True)
+    print(f"wrote {TABLE.name}: {len(training)} scores, {TABLE.stat().st_size:,} bytes")
+    held_out = [score for score, split in splits.items() if split != "train"]
+    mistaken = [score for score in held_out if was_trained_on(corpus.notes(score))]
+    print(f"{len(mistaken)} of {len(held_out)} other scores are taken for training scores")
+    print(*mistaken, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""rnbert agreement"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from music21_rnbert.cli import measuring, options
+
+
+def command(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="PATH...",
+            help="Analyses of one piece, JAMS files with several annotators, folders or a corpus.",
+        ),
+    ],
+    score: Annotated[Path | None, typer.Option(help="The score, for a single piece.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Add this model, such as compact, as one more annotator.")
+    ] = None,
+    device: options.Device = "auto",
+    pooled: measuring.Pooled = None,
+    include_trained: measuring.IncludeTrained = False,
+    check: measuring.Check = True,
+    report: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a page with figures and tables here.")
+    ] = None,
+    consensus: Annotated[
+        Path | None,
+        typer.Option(help="Write the people's vote to this file, or for many pieces, folder."),
+    ] = None,
+    to: Annotated[str | None, typer.Option(help="The format of the consensus.")] = None,
+    disagreements: measuring.Disagreements = None,
+    as_json: options.Json = False,
+    force: options.Force = False,
+) -> None:
+    """Measure how far annotators agree, and the ceiling that this sets for a model."""
+    from music21_rnbert.core.files import check_writable
+    from music21_rnbert.pipeline.agreement import agreement
+    from music21_rnbert.pipeline.agreement_files import REPORT_PAGE, write_consensus, write_report
+
+    measuring.check_listing(disagreements, as_json=as_json, overwrite=force)
+    for output in (report and report / REPORT_PAGE, consensus):
+        if output and output.is_file():
+            check_writable(output, overwrite=force)
+    result = agreement(
+        paths,
+        score=score,
+        model=model,
+        device=device,
+        pooled=pooled,
+        include_trained=include_trained,
+        check=check,
+    )
+    if consensus:
+        write_consensus(result, consensus, format=to, overwrite=force)
+    if report:
+        print(f"report: {write_report(result, report, overwrite=force)}", file=sys.stderr)
+    measuring.show(result, disagreements, as_json=as_json, overwrite=force)

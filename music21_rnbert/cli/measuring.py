@@ -1,0 +1,59 @@
+"""Options and output that `rnbert evaluate` and `rnbert agreement` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.files import check_writable, write_text
+
+if TYPE_CHECKING:
+    from music21_rnbert.evaluation import Agreement, Evaluation
+
+PRINT = Path("-")
+
+Pooled = Annotated[
+    bool | None,
+    typer.Option(
+        "--pooled/--unpooled",
+        help="Whether long pieces weigh more.",
+        show_default="pooled for scores, unpooled for recordings",
+    ),
+]
+IncludeTrained = Annotated[
+    bool, typer.Option("--include-trained", help="Count pieces that the model trained on.")
+]
+Check = Annotated[
+    bool,
+    typer.Option(
+        " /--no-check",
+        help="Trust the bar numbers, even if the chords suggest different pieces.",
+        show_default=False,
+    ),
+]
+Disagreements = Annotated[
+    Path | None,
+    typer.Option(metavar="CSV", help="List the disagreements by bar in this file; - prints them."),
+]
+
+
+def check_listing(path: Path | None, *, as_json: bool, overwrite: bool) -> None:
+    if path == PRINT and as_json:
+        raise OptionError("with --json, give --disagreements a file to write")
+    if path and path != PRINT:
+        check_writable(path, overwrite=overwrite)
+
+
+def show(
+    result: "Agreement | Evaluation", listing: Path | None, *, as_json: bool, overwrite: bool
+) -> None:
+    """Print a result, and print or save its disagreements."""
+    from music21_rnbert.evaluation.disputes import as_lines
+    from music21_rnbert.pipeline.agreement_files import as_csv
+
+    if listing and listing != PRINT:
+        write_text(listing, as_csv(result.disagreements), overwrite=overwrite)
+    print(result.to_json() if as_json else result)
+    if listing == PRINT:
+        print("", *as_lines(result.disagreements), sep="\n")

@@ -1,0 +1,139 @@
+"""Measure agreement among the annotators in files, folders and corpora."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from music21_rnbert import plugins
+from music21_rnbert.adapters.corpus import Corpus, Entry, is_corpus
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
+from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
+from music21_rnbert.pipeline import folders, gathering
+from music21_rnbert.pipeline.gathering import Loader, Source
+from music21_rnbert.pipeline.models import ModelChoice
+from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
+
+if TYPE_CHECKING:
+    from music21_rnbert.evaluation.panel import Agreement
+
+
+def agreement(
+    *sources: Source | Iterable[Source],
+    score: ScoreSource | None = None,
+    model: ModelChoice | None = None,
+    device: str = "auto",
+    pooled: bool | None = None,
+    include_trained: bool = False,
+    check: bool = True,
+) -> "Agreement":
+    """How far people agree, and with `model`, how it does as one more annotator.
+
+    A file with several annotators is a piece, and so are all the other files together. Folders
+    are searched for pieces and matched by name. `score` goes with a single piece.
+    """
+    from music21_rnbert.evaluation.panel import Agreement
+
+    given = gathering.as_sources(sources)
+    places = [each for each in given if isinstance(each, Path) and each.is_dir()]
+    corpora = [Corpus(place) for place in places if is_corpus(place)]
+    loaders = [
+        *_of_files([each for each in given if each not in places], score, check),
+        *_of_folders([place for place in places if not is_corpus(place)], score, check),
+        *(loader for corpus in corpora for loader in _of_corpus(corpus)),
+    ]
+    if not loaders:
+        raise AnalysisError(
+            f"found no analyses in {', '.join(map(str, places)) or 'what was given'}"
+        )
+    if score is not None and (len(loaders) > 1 or corpora):
+        raise OptionError(f"a score goes with one piece, and there are {len(loaders)}")
+    pieces, skipped = gathering.load_each(loaders)
+    if model is not None:
+        splits = {entry.score: entry.split for corpus in corpora for entry in corpus.entries}
+        pieces = _with_model(pieces, model, device, splits)
+    return Agreement(pieces, plugins.rules(), pooled, include_trained, skipped)
+
+
+def _with_model(
+    pieces: list[Piece], model: ModelChoice, device: str, splits: dict[str, str]
+) -> list[Piece]:
+    scored = [piece for piece in pieces if piece.notes is not None]
+    if not scored:
+        raise OptionError(
+            "a model needs the notes, and no score was found; put one in each piece's folder, "
+            "or give it with --score"
+        )
+    if unscored := len(pieces) - len(scored):
+        message = f"the model is not run on {unscored} of {len(pieces)} pieces, which have no score"
+        warnings.warn(message, RnbertWarning, stacklevel=3)
+
+    def is_trained(piece: Piece) -> bool:
+        split = splits.get(piece.name)
+        return split == "train" if split else gathering.seen_in_training(piece)
+
+    trained = {piece.name for piece in scored if is_trained(piece)}
+    added = iter(gathering.with_model(scored, model, device, trained=trained))
+    return [piece if piece.notes is None else next(added) for piece in pieces]
+
+
+def _of_files(
+    sources: Sequence[Path | Analysis], score: ScoreSource | None, check: bool
+) -> Iterator[Loader]:
+    scores = [each for each in sources if isinstance(each, Path) and is_score_file(each)]
+    if len(scores) + (score is not None) > 1:
+        raise OptionError("several scores were given; put each piece's files in its own folder")
+    files = [gathering.read_source(each) for each in sources if each not in scores]
+    panels = [file for file in files if len(file) > 1]
+    singles = [file[0] for file in files if len(file) == 1]
+    if len(panels) == 1:
+        panels = [[analysis for file in files for analysis in file]]
+    elif len(panels) > 1:
+        panels += [[analysis] for analysis in singles]
+    elif singles:
+        panels = [singles]
+    if scores and len(panels) != 1:
+        raise OptionError(f"{scores[0]} is a score, which goes with the analyses of one piece")
+    for analyses in panels:
+        name = gathering.piece_name(analyses)
+        yield name, partial(_piece, analyses, scores[0] if scores else score, check)
+
+
+def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) -> Iterator[Loader]:
+    def load(group: list[folders.Piece], name: str) -> Piece:
+        paths = [path for each in group for path in (*each.analyses, *each.automatic)]
+        analyses = [analysis for path in paths for analysis in gathering.read_source(path)]
+        found = next((each.score for each in group if each.score), None)
+        return _piece(analyses, found if score is None else score, check, name)
+
+    for row in folders.match_pieces([*map(folders.find_pieces, places)]) if places else ():
+        members = [(place, each) for place, each in zip(places, row, strict=True) if each]
+        # Two works may each have a movement "1". A piece with a score and a reading is complete.
+        if sum(len(each.analyses) + bool(each.score) > 1 for _, each in members) > 1:
+            for place, each in members:
+                prefix = "" if each.name == place.resolve().name else f"{place.resolve().name}/"
+                yield prefix + each.name, partial(load, [each])
+        elif any(each.analyses or each.automatic for _, each in members):
+            yield members[0][1].name, partial(load, [each for _, each in members])
+
+
+def _of_corpus(corpus: Corpus) -> Iterator[Loader]:
+    def load(entries: list[Entry], name: str) -> Piece:
+        if len(entries) < 2:
+            raise TooFewPeopleError(name, [entries[0].annotator])
+        return Piece(name, [*map(corpus.analysis, entries)], corpus.notes(entries[0].score))
+
+    by_score: dict[str, list[Entry]] = defaultdict(list)
+    for entry in corpus.entries:
+        by_score[entry.score].append(entry)
+    return ((name, partial(load, entries)) for name, entries in by_score.items())
+
+
+def _piece(analyses: list[Analysis], score: ScoreSource | None, check: bool, name: str) -> Piece:
+    analyses = gathering.named_apart(analyses)
+    Piece(name, analyses).require_two_people()
+    notes = None if score is None else load_score(score)
+    return gathering.mark_saved_analyses(Piece(name, analyses, notes).aligned(check=check))

@@ -1,0 +1,225 @@
+"""Score an estimate against references, given as files, folders or analyses."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from music21 import stream
+
+from music21_rnbert import plugins
+from music21_rnbert.adapters.corpus import is_corpus
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
+from music21_rnbert.evaluation.pieces import Piece
+from music21_rnbert.pipeline import folders, gathering
+from music21_rnbert.pipeline.convert import annotator_names, by_annotator
+from music21_rnbert.pipeline.gathering import Loader, Source
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
+
+if TYPE_CHECKING:
+    from music21_rnbert.evaluation.grading import Evaluation
+
+File = Path | Analysis
+
+
+def evaluate(
+    estimate: Source | stream.Stream,
+    *references: Source | Iterable[Source],
+    score: ScoreSource | None = None,
+    annotator: str | None = None,
+    model: ModelChoice | None = None,
+    device: str = "auto",
+    partial: bool = False,
+    pooled: bool | None = None,
+    include_trained: bool = False,
+    check: bool = True,
+) -> "Evaluation":
+    """Score an analysis, or `model`'s analysis of a score, against each reference.
+
+    Folders are matched piece by piece, and `score` may then be a folder too. `annotator` picks
+    the estimate from a file with several; without references, the others there serve as such.
+    """
+    from music21_rnbert.evaluation.grading import Evaluation
+
+    given = gathering.as_sources(references)
+    reader = _Reader(annotator, check, wants_model=model is not None, has_references=bool(given))
+    source = (
+        estimate if isinstance(estimate, stream.Stream) else gathering.as_sources([estimate])[0]
+    )
+    for each in (source, *given):
+        if isinstance(each, Path) and is_corpus(each):
+            raise OptionError(f"{each} is a corpus; score a model on it with `rnbert benchmark`")
+    if isinstance(source, Path) and source.is_dir():
+        loaders = list(reader.of_folders(source, given or [source], score))
+    else:
+        loaders = [reader.of_one_piece(source, given, score)]
+    pieces, skipped = gathering.load_each(loaders)
+
+    waiting = [piece for piece in pieces if piece.name in reader.to_analyse]
+    if waiting:
+        trained = {piece.name for piece in waiting if gathering.seen_in_training(piece)}
+        added = iter(gathering.with_model(waiting, model or DEFAULT_MODEL, device, trained=trained))
+        pieces = [next(added) if piece.name in reader.to_analyse else piece for piece in pieces]
+    seen = [piece for piece in pieces if piece.annotators[-1] in piece.trained]
+    if seen and not include_trained and len(seen) < len(pieces):
+        skipped |= {piece.name: "the model trained on it" for piece in seen}
+        pieces = [piece for piece in pieces if piece not in seen]
+        message = f"left out {len(seen)} pieces that the model trained on; see --include-trained"
+        warnings.warn(message, RnbertWarning, stacklevel=2)
+    elif seen and not include_trained:
+        message = "the model trained on this music, so it will do worse on new pieces"
+        warnings.warn(message, RnbertWarning, stacklevel=2)
+    return Evaluation(pieces, plugins.rules(), pooled, partial, skipped)
+
+
+@dataclass
+class _Reader:
+    """Finds each piece's estimate and references. A piece in `to_analyse` lacks its estimate."""
+
+    annotator: str | None
+    check: bool
+    wants_model: bool
+    has_references: bool
+    to_analyse: set[str] = field(default_factory=set)
+
+    def of_one_piece(
+        self, estimate: File | stream.Stream, references: list[File], score: ScoreSource | None
+    ) -> Loader:
+        is_score = isinstance(estimate, stream.Stream) or (
+            isinstance(estimate, Path) and is_score_file(estimate)
+        )
+        if is_score and score is not None:
+            raise OptionError("the estimate is a score already, so leave out --score")
+        if self.wants_model and not is_score:
+            raise OptionError("a model analyses a score, but the estimate is an analysis already")
+        name = Path(estimate).stem if isinstance(estimate, Path) else "piece"
+        files: list[File] = []
+        for reference in references:
+            if isinstance(reference, Path) and reference.is_dir():
+                found = _piece_in(reference, name)
+                files += found.analyses or found.automatic
+                score = found.score if score is None else score
+            else:
+                files.append(reference)
+        if isinstance(estimate, stream.Stream) or (is_score and isinstance(estimate, Path)):
+            return name, partial(self._load, [], files, estimate)
+        return name, partial(self._load, [estimate], files or [estimate], score)
+
+    def of_folders(
+        self, estimates: Path, references: list[File], score: ScoreSource | None
+    ) -> Iterator[Loader]:
+        ours = folders.find_pieces(estimates)
+        if not ours:
+            raise AnalysisError(f"found no analyses or scores in {estimates}")
+        places = [each for each in references if isinstance(each, Path) and each.is_dir()]
+        loose = [each for each in references if each not in places]
+        scores = _folder(score)
+        if len(ours) > 1 and (loose or (score is not None and not scores)):
+            raise OptionError(
+                f"{estimates} holds {len(ours)} pieces, so references and scores must be folders too"
+            )
+        theirs = [
+            *map(folders.find_pieces, places),
+            *([folders.find_pieces(scores)] if scores else []),
+        ]
+        rows = folders.match_pieces([ours, *theirs])
+        if not loose and not any(row[0] and any(row[1 : 1 + len(places)]) for row in rows):
+            raise AnalysisError(
+                f"no piece in {estimates}, such as {ours[0].name!r}, has a reference of the same "
+                f"name in {', '.join(map(str, places))}"
+            )
+        for own, *others in rows:
+            found = [each for each in others[: len(places)] if each]
+            files = [*loose, *(path for each in found for path in each.analyses or each.automatic)]
+            if own or files:
+                holders = [*others[len(places) :], own, *found]
+                notes = next((each.score for each in holders if each and each.score), None)
+                load = partial(
+                    self._load_found, own, files, notes if scores or score is None else score
+                )
+                yield (own or found[0]).name, load
+
+    def _load_found(
+        self,
+        own: folders.Piece | None,
+        references: list[File],
+        score: ScoreSource | None,
+        name: str,
+    ) -> Piece:
+        if own is None:
+            raise AnalysisError("it has no estimate")
+        if self.wants_model:
+            if score is None:
+                raise AnalysisError(f"{name} has no score for the model to analyse")
+            return self._load([], references, score, name)
+        taken = {each.resolve() for each in references if isinstance(each, Path)}
+        fresh = [path for path in (*own.automatic, *own.analyses) if path.resolve() not in taken]
+        if self.annotator is not None or not (fresh or own.score):
+            fresh = [*own.automatic, *own.analyses]
+        return self._load(fresh, references, score, name)
+
+    def _load(
+        self,
+        estimates: Sequence[File],
+        references: Sequence[File],
+        score: ScoreSource | None,
+        name: str,
+    ) -> Piece:
+        """Without `estimates`, the score is left for the model to analyse."""
+        theirs = [analysis for each in references for analysis in gathering.read_source(each)]
+        ours = [self._pick(estimates)] if estimates else []
+        others = [each for each in theirs if not any(_is_same(each, own) for own in ours)]
+        if not others and self.has_references:
+            others = theirs
+        if not others:
+            raise AnalysisError(f"there is no reference to compare {name} with")
+        people = [each for each in others if not each.annotator.automatic]
+        notes = None if score is None else load_score(score)
+        piece = Piece(name, gathering.named_apart([*(people or others), *ours]), notes)
+        piece = gathering.mark_saved_analyses(piece.aligned(check=self.check))
+        if not ours:
+            self.to_analyse.add(name)
+        return replace(
+            piece, trained=piece.trained & {piece.annotators[-1]} if ours else frozenset()
+        )
+
+    def _pick(self, files: Sequence[File]) -> Analysis:
+        analyses = [analysis for each in files for analysis in gathering.read_source(each)]
+        if self.annotator is not None:
+            analyses = by_annotator(analyses, self.annotator)
+        chosen = [each for each in analyses if each.annotator.automatic] or analyses
+        if len(chosen) > 1:
+            where = ", ".join(dict.fromkeys(each.source for each in chosen))
+            raise OptionError(
+                f"{where}: there are {len(chosen)} analyses, by {annotator_names(chosen)}; "
+                "say which is the estimate with --annotator"
+            )
+        return chosen[0]
+
+
+def _piece_in(folder: Path, name: str) -> folders.Piece:
+    """The only piece in a folder, or the one called `name`."""
+    pieces = folders.find_pieces(folder)
+    for ours, theirs in folders.match_pieces(
+        [[folders.Piece(name.removesuffix(".harmonies"))], pieces]
+    ):
+        if ours and theirs:
+            return theirs
+    raise AnalysisError(f"{folder} holds {len(pieces)} pieces, and none is called {name!r}")
+
+
+def _folder(score: ScoreSource | None) -> Path | None:
+    if score is None or isinstance(score, stream.Stream):
+        return None
+    path = Path(score).expanduser()
+    return path if path.is_dir() else None
+
+
+def _is_same(one: Analysis, other: Analysis) -> bool:
+    """Whether both are the one analysis, read from the one file."""
+    same_file = bool(one.source) and Path(one.source).resolve() == Path(other.source).resolve()
+    return same_file and one == other

@@ -1,0 +1,120 @@
+"""What `evaluate` and `agreement` share: reading their inputs, and adding a model's analysis."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.errors import FormatError, OptionError, RnbertError, RnbertWarning
+from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError, distinct
+from music21_rnbert.hookspecs import PROJECT
+from music21_rnbert.model.training_scores import was_trained_on
+from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.convert import read_all
+from music21_rnbert.pipeline.folders import is_automatic
+from music21_rnbert.pipeline.models import ModelChoice, load_model
+from music21_rnbert.pipeline.scores import PathName
+
+Source = PathName | Analysis
+Loader = tuple[str, Callable[[str], Piece]]
+"""A piece's name, and what loads it under that name or one made distinct from the others."""
+
+
+def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Analysis]:
+    """Open up lists, check that each path exists, and drop a path that is given twice."""
+    found: dict[object, Path | Analysis] = {}
+    for item in sources:
+        for source in item if isinstance(item, list | tuple | Iterator) else [item]:
+            if isinstance(source, Analysis):
+                found[len(found)] = source
+                continue
+            if not isinstance(source, str | PathLike):
+                raise OptionError(f"expected a path or an Analysis, got {type(source).__name__}")
+            path = Path(source).expanduser()
+            if not path.exists():
+                raise FormatError(f"{path}: no such file or folder")
+            found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def read_source(source: Path | Analysis) -> list[Analysis]:
+    if isinstance(source, Analysis):
+        return [source]
+    analyses = read_all(source)
+    if not is_automatic(source):
+        return analyses
+    return [replace(each, annotator=replace(each.annotator, automatic=True)) for each in analyses]
+
+
+def named_apart(analyses: Sequence[Analysis]) -> list[Analysis]:
+    """Where files name no annotator, or all the same one, the file's or folder's name stands in."""
+    names = Counter(each.annotator.name for each in analyses)
+    files = {Path(each.source) for each in analyses}
+    by_folder = len({path.name for path in files}) < len(files)
+
+    def named(analysis: Analysis) -> Analysis:
+        name, path = analysis.annotator.name, Path(analysis.source)
+        if not analysis.source or (name and names[name] == 1):
+            return analysis
+        place = path.resolve().parent.name if by_folder else path.name
+        annotator = replace(analysis.annotator, name=f"{name} ({place})" if name else place)
+        return replace(analysis, annotator=annotator)
+
+    return [named(each) for each in analyses]
+
+
+def piece_name(analyses: Sequence[Analysis]) -> str:
+    """The name of the one file that holds the analyses, or else their title."""
+    sources = {each.source for each in analyses}
+    stem = Path(analyses[0].source).stem
+    title = next((each.title for each in analyses if each.title), "")
+    return (stem if len(sources) == 1 else "") or title or stem or "piece"
+
+
+def load_each(loaders: Sequence[Loader]) -> tuple[list[Piece], dict[str, str]]:
+    """The pieces that load, and why the others do not. If none does, an error is raised."""
+    pieces, failed, lone = [], {}, {}
+    for name, (_, load) in zip(distinct(name for name, _ in loaders), loaders, strict=True):
+        try:
+            pieces.append(load(name))
+        except TooFewPeopleError as error:
+            lone[name] = error
+        except RnbertError as error:
+            failed[name] = error
+    errors: dict[str, RnbertError] = {**failed, **lone}
+    if not pieces:
+        raise next(iter(errors.values()))
+    for name, reason in failed.items():
+        warnings.warn(f"{name} is left out: {reason}", RnbertWarning, stacklevel=3)
+    return pieces, {name: str(reason) for name, reason in errors.items()}
+
+
+def with_model(
+    pieces: Sequence[Piece], model: ModelChoice, device: str, *, trained: Collection[str]
+) -> list[Piece]:
+    """Add the model's analysis to pieces that have notes. It saw those named in `trained`."""
+    loaded = load_model(model, device)
+    annotator = Annotator(loaded.name, automatic=True)
+    scores = [piece.notes for piece in pieces if piece.notes is not None]
+    added = []
+    for piece, analysis in zip(pieces, analyze_notes(scores, model=loaded), strict=True):
+        piece = replace(piece, analyses=[*piece.analyses, replace(analysis, annotator=annotator)])
+        if piece.name in trained:
+            piece = replace(piece, trained=piece.trained | {piece.annotators[-1]})
+        added.append(piece)
+    return added
+
+
+def seen_in_training(piece: Piece) -> bool:
+    return piece.notes is not None and was_trained_on(piece.notes)
+
+
+def mark_saved_analyses(piece: Piece) -> Piece:
+    """Mark the analyses that our own models once made of a piece in their training data."""
+    ours = [i for i in piece.models if piece.analyses[i].annotator.name.startswith(PROJECT)]
+    if not (ours and seen_in_training(piece)):
+        return piece
+    return replace(piece, trained=frozenset(piece.annotators[i] for i in ours))
