@@ -1,0 +1,92 @@
+"""Read a MIDI file, written or played, as notes (see docs/midi.md)."""
+
+import warnings
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from music21_rnbert.adapters.midi import beat_bars, played, written
+from music21_rnbert.adapters.midi.bars import bars_of
+from music21_rnbert.adapters.midi.beat_files import read_beats
+from music21_rnbert.adapters.midi.events import Recording, read_recording
+from music21_rnbert.adapters.midi.played import Performance
+from music21_rnbert.core.errors import RnbertWarning, ScoreError
+from music21_rnbert.core.notes import UNSPELLED, Floats, Ints, Notes, to_quarters
+from music21_rnbert.core.tempo import TempoMap
+from music21_rnbert.core.timeline import Timeline
+
+__all__ = ["read_midi"]
+_CLOCK = 0.5
+
+
+def read_midi(path: Path, beats: Path | None = None) -> Notes:
+    """The pitched notes, unspelled.
+
+    Bars come from the beat file, or else from the MIDI file if its notes keep to its own beat.
+    A free performance without a beat file has none, and is not `metred`.
+    """
+    recording = read_recording(path)
+    try:
+        return _interpret(recording, beats)
+    except ScoreError as error:
+        raise ScoreError(f"{path}: {error}") from error
+
+
+def _interpret(recording: Recording, beats: Path | None) -> Notes:
+    if beats is None and recording.has_beat and written.is_on_grid(recording.onset):
+        onset, release = written.note_values(recording.onset, recording.release)
+        timeline = _own_timeline(recording, to_quarters(release.max()))
+        return _notes(recording, onset, release, timeline)
+
+    times = (recording.onset, recording.release, recording.damped)
+    performance = Performance(*(_seconds(each, recording.tempo) for each in times), recording.pitch)
+    signature = recording.signatures[min(recording.signatures)] if recording.signatures else None
+    if beats is not None:
+        timeline = _beat_timeline(beats, performance, signature)
+    elif recording.has_beat and played.follows_beat(performance.onset, recording.onset):
+        end = max(recording.onset[-1], recording.release.max() - 0.5) + 0.25
+        timeline = _own_timeline(recording, Fraction(end))
+    else:
+        clock = TempoMap(seconds=(0.0, _CLOCK))
+        onset, release = played.on_clock(performance, _CLOCK)
+        signatures = {} if signature is None else {Fraction(0): signature}
+        timeline = Timeline(bars_of({}, signatures, to_quarters(release.max())), clock)
+        return _notes(recording, onset, release, timeline, metred=False)
+    return _notes(recording, *played.on_beats(performance, timeline), timeline)
+
+
+def _own_timeline(recording: Recording, end: Fraction) -> Timeline:
+    return Timeline(bars_of(recording.metres, recording.signatures, end), recording.tempo)
+
+
+def _beat_timeline(path: Path, performance: Performance, signature: int | None) -> Timeline:
+    beats = read_beats(path)
+    beat_bars.check_cover(beats, performance)
+    if not any(beat.downbeat for beat in beats):
+        beats = beat_bars.with_guessed_downbeats(beats, performance)
+        message = f"{path} marks no downbeats, so the bars are guessed from the notes"
+        warnings.warn(message, RnbertWarning, stacklevel=4)
+    return beat_bars.timeline_of(beats, performance, signature)
+
+
+def _seconds(quarters: Floats, tempo: TempoMap) -> Floats:
+    beyond = max(Fraction(quarters.max()), tempo.offsets[-1]) + 1
+    offsets = np.array([*tempo.offsets, beyond], dtype=float)
+    return np.interp(quarters, offsets, [*tempo.seconds, tempo.to_seconds(beyond)])
+
+
+def _notes(
+    recording: Recording, onset: Ints, release: Ints, timeline: Timeline, *, metred: bool = True
+) -> Notes:
+    notes = Notes(
+        onset=onset,
+        duration=release - onset,
+        pitch=recording.pitch,
+        tpc=np.full_like(onset, UNSPELLED),
+        tied=np.zeros(len(onset), dtype=bool),
+        part=recording.part,
+        timeline=timeline,
+        metred=metred,
+    )
+    return notes.where(np.lexsort((notes.pitch, notes.onset)))
