@@ -57,7 +57,7 @@ _HEAD = re.compile(
     rf"""(?: (?P<accidental>{_SIGNS})?(?P<numeral>VI{{0,2}}|IV|I{{1,3}}|vi{{0,2}}|iv|i{{1,3}})
            | (?P<name>N|Cad|It|Ger|Fr|Sw) )
     (?P<sign>[o0ø+d]|/o)?
-    (?P<major>M|maj)?
+    (?P<seventh>M|maj|(?<=[iv])m)?
     (?P<digits>(?:(?:(?<=\d)/)?(?:\#{{1,2}}|b{{1,2}}|(?<=\d)M)?(?:11|13|[2-79]))*)
     (?P<late_sign>\+)?
     (?P<brackets>(?:\[(?:(?:no{_NUMBER})+|add{_SIGNS}?{_NUMBER}|(?:{_SIGNS}{_NUMBER})+)\])*)""",
@@ -146,11 +146,10 @@ def _parse_chord(text: str, key: Key, dialect: Dialect, *, any_digits: bool) -> 
         raise _MistakeError("expected one such as V7, ii6, viio65/V, Ger65 or V[no3][add4]")
     numeral = _read_numeral(match, key, dialect)
     bass, tones = _read_digits(match, numeral, any_digits=any_digits)
-    if match["major"] or numeral.sign == "d":
-        if 7 not in tones:
-            raise _MistakeError("expected the digits of a seventh chord after M, maj or d")
-        if match["major"]:
-            tones[7] = Interval(7)
+    if (match["seventh"] or numeral.sign == "d") and 7 not in tones:
+        raise _MistakeError("expected the digits of a seventh chord after M, maj, m or d")
+    if match["seventh"]:
+        tones[7] = Interval(7, -1 if match["seventh"] == "m" else 0)
 
     changes = [
         (verb, alteration_of(signs), int(number) - 7 * (int(number) > 13))
@@ -181,7 +180,7 @@ def _read_numeral(match: re.Match[str], key: Key, dialect: Dialect) -> _Numeral:
             raise _MistakeError("expected Cad64")
         return _Numeral(cadential_six_four(key).root, key, key.minor, "", {})
     if name:
-        if sign not in ("", "+") or match["major"]:
+        if sign not in ("", "+") or match["seventh"]:
             raise _MistakeError(f"expected only digits after {name}, as in It6, Ger65 and Fr43")
         if name == "Sw":
             root, members = _SWISS_SIXTH

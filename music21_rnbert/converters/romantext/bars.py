@@ -149,9 +149,8 @@ class _Builder:
             bars[-1].words += line.words
             self._hold(line.words)
             return
-        if bars and not _follows(line.first, bars[-1].name):
-            line = self._renumbered(line, following)
         if bars:
+            line = self._renumbered(line, following)
             self._fill(line)
         self.latest = self.signature, self.section
         if line.copied:
@@ -168,16 +167,24 @@ class _Builder:
         return parse_beat(beats[0], compound=False) > parse_beat(reached, compound=False)
 
     def _renumbered(self, line: BarLine, following: BarName | None) -> BarLine:
-        """A stray number is a slip for the next one if that is free, and otherwise a fresh start."""
+        """A stray number is a slip for the next one if that is free, or else a fresh start."""
         before = self.layout.bars[-1].name
-        detail = f"m{line.first} follows m{before}"
-        if not line.copied and following and following.number > before.number + 1:
-            name = BarName(before.number + 1, line.first.suffix)
+        in_order = _follows(line.first, before)
+        if following and not line.copied:
+            free = following.number - before.number - 1
+            too_high = free == 1 and line.first.number > following.number and not following.suffix
+            if too_high or (free > 0 and not in_order):
+                name = BarName(before.number + 1, line.first.suffix)
+                self.problems.doubt(
+                    line.line, "a bar number is out of order", f"m{line.first} is read as m{name}"
+                )
+                return line._replace(first=name, last=name)
+        if not in_order:
             self.problems.doubt(
-                line.line, "a bar number is out of order", f"{detail}, and is read as m{name}"
+                line.line,
+                "a bar number comes again, and is read as a new bar",
+                f"m{line.first} follows m{before}",
             )
-            return line._replace(first=name, last=name)
-        self.problems.doubt(line.line, "a bar number comes again, and is read as a new bar", detail)
         return line
 
     def _fill(self, line: BarLine) -> None:
@@ -196,25 +203,32 @@ class _Builder:
                 f"m{line.first}-{line.last} cannot copy m{first}-{last}, which has another "
                 "number of bars"
             )
+        bars, count = self.layout.bars, last.number - first.number + 1
+        # A range may run on into its own copy: in `m5-9 = m1-5`, bar 9 is bar 1 again.
+        overlaps = bool(bars) and bars[-1].name.number < line.first.number <= last.number
         try:
-            stop = self.layout.find(last, len(self.layout.bars))
-            start = self.layout.find(first, stop - (last.number - first.number))
+            stop = len(bars) - 1 if overlaps else self.layout.find(last, len(bars))
+            sources = bars[self.layout.find(first, stop - count) : stop + 1]
         except FormatError as error:
             raise FormatError(f"{error} to copy; expected bars that come earlier") from None
-        sources = self.layout.bars[start : stop + 1]
         if not sources:
             raise FormatError(f"m{first} comes after m{last}, so they cannot be copied as a range")
+
+        shift = line.first.number - first.number
         has_endings = len({source.name.number for source in sources}) < len(sources)
         for source in sources:
-            number = source.name.number - first.number + line.first.number
+            number = source.name.number + shift
             suffix = source.name.suffix if has_endings else line.first.suffix
             words = [word for word in source.words if word.kind not in _REPEAT_SIGNS]
-            if source is sources[0] and source.held:
+            if source is sources[0] and source.held and figure_beats(words)[:1] != ["b1"]:
                 words.insert(0, Word(Kind.HELD_FIGURE, source.held))
-            if source is sources[-1]:
-                words += line.words
-                suffix = line.last.suffix or suffix
-            self._append(BarName(number, suffix), line.line, words, source.signature, source.section)
+            name = BarName(
+                number, line.last.suffix or suffix if number == line.last.number else suffix
+            )
+            self._append(name, line.line, words, source.signature, source.section)
+            if overlaps and number <= last.number:
+                sources.append(bars[-1])
+        bars[-1].words += line.words
 
     def _append(
         self, name: BarName, line: int, words: list[Word], signature: Signature, section: int

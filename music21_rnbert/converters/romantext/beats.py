@@ -74,7 +74,9 @@ def parse_beat(text: str, *, compound: bool) -> Fraction:
     if not match:
         raise FormatError(f"{text!r} is not a beat; expected one such as b2, b2.5 or b1.33")
     part = _parse_decimals(match[2] or "0", compound=compound)
-    return int(match[1]) + part + _parse_decimals(match[3] or "0", compound=False) / part.denominator
+    return (
+        int(match[1]) + part + _parse_decimals(match[3] or "0", compound=False) / part.denominator
+    )
 
 
 def _parse_decimals(digits: str, *, compound: bool) -> Fraction:

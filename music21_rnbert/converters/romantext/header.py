@@ -18,7 +18,7 @@ _USUAL_NAMES = {
 _COMMENTS = ("Note", "Form")
 _AUTOMATIC = "(automatic analysis)"
 _TOOLS = ("augmentednet", "music21_rnbert")
-_TAG_NAME = re.compile(r"(?![mM] ?\d)[^\W\d][\w .'()-]*")
+_TAG_NAME = re.compile(r"(?![mM] ?\d)[^\W\d][\w .'()-]{0,59}")
 _PLACED = re.compile(r"(.+) at m(\d+[a-h]?)")
 
 
@@ -63,7 +63,7 @@ def write_tags(analysis: Analysis, bars: set[str]) -> tuple[list[str], dict[str,
 
 def _text_lines(name: str, value: str) -> Iterator[str]:
     """Lines that no reader can take for a bar, an instruction or one of our own fields."""
-    obeyed = tag_id(usual_name(name)) in INSTRUCTIONS | _FIELDS or tag_id(name).startswith("pedal")
+    obeyed = tag_id(usual_name(name)) in INSTRUCTIONS | _FIELDS or "pedal" in tag_id(name)
     if obeyed or not _TAG_NAME.fullmatch(name):
         yield _line("Note", f"{name}: {value}")
     elif name in _COMMENTS:

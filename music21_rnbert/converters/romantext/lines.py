@@ -47,9 +47,12 @@ Line = Tag | BarLine | PhraseEnd
 _NAME = r"(\d{1,9})([a-h]?)"
 _RANGE = rf"{_NAME}(?: ?[-–] ?m? ?{_NAME})?"
 _BAR_START = re.compile(r"[mM] ?\d")
+_VARIANT_START = re.compile(r"[mM] ?\d+[a-h]? ?var")
 _BAR_LINE = re.compile(rf"[mM] ?{_RANGE} ?(var[0-9A-Z]*)?:?(?=[ =]|$) ?(.*)")
 _COPY = re.compile(rf"(?:= ?m?|m) ?{_RANGE}((?: ?:?\|\|:?)*)")
-_WITHOUT_M = re.compile(r"\d+[a-h]?(?:var\d)? (?:b\d|[A-Ga-g][#b]?:|[#b]?(?:[IV]+|[iv]+)\b|[IViv]+\d)")
+_WITHOUT_M = re.compile(
+    r"\d+[a-h]?(?:var\d)? (?:b\d|[A-Ga-g][#b]?:|[#b]?(?:[IV]+|[iv]+)\b|[IViv]+\d)"
+)
 _TAG = re.compile(r"([^:]{1,60}):(.*)")
 
 
@@ -86,7 +89,7 @@ def _read_lines(text: str, problems: Problems) -> Iterator[Line]:
             try:
                 yield _read_bar_line(number, line)
             except FormatError as error:
-                if "var" not in line:
+                if not _VARIANT_START.match(line):
                     raise problems.error(number, error) from None
                 problems.doubt(number, "a variant is left out", error)
         elif tag := _TAG.fullmatch(line):

@@ -195,6 +195,7 @@ class _Movement:
         for index, words in zip(range(first, len(self.spans)), contents, strict=False):
             self.budget.spend(0, len(words))
             key = own_keys.get((line.variant, index), self.keys[index])
+            key = key or self.readings[self._in_force(self.spans[index].start)].harmony.key
             bar = replace(self.layout.bars[index], line=line.line, words=words)
             content = read_bar(bar, key, self.problems)
             if (line.variant, index) in own_keys or content.key != key:
@@ -233,7 +234,10 @@ class _Movement:
             raise FormatError(f"expected one such as G m14 b3 m19 b1, not {tag.value[:60]!r}")
         note, number, suffix, beat, end_number, end_suffix, end_beat = match.groups()
         first_bar = last_bar = self.layout.find(BarName(int(number), suffix), near)
-        if end_number:
+        if end_number and int(end_number) > self.measures[-1].number >= int(number):
+            # Analyses stop at their last chord, which may be long before the last bar.
+            last_bar, end_beat = len(self.spans) - 1, None
+        elif end_number:
             last_bar = self.layout.find(BarName(int(end_number), end_suffix), first_bar)
         start = self._time(first_bar, beat or "b1")
         end = self._time(last_bar, end_beat) if end_beat else self.spans[last_bar].end

@@ -13,7 +13,7 @@ from music21_rnbert.core.harmony import Harmony, Key
 
 _DOWNBEAT = Fraction(0)
 # What is left of a pedal's brackets in files converted from DCML tables: `IV/V[I]`.
-_PEDAL_REMNANT = re.compile(r"(.*/[IViv]+)\[[IViv]+\d*\]")
+_PEDAL_REMNANT = re.compile(r"(.*/[#b]?[IViv]+)\[[IViv]+\d*\]")
 
 
 @dataclass(slots=True)
