@@ -179,5 +179,5 @@ def _groups(indicators: pd.DataFrame, predictors: Sequence[str]) -> list[Group]:
             )
         if table[ORDINAL].nunique() < indicators[ORDINAL].nunique():
             raise AnalysisError(f"{name} never used some level of {ORDINAL}; merge the rare levels")
-        groups.append(Group.of(str(name), table[columns], ORDINAL))
+        groups.append(Group.of(str(name), table[columns], ORDINAL, predictors))
     return groups

@@ -58,15 +58,15 @@ def reference_agreement(
     return scores.merge(pd.DataFrame(clocks, columns=["piece", "estimate", *Clock._fields]))
 
 
-def mirex_2017(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The best MIREX 2017 `score` on each data set, the `ceiling` from `pairs`, and their `gap`."""
-    ceiling = pairs.groupby("measure")["score"].mean()
+def mirex_2017(ceiling: pd.DataFrame) -> pd.DataFrame:
+    """The best MIREX 2017 `score` on each data set, and its `gap` above a table from `ceiling`."""
     rows = [
-        (name, measure, score, ceiling.get(measure, float("nan")))
+        (name, measure, score)
         for name, scores in _MIREX_2017.items()
         for measure, score in zip(_MIREX_MEASURES, scores, strict=True)
     ]
-    table = pd.DataFrame(rows, columns=["data_set", "measure", "score", "ceiling"])
+    table = pd.DataFrame(rows, columns=["data_set", "measure", "score"])
+    table = table.join(ceiling[["ceiling", "low", "high"]], on="measure")
     return table.assign(gap=table["score"] - table["ceiling"])
 
 

@@ -126,11 +126,12 @@ class Fit:
         return ChiSquared(max(self.misfit - wider.misfit, 0) * first / second, first**2 / second)
 
     def _srmr(self) -> float:
-        """The root mean square of the residual moments, in the sample's standard deviations."""
+        """The root mean square of the residual covariances, in the sample's standard deviations."""
         roots = []
         for group, row in zip(self.groups, self.values, strict=True):
-            residuals = group.moments.flat() - self._problem.structure.implied(row).flat()
-            roots.append(np.sqrt(np.mean((residuals / group.moments.units().flat()) ** 2)))
+            seen, implied = group.moments.covariances, self._problem.structure.implied(row)
+            squares = (seen - implied.covariances) ** 2 / np.outer(np.diag(seen), np.diag(seen))
+            roots.append(np.sqrt(squares[np.triu_indices_from(squares)].mean()))
         return float(np.average(roots, weights=[group.size for group in self.groups]))
 
     def _as(self, model: Model) -> np.ndarray:

@@ -29,14 +29,21 @@ class Group:
     correlations: np.ndarray
 
     @classmethod
-    def of(cls, name: str, table: pd.DataFrame, ordinal: str) -> Self:
+    def of(cls, name: str, table: pd.DataFrame, ordinal: str, given: Sequence[str] = ()) -> Self:
+        """The variances of `given` columns, the predictors, are taken as all but exact.
+
+        Otherwise a model could ease a constraint on a slope by misstating its predictor's spread.
+        """
         try:
             moments = sample_moments(table, ordinal)
         except AnalysisError as error:
             raise AnalysisError(f"{name}: {error}") from error
         covariance = jackknife_covariance(table, ordinal)
         errors = np.sqrt(np.maximum(np.diag(covariance), 1e-12))
-        return cls(name, len(table), moments, errors, covariance / np.outer(errors, errors))
+        sampling = covariance / np.outer(errors, errors)
+        exact = table.columns.isin(given)
+        marked = Moments(exact, moments.cuts * 0, np.outer(exact, exact), moments.ordinal).flat()
+        return cls(name, len(table), moments, np.where(marked, errors / 1000, errors), sampling)
 
 
 class Estimate(NamedTuple):

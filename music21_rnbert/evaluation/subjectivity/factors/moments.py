@@ -35,11 +35,6 @@ class Moments:
         covariances = self.covariances[..., rows[kept], columns[kept]]
         return np.concatenate([means, self.cuts, covariances], axis=-1)
 
-    def units(self) -> "Moments":
-        """What to divide each statistic by to standardise it."""
-        spreads = np.sqrt(np.diag(self.covariances))
-        return Moments(spreads, np.ones_like(self.cuts), np.outer(spreads, spreads), self.ordinal)
-
 
 def polyserial(continuous: ArrayLike, ordinal: ArrayLike) -> float:
     """Correlate a variable with the normal one that is taken to lie behind ordered levels.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.evaluation.subjectivity.chromagrams import PITCH_CLASSES
+from music21_rnbert.evaluation.subjectivity.extra import import_extra
 from music21_rnbert.evaluation.subjectivity.plots.canvas import literal, new_figure, short
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _AXIS_NAMES = {
     "minutes": "reported minutes",
     "labels": "distinct labels",
 }
-_JITTER = 0.15
+_JITTER = 0.03  # of each axis's range
 _MOST_NAMED_PIECES = 80
 
 
@@ -32,8 +33,9 @@ def plot_effort(effort: pd.DataFrame, correlations: pd.DataFrame, x: str, y: str
     figure = new_figure(0.8 + 2.3 * columns, 0.5 + 2.4 * rows)
     panels = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False).ravel()
     random = np.random.default_rng(0)
+    jitter = _JITTER * (effort[[x, y]].max() - effort[[x, y]].min()).to_numpy(float)
     for axes, (name, part) in zip(panels, people, strict=False):
-        points = part[[x, y]].to_numpy(float) + random.uniform(-_JITTER, _JITTER, (len(part), 2))
+        points = part[[x, y]].to_numpy(float) + random.uniform(-jitter, jitter, (len(part), 2))
         axes.scatter(*points.T, s=14, alpha=0.6, linewidths=0)
         line, ends = lines.loc[name], np.array([part[x].min(), part[x].max()])
         axes.plot(ends, line["intercept"] + line["slope"] * ends, color="C3")
@@ -72,13 +74,15 @@ def plot_chroma(chroma: pd.DataFrame) -> "Figure":
     beats = np.arange(chroma["beat"].min(), chroma["beat"].max() + 1)
     figure = new_figure(10, 0.8 + 1.6 * len(people))
     panels = figure.subplots(len(people), sharex=True, squeeze=False)[:, 0]
+    ramp = import_extra("matplotlib.colors").LinearSegmentedColormap.from_list
+    colours = ramp("agreement", ["orange", "crimson", "navy"]).with_extremes(under="grey")
     extent = (beats[0] - 0.5, beats[-1] + 0.5, -0.5, 11.5)
     for axes, (name, part) in zip(panels, people, strict=True):
         shades = part[PITCH_CLASSES].where(part[PITCH_CLASSES]).astype(float)
         shades = shades.mul(part["weight"].fillna(-1), axis=0).set_index(part["beat"])
         image = axes.imshow(
             shades.reindex(beats).T,
-            cmap="plasma_r",
+            cmap=colours,
             vmin=0,
             vmax=1,
             origin="lower",
@@ -86,10 +90,9 @@ def plot_chroma(chroma: pd.DataFrame) -> "Figure":
             interpolation="nearest",
             extent=extent,
         )
-        image.set_cmap(image.cmap.with_extremes(under="grey"))
         axes.set_yticks(range(12), PITCH_CLASSES, fontsize=7)
         axes.set_ylabel(short(name), fontsize=9)
-    panels[0].set_title(f"Pitch classes of each label in {chroma['piece'].iloc[0]}", fontsize=10)
+    panels[0].set_title(f"Pitch classes on each beat of {chroma['piece'].iloc[0]}", fontsize=10)
     panels[-1].set_xlabel("beat")
     figure.colorbar(image, ax=panels, aspect=35, pad=0.02, label="share of pairs agreeing (majmin)")
     return literal(figure)
@@ -136,7 +139,9 @@ def plot_boxes(scores: pd.DataFrame, label: str) -> "Figure":
         medianprops={"color": "black"},
         flierprops={"markersize": 3},
     )
-    axes.set_xticks(range(1, len(boxes) + 1), list(boxes), rotation=40, ha="right")
+    axes.set_xticks(
+        range(1, len(boxes) + 1), list(boxes), rotation=40, ha="right", rotation_mode="anchor"
+    )
     axes.set(ylabel=label, ylim=(-0.03, 1.03))
     axes.grid(axis="y", alpha=0.3)
     return literal(figure)

@@ -10,6 +10,7 @@ from music21_rnbert.evaluation.subjectivity.plots.canvas import literal, new_fig
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
 # From the top down, in the order in which the fewest arrows cross.
 _ROWS = [
@@ -21,8 +22,8 @@ _PLACES = {
     "General": (0.7, 9.0),
     "Triad": (2.6, 5.5),
     "Annotation": (2.6, 13.0),
-    "Inversions": (9.4, 1.0),
-    "Sevenths": (9.4, 6.0),
+    "Inversions": (9.4, 0.4),
+    "Sevenths": (9.4, 6.6),
     "length": (0.7, 12.5),
     "batch": (3.0, 10.8),
 }
@@ -30,39 +31,50 @@ _COLOURS = {"Triad": "C0", "Sevenths": "C1", "Inversions": "C2", "Annotation": "
 _HALF_WIDTH, _ABOVE_ROWS = 0.68, -1.2
 
 
-def plot_paths(parameters: pd.DataFrame, group: str) -> "Figure":
-    """Draw one annotator's unstandardised paths from `Fit.parameters()`. Fixed ones are dashed."""
-    paths = parameters[(parameters["kind"] == "path") & (parameters["group"] == group)]
-    if paths.empty:
+def plot_paths(parameters: pd.DataFrame, group: str | None = None) -> "Figure":
+    """Draw the unstandardised paths in `Fit.parameters()`; fixed ones are dashed.
+
+    `group` names the annotator, and may be left out where all have the same paths.
+    """
+    paths = parameters[parameters["kind"] == "path"]
+    if group is not None:
+        paths = paths[paths["group"] == group]
+    paths = paths.drop_duplicates(["target", "source", "estimate"])
+    if paths.empty or paths.duplicated(["target", "source"]).any():
         known = ", ".join(parameters["group"].unique())
-        raise OptionError(f"the model has no annotator {group!r}; expected one of {known}")
+        raise OptionError(f"name the annotator whose paths to draw; expected one of {known}")
     figure = new_figure(9, 7)
     axes = figure.subplots()
     axes.set(xlim=(-0.2, 10.3), ylim=(len(_ROWS) - 0.4, _ABOVE_ROWS - 0.5))
     axes.set_axis_off()
+    nodes = {}
     for name in dict.fromkeys([*paths["target"], *paths["source"]]):
         shape = "ellipse,pad=0.5" if name[0].isupper() else "square,pad=0.35"
         box = {"boxstyle": shape, "facecolor": "white", "edgecolor": _COLOURS.get(name, "black")}
-        axes.text(*_PLACES[name], name, ha="center", va="center", bbox=box, zorder=3)
+        nodes[name] = axes.text(*_PLACES[name], name, ha="center", va="center", bbox=box)
     for path in paths.itertuples():
-        _draw_path(axes, path.source, path.target, path.estimate, fixed=pd.isna(path.error))
-    axes.set_title(f"Unstandardised loadings for {group} (dashed: fixed)", fontsize=10)
+        _draw_path(axes, nodes[path.source], nodes[path.target], path.estimate, pd.isna(path.error))
+    axes.set_title(
+        f"Unstandardised loadings of {group or 'every annotator'} (dashed: fixed)", fontsize=10
+    )
     return literal(figure)
 
 
-def _draw_path(axes: "Axes", source: str, target: str, value: float, *, fixed: bool) -> None:
+def _draw_path(axes: "Axes", tail: "Text", head: "Text", value: float, fixed: bool) -> None:
+    source, target = tail.get_text(), head.get_text()
     (x0, y0), (x1, y1) = _PLACES[source], _PLACES[target]
     colour, style = _COLOURS.get(source, "black"), "--" if fixed else "-"
-    along, clearance = 0.5, 26
+    along = 0.5
     if target in _ROWS:
         x1 += _HALF_WIDTH if x0 > x1 else -_HALF_WIDTH
-        along, clearance = 0.75, 0
+        along = 0.75
     at = x0 + along * (x1 - x0), y0 + along * (y1 - y0)
     if (source, target) == ("General", "Inversions"):  # round the top of the indicators
         axes.plot([x0, x0, x1], [y0, _ABOVE_ROWS, _ABOVE_ROWS], style, color=colour, linewidth=1)
-        at, (x0, y0), clearance = ((x0 + x1) / 2, _ABOVE_ROWS), (x1, _ABOVE_ROWS), 16
+        at, (x0, y0) = ((x0 + x1) / 2, _ABOVE_ROWS), (x1, _ABOVE_ROWS)
     arrow = {"arrowstyle": "-|>", "color": colour, "linestyle": style}
-    axes.annotate("", (x1, y1), (x0, y0), arrowprops=arrow | {"shrinkA": 0, "shrinkB": clearance})
+    ends = {"shrinkA": 0, "patchA": tail.get_bbox_patch(), "patchB": head.get_bbox_patch()}
+    axes.annotate("", (x1, y1), (x0, y0), arrowprops=arrow | ends)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     axes.text(
         *at, f"{value:.2f}", color=colour, fontsize=9, ha="center", va="center", bbox=backing
