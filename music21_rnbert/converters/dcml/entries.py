@@ -1,10 +1,12 @@
 """Turn an analysis into DCML labels, each with the keys and pedals that it has to name."""
 
-from collections import Counter
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import groupby
 
 from music21_rnbert.converters.base import Losses
 from music21_rnbert.converters.dcml import columns
@@ -38,7 +40,7 @@ def global_key(analysis: Analysis) -> Key:
     """The key that a table gave; else the opening or the closing key, whichever lasts longer."""
     with suppress(KeyError, FormatError):
         return Key.parse(analysis.metadata[columns.GLOBAL_KEY])
-    lengths: dict[Key, float] = Counter()
+    lengths: dict[Key, float] = defaultdict(float)
     keyed = [(label.key, label) for label in analysis if label.key]
     if not keyed:
         raise FormatError(
@@ -59,13 +61,8 @@ def entries_of(analysis: Analysis, timeline: Timeline, home: Key, losses: Losses
     if not labels:
         raise FormatError("this analysis has no labels to write as a DCML table")
     from_table = columns.GLOBAL_KEY in analysis.metadata
-    entries, key, ending, turned_in_ending = [], home, None, False
-    for index, label in enumerate(labels):
-        before, key = key, label.key or key
-        left, ending = ending, timeline.locate(label.start).measure.ending
-        # A reader forgets a key that a first ending turned to, so the key is then named again.
-        names_key = key != before or (turned_in_ending and ending != left)
-        turned_in_ending = bool(ending) and (turned_in_ending or names_key)
+    entries = []
+    for index, (label, key, names_key) in enumerate(_with_keys(labels, timeline, home)):
         parts = Parts(
             _figure(label, key, losses, keep_text=from_table),
             global_key="" if index else str(home),
@@ -89,6 +86,24 @@ def _with_gaps(analysis: Analysis, timeline: Timeline, losses: Losses) -> Iterat
         yield label
         if label.end < end:
             yield Label(Span(label.end, end), _GAP)
+
+
+def _with_keys(
+    labels: Sequence[Label], timeline: Timeline, home: Key
+) -> Iterator[tuple[Label, Key, bool]]:
+    """Each label with its local key, and whether the label has to name that key."""
+    stretches = groupby(timeline.measures, lambda measure: measure.ending)
+    starts, endings = zip(*((next(run).start, ending) for ending, run in stretches), strict=True)
+    key, turned_in_ending = home, False
+    for after, group in groupby(labels, lambda label: bisect_right(starts, label.start)):
+        # A reader forgets a key that a first ending turned to, so the key is then named again.
+        names_key, turned_in_ending = turned_in_ending, False
+        for label in group:
+            names_key |= label.key not in (None, key)
+            key = label.key or key
+            yield label, key, names_key
+            turned_in_ending |= names_key and bool(endings[after - 1])
+            names_key = False
 
 
 def _kind(label: Label) -> str:

@@ -174,9 +174,10 @@ def _written_out(figure: Figure) -> Figure:
     figbass = special.figbass if figure.figbass in ("", "6") else figure.figbass
     if figure.form not in ("", special.form):
         raise FormatError(f"'{figure}': an augmented sixth takes no {figure.form}")
+    changes = [*figure.each_change(), *special.each_change()]
     return special._replace(
         figbass=figbass,
-        changes=figure.changes + special.changes,
+        changes="".join(map(str, sorted(changes, key=lambda change: -change.number))),
         relative_root=f"{special.relative_root}/{figure.relative_root}".rstrip("/"),
     )
 

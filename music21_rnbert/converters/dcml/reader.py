@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import groupby
@@ -120,7 +121,7 @@ def _labels_and_marks(
 
 def _merged(events: list[Event], doubts: list[str]) -> Event:
     """One event for rows at one moment. Of two chords the later holds, as in the table."""
-    merged, *others = sorted(reversed(events), key=lambda event: event.harmony is None)
+    merged, *others = sorted(events, key=lambda event: (not event.harmony, -event.row.line))
     for other in others:
         alternatives = merged.alternatives
         if other.harmony and other.harmony not in (merged.harmony, *alternatives):
@@ -137,10 +138,12 @@ def _merged(events: list[Event], doubts: list[str]) -> Event:
 
 
 def _confidence(row: Row) -> float | None:
-    try:
-        return float(row["confidence"].replace(",", ".")) if row["confidence"] else None
-    except ValueError as error:
-        raise row.refuse("confidence", "a number from 0 to 1") from error
+    if not row["confidence"]:
+        return None
+    with suppress(ValueError):
+        if 0 <= (confidence := float(row["confidence"].replace(",", "."))) <= 1:
+            return confidence
+    raise row.refuse("confidence", "a number from 0 to 1")
 
 
 def _first(rows: Sequence[Row], column: str) -> str:

@@ -42,6 +42,8 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
         )
     home = global_key(analysis)
     entries = entries_of(analysis, timeline, home, losses)
+    if fields := analysis.metadata.keys() - {columns.GLOBAL_KEY}:
+        losses["header fields and comments left out"] += len(fields)
     annotator = {
         "annotator": as_text_cell(analysis.annotator.name),
         "automatic": 1 if analysis.annotator.automatic else "",
