@@ -1,0 +1,1 @@
+"""MusicBERT's objectives: `musicbert.pretraining` and `musicbert.finetuning`."""
