@@ -8,9 +8,8 @@ from pathlib import Path
 
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.pipeline.convert import is_analysis_file
-from music21_rnbert.pipeline.scores import is_score_file
+from music21_rnbert.pipeline.scores import MIDI_SUFFIXES, is_score_file
 
-_MIDI_SUFFIXES = (".mid", ".midi")
 _AUTOMATIC = re.compile(r"[_. -]automatic\.", re.IGNORECASE)
 _FOLDERS_ANALYSIS = re.compile(r"analysis($|[_. -])")
 _TAG_SEPARATOR = re.compile(r"[_. -]")
@@ -172,7 +171,7 @@ def _last_part(name: str) -> str:
 
 def _piece(name: str, paths: list[Path]) -> Piece:
     def rank(score: Path) -> tuple[bool, bool]:
-        return score.suffix.lower() in _MIDI_SUFFIXES, score.stem.lower().startswith("analysis")
+        return score.suffix.lower() in MIDI_SUFFIXES, score.stem.lower().startswith("analysis")
 
     analyses = [path for path in paths if not _is_score(path)]
     return Piece(

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import groupby, pairwise
 
+from music21_rnbert.core.label import Label
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment.bars import Bar, Placement
 from music21_rnbert.numerics.alignment.search import NEUTRAL_SHARE
-from music21_rnbert.numerics.alignment.verdict import bar_range
+from music21_rnbert.numerics.alignment.verdict import bar_range, listed
 
 FEW_BARS = 3
+DETOUR_MARGIN = 0.06
 
 
 @dataclass
@@ -36,6 +38,11 @@ class _Omission:
 
 def _shift(placement: Placement, slot: Bar) -> int:
     return slot.measure.number - placement.bar.measure.number
+
+
+def _mean_share(placements: Sequence[Placement]) -> float:
+    weight = sum(each.weight for each in placements)
+    return sum(each.weight * each.share for each in placements) / weight if weight else 1.0
 
 
 class Changes:
@@ -63,17 +70,9 @@ class Changes:
         self.kept = [placement for placement, _ in self._pairs]
 
     @property
-    def is_tangled(self) -> bool:
-        """Whether the route goes over some music twice although it passes other music by.
-
-        That is how a search explains away wrong chords, and not how an analyst numbers bars.
-        """
-        repeats = [each for each in self._omissions if any(p.slot for p in each.placements)]
-        gaps = [(before.end, after.start) for (_, before), (_, after) in pairwise(self._pairs)]
-        gaps += [(each.start, each.end) for each in repeats]
-        gaps += [(Fraction(0), slot.start) for bar, slot in self._pairs[:1] if _shift(bar, slot)]
-        passed = (measure for gap in gaps for measure in self._between(*gap))
-        return bool(repeats) and any(measure.ending is None for measure in passed)
+    def is_doubtful(self) -> bool:
+        """Whether the route looks like a way to explain wrong chords, and not like miscounting."""
+        return self._is_tangled() or self._has_poor_detour()
 
     def misfit(self) -> str | None:
         """Name a stretch that is left out for no good reason, if there is one."""
@@ -84,8 +83,11 @@ class Changes:
                 return f"its {bar_range(omission.labelled)} have no place in {self._other}"
         return None
 
-    def describe(self, *, outside: bool) -> list[str]:
-        """`outside` asks to be told of bars that lie beyond the ends, even if nothing moved."""
+    def describe(self, lost: Sequence[Label], *, outside: bool) -> list[str]:
+        """Each change in words, with the `lost` labels, which lay outside their bars.
+
+        `outside` asks to be told of bars that lie beyond the ends, even if nothing moved.
+        """
         moves = [*self._renumbered(), *self._recounted(), *self._passed_over()]
         for omission in self._omissions:
             bars = bar_range(omission.labelled)
@@ -93,7 +95,33 @@ class Changes:
                 moves.append(f"left out {bars}, a repeat that {self._other} does not write out")
             elif outside or moves or not self._is_outside(omission):
                 moves.append(f"left out {bars}, which {self._other} does not have")
-        return moves
+        if lost:
+            places = listed([str(label.position) for label in lost], ", ")
+            moves.append(f"left out what it has at {places}, where {self._other} has no such beat")
+        return list(dict.fromkeys(moves))
+
+    def _is_tangled(self) -> bool:
+        """Whether it goes over some music twice although it passes other music by."""
+        repeats = [each for each in self._omissions if any(p.slot for p in each.placements)]
+        gaps = [(before.end, after.start) for (_, before), (_, after) in pairwise(self._pairs)]
+        gaps += [(each.start, each.end) for each in repeats]
+        gaps += [(Fraction(0), slot.start) for bar, slot in self._pairs[:1] if _shift(bar, slot)]
+        passed = (measure for gap in gaps for measure in self._between(*gap))
+        return bool(repeats) and any(measure.ending is None for measure in passed)
+
+    def _has_poor_detour(self) -> bool:
+        """Whether it leaves its course for bars that, even so, fit worse than the rest."""
+        runs = [(shift, [each for each, _ in run]) for shift, run in self._runs()]
+        shifts = [shift for shift, _ in runs]
+        return any(
+            _mean_share(run) < _mean_share(self.kept) - DETOUR_MARGIN
+            for index, (_, run) in enumerate(runs)
+            if set(shifts[:index]) & set(shifts[index + 1 : index + 1 + FEW_BARS])
+        )
+
+    def _runs(self) -> list[tuple[int, list[tuple[Placement, Bar]]]]:
+        """Neighbouring bars whose numbers all change by the same amount, with that amount."""
+        return [(by, list(run)) for by, run in groupby(self._pairs, lambda pair: _shift(*pair))]
 
     def _is_outside(self, omission: _Omission) -> bool:
         return omission.end == 0 or omission.start == self._timeline.end
@@ -105,9 +133,8 @@ class Changes:
         )
 
     def _renumbered(self) -> Iterator[str]:
-        for difference, group in groupby(self._pairs, lambda pair: _shift(*pair)):
-            run = list(group)
-            if difference and any(placement.chords for placement, _ in run):
+        for shift, run in self._runs():
+            if shift and any(placement.chords for placement, _ in run):
                 ours = bar_range([placement.bar.measure for placement, _ in run])
                 theirs = bar_range([slot.measure for _, slot in run])
                 yield f"moved {ours} to {theirs}"
@@ -124,4 +151,5 @@ class Changes:
     def _passed_over(self) -> Iterator[str]:
         for (_, before), (_, after) in pairwise(self._pairs):
             if passed := self._between(before.end, after.start):
-                yield f"left {bar_range(passed)} of {self._other} without labels"
+                whole = (passed[0].start, passed[-1].end) == (before.end, after.start)
+                yield f"left {'' if whole else 'part of '}{bar_range(passed)} of {self._other} without labels"

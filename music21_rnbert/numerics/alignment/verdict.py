@@ -9,14 +9,15 @@ from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment.evidence import Match
 
 # A fitting analysis gets this far from chance towards a perfect share, or reaches AMPLE_SHARE.
-PIECE_SKILL = 0.4
-STRETCH_SKILL = 0.25
+SKILL = 0.3
 AMPLE_SHARE = 0.72
+# A stretch must also come this near to the piece's usual share.
+STRETCH_MARGIN = 0.25
 # How far below that, in bars' worth of fit, a few wrong chords can take a piece or a stretch.
 PIECE_ALLOWANCE = 0.4
 STRETCH_ALLOWANCE = 2.0
 FEW_CHORDS = 5
-TRANSPOSITION_GAIN = 0.2
+KEY_MARGIN = 0.15
 
 
 def is_beyond_doubt(match: Match) -> bool:
@@ -25,30 +26,40 @@ def is_beyond_doubt(match: Match) -> bool:
     return match.fit > AMPLE_SHARE and not _stretches(shortfall, 1.0)
 
 
-def misfit_of_piece(match: Match, price: float, other: str) -> str | None:
-    """Why the labels as a whole do not fit, given the price of the moves that placed them."""
+def other_key(match: Match, rival: float) -> str | None:
+    """Say so if the chords, transposed, fit clearly better than the `rival` share."""
     semitones = int(match.transposed.argmax())
     best = match.transposed[semitones]
-    if best > max(AMPLE_SHARE, match.fit + TRANSPOSITION_GAIN) and match.chords.sum() > 2:
-        steps, way = (semitones, "higher") if semitones <= 6 else (12 - semitones, "lower")
-        return (
-            f"{match.fit:.0%} of the notes lie in its chords, and {best:.0%} would if they were "
-            f"{steps} semitone{'s' * (steps > 1)} {way}; {other} seems to be in another key"
-        )
-    # Moves must pay for themselves, since a search finds some fit for any chords.
-    if _shortfall(match, PIECE_SKILL).sum() + price / 2 > PIECE_ALLOWANCE:
-        return (
-            f"only {match.fit:.0%} of the notes lie in its chords, and no shift of the bars mends "
-            "that; they seem to be different pieces"
-        )
-    return None
+    if not semitones or match.chords.sum() < 3 or not best > max(AMPLE_SHARE, rival + KEY_MARGIN):
+        return None
+    steps, way = (semitones, "higher") if semitones <= 6 else (12 - semitones, "lower")
+    return (
+        f"{match.fit:.0%} of the notes lie in its chords, and {best:.0%} would if it were "
+        f"{steps} semitone{'s' * (steps > 1)} {way}; the two seem to be in different keys"
+    )
 
 
-def misfit_of_stretches(match: Match, timeline: Timeline, other: str) -> str | None:
+def other_piece(match: Match, price: float) -> str | None:
+    """Say so if the labels as a whole do not fit, given the price of the moves that placed them.
+
+    A search finds some fit for any chords, above all for a few, so moves must pay for themselves.
+    """
+    shortfall = match.weight @ (_expected(match) - match.share) + price
+    if shortfall <= PIECE_ALLOWANCE:
+        return None
+    return (
+        f"only {match.fit:.0%} of the notes lie in its chords, even with the best shift of the "
+        "bars; the two seem to be different pieces"
+    )
+
+
+def poor_stretches(match: Match, timeline: Timeline) -> str | None:
     """Name the stretches whose labels do not fit, if there are any."""
+    usual = np.median(match.share[match.weight > 0]) if match.weight.any() else 0
+    expected = np.maximum(_expected(match), usual - STRETCH_MARGIN)
     stretches = [
         bars
-        for bars in _stretches(_shortfall(match, STRETCH_SKILL), STRETCH_ALLOWANCE)
+        for bars in _stretches(match.weight * (expected - match.share), STRETCH_ALLOWANCE)
         if match.chords[bars].sum() > FEW_CHORDS
     ]
     if not stretches:
@@ -57,7 +68,7 @@ def misfit_of_stretches(match: Match, timeline: Timeline, other: str) -> str | N
     rows = np.r_[tuple(stretches)]
     share = np.average(match.share[rows], weights=match.weight[rows])
     return (
-        f"in {where} of {other} only {share:.0%} of the notes lie in its chords, and no shift of "
+        f"in {where} only {share:.0%} of the notes lie in its chords, and no shift of "
         "the bars mends that; check the keys and bar numbers there"
     )
 
@@ -72,9 +83,8 @@ def listed(items: Sequence[str], separator: str, most: int = 8) -> str:
     return separator.join([*items[:most], *rest])
 
 
-def _shortfall(match: Match, skill: float) -> Floats:
-    expected = np.minimum(match.chance + skill * (1 - match.chance), AMPLE_SHARE)
-    return match.weight * (expected - match.share)
+def _expected(match: Match) -> Floats:
+    return np.minimum(match.chance + SKILL * (1 - match.chance), AMPLE_SHARE)
 
 
 def _stretches(values: Floats, limit: float) -> list[slice]:

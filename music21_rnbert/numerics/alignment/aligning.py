@@ -1,0 +1,168 @@
+"""Search, check, and then warn or refuse."""
+
+import warnings
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NoReturn
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AlignmentError, RnbertWarning
+from music21_rnbert.core.notes import Notes
+from music21_rnbert.core.tempo import TempoMap
+from music21_rnbert.core.timeline import Measure, Timeline
+from music21_rnbert.numerics.alignment import moving, verdict
+from music21_rnbert.numerics.alignment.changes import Changes
+from music21_rnbert.numerics.alignment.evidence import Match, Sound
+from music21_rnbert.numerics.alignment.search import PRICES, find_route
+
+
+@dataclass(frozen=True)
+class _Target:
+    """What an analysis is aligned with. Only a score is sure to hold the whole piece."""
+
+    name: str
+    timeline: Timeline
+    sound: Sound
+    is_score: bool = True
+
+    def match(self, analysis: Analysis) -> Match:
+        return Match.of(analysis.labels, self.timeline, self.sound)
+
+
+@dataclass(frozen=True)
+class _Found:
+    analysis: Analysis
+    price: float
+    moves: list[str]
+    misfit: str | None
+
+
+def align(analysis: Analysis, notes: Notes) -> Analysis:
+    """The analysis on the score's timeline, placed by bar and beat and checked against the notes.
+
+    Where the two count their bars differently the labels are moved, with one `RnbertWarning`.
+    Raises `AlignmentError` if the labels, or a stretch of them, fit nowhere. For a performance
+    without beats the analysis must be in seconds, and stays so.
+    """
+    target = _score(notes)
+    if notes.metred:
+        return _align(analysis, target)
+    if analysis.timeline and not _shares_bars(analysis, notes.timeline):
+        _refuse(analysis, target, "a performance has no bars to place it by; give its beat file")
+    _check_in_seconds(analysis, target)
+    return analysis
+
+
+def align_to(analysis: Analysis, reference: Analysis, *, check: bool = True) -> Analysis:
+    """Like `align`, with the chords of another analysis in place of a score.
+
+    Labels beyond the reference's bars are left out. Without `check`, chords are not compared, and
+    bars are placed by their numbers alone.
+    """
+    name = reference.source or "the other analysis"
+    sound = Sound.of_labels(reference.labels)
+    if reference.timeline:
+        target = _Target(name, reference.timeline, sound, is_score=False)
+        return _align(analysis, target) if check else _by_number(analysis, target)
+    timed = moving.to_seconds(analysis) if analysis.timeline else analysis
+    if check and reference:
+        _check_in_seconds(timed, _Target(name, _clock(reference[-1].end), sound))
+    return timed
+
+
+def fit(analysis: Analysis, notes: Notes) -> float:
+    """The share of labelled note time that lies in the chord or its pedal; NaN if there is none.
+
+    The analysis is placed by its bar numbers, or by the tempo map, and no shift is corrected.
+    """
+    target = _score(notes)
+    return target.match(_by_number(analysis, target)).fit
+
+
+def _score(notes: Notes) -> _Target:
+    return _Target("the score", notes.timeline, Sound.of_notes(notes))
+
+
+def _align(analysis: Analysis, target: _Target) -> Analysis:
+    if not analysis or (
+        _shares_bars(analysis, target.timeline) and verdict.is_beyond_doubt(target.match(analysis))
+    ):
+        return _on(target.timeline, analysis)
+    found = _search(analysis, target)
+    if not found.analysis:
+        _refuse(analysis, target, f"{_extent(analysis)} none of its labels has a place there")
+    match = target.match(found.analysis)
+    unmoved = target.match(_by_number(analysis, target)) if found.moves else match
+    cause = (
+        verdict.other_key(unmoved, match.fit)
+        or verdict.other_key(match, match.fit)
+        or verdict.other_piece(match, found.price)
+    )
+    if cause:
+        _refuse(analysis, target, f"{_extent(analysis)} {cause}")
+    if cause := found.misfit or verdict.poor_stretches(match, target.timeline):
+        _refuse(analysis, target, cause)
+    if found.moves:
+        message = f"{_name(analysis)}: to fit {target.name}, {verdict.listed(found.moves, '; ')}"
+        warnings.warn(message, RnbertWarning, stacklevel=3)
+    return found.analysis
+
+
+def _search(analysis: Analysis, target: _Target) -> _Found:
+    if analysis.timeline is None:
+        analysis = moving.from_seconds(analysis, target.timeline)
+    assert analysis.timeline
+    for prices in PRICES:
+        route = find_route(
+            analysis.labels, analysis.timeline, target.timeline, target.sound, prices
+        )
+        changes = Changes(route.placements, target.timeline, target.name)
+        if not changes.is_doubtful:
+            break
+    moved, lost = moving.by_bars(analysis, changes.kept, target.timeline)
+    moves = changes.describe(lost, outside=target.is_score)
+    return _Found(moved, route.price, moves, changes.misfit())
+
+
+def _by_number(analysis: Analysis, target: _Target) -> Analysis:
+    """Where nothing sounds, the search has only the numbers and the order of bars to go by."""
+    if _shares_bars(analysis, target.timeline):
+        return _on(target.timeline, analysis)
+    return _search(analysis, replace(target, sound=Sound.of_labels(()))).analysis
+
+
+def _check_in_seconds(analysis: Analysis, target: _Target) -> None:
+    """Without bars there is nothing to shift, and no stretch to name."""
+    placed = analysis if analysis.timeline else moving.from_seconds(analysis, target.timeline)
+    match = target.match(placed)
+    if cause := verdict.other_key(match, match.fit) or verdict.other_piece(match, 0):
+        _refuse(analysis, target, cause)
+
+
+def _clock(end: Fraction) -> Timeline:
+    """Bars on which an offset is a second: four seconds long, or more if there are hours."""
+    length = max(Fraction(4), end / 10_000)
+    bars = (Measure(length * n, length, n + 1) for n in range(end // length + 1))
+    return Timeline(tuple(bars), TempoMap(seconds=(0.0, 1.0)))
+
+
+def _shares_bars(analysis: Analysis, timeline: Timeline) -> bool:
+    return analysis.timeline is not None and analysis.timeline.measures == timeline.measures
+
+
+def _on(timeline: Timeline, analysis: Analysis) -> Analysis:
+    return analysis if analysis.timeline is timeline else replace(analysis, timeline=timeline)
+
+
+def _name(analysis: Analysis) -> str:
+    return analysis.source or "the analysis"
+
+
+def _extent(analysis: Analysis) -> str:
+    if analysis.timeline is None:
+        return "it is timed in seconds, and at the written tempo"
+    return f"in its {verdict.bar_range(analysis.timeline.measures)}"
+
+
+def _refuse(analysis: Analysis, target: _Target, cause: str) -> NoReturn:
+    raise AlignmentError(f"{_name(analysis)} does not fit {target.name}: {cause}")
