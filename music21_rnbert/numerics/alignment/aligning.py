@@ -1,6 +1,7 @@
 """Search, check, and then warn or refuse."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NoReturn
@@ -10,10 +11,10 @@ from music21_rnbert.core.errors import AlignmentError, RnbertWarning
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Timeline
-from music21_rnbert.numerics.alignment import moving, verdict
+from music21_rnbert.numerics.alignment import moving, repeats, verdict
 from music21_rnbert.numerics.alignment.changes import Changes
 from music21_rnbert.numerics.alignment.evidence import Match, Sound
-from music21_rnbert.numerics.alignment.search import PRICES, find_route
+from music21_rnbert.numerics.alignment.search import BY_NUMBER, PRICES, Prices, find_route
 
 
 @dataclass(frozen=True)
@@ -96,11 +97,11 @@ def _align(analysis: Analysis, target: _Target) -> Analysis:
     cause = (
         verdict.other_key(unmoved, match.fit)
         or verdict.other_key(match, match.fit)
-        or verdict.other_piece(match, found.price)
+        or verdict.other_piece(match, found.price if found.moves else None)
     )
     if cause:
         _refuse(analysis, target, f"{_extent(analysis)} {cause}")
-    if cause := found.misfit or verdict.poor_stretches(match, target.timeline):
+    if cause := found.misfit or verdict.poor_stretches(match, target.timeline, target.is_score):
         _refuse(analysis, target, cause)
     if found.moves:
         message = f"{_name(analysis)}: to fit {target.name}, {verdict.listed(found.moves, '; ')}"
@@ -108,11 +109,11 @@ def _align(analysis: Analysis, target: _Target) -> Analysis:
     return found.analysis
 
 
-def _search(analysis: Analysis, target: _Target) -> _Found:
+def _search(analysis: Analysis, target: _Target, attempts: Sequence[Prices] = PRICES) -> _Found:
     if analysis.timeline is None:
         analysis = moving.from_seconds(analysis, target.timeline)
     assert analysis.timeline
-    for prices in PRICES:
+    for prices in attempts:
         route = find_route(
             analysis.labels, analysis.timeline, target.timeline, target.sound, prices
         )
@@ -120,7 +121,12 @@ def _search(analysis: Analysis, target: _Target) -> _Found:
         if not changes.is_doubtful:
             break
     moved, lost = moving.by_bars(analysis, changes.kept, target.timeline)
-    moves = changes.describe(lost, outside=target.is_score)
+    copies = []
+    if target.is_score and target.sound.profile.any():
+        open_ends = any(measure.ends_repeat for measure in analysis.timeline.measures)
+        copies = repeats.twins(changes.kept, target.timeline, target.sound, open_ends=open_ends)
+        moved = repeats.with_copies(moved, copies)
+    moves = changes.describe(lost, copies, outside=target.is_score)
     return _Found(moved, route.price, moves, changes.misfit())
 
 
@@ -128,14 +134,14 @@ def _by_number(analysis: Analysis, target: _Target) -> Analysis:
     """Where nothing sounds, the search has only the numbers and the order of bars to go by."""
     if _shares_bars(analysis, target.timeline):
         return _on(target.timeline, analysis)
-    return _search(analysis, replace(target, sound=Sound.of_labels(()))).analysis
+    return _search(analysis, replace(target, sound=Sound.of_labels(())), [BY_NUMBER]).analysis
 
 
 def _check_in_seconds(analysis: Analysis, target: _Target) -> None:
     """Without bars there is nothing to shift, and no stretch to name."""
     placed = analysis if analysis.timeline else moving.from_seconds(analysis, target.timeline)
     match = target.match(placed)
-    if cause := verdict.other_key(match, match.fit) or verdict.other_piece(match, 0):
+    if cause := verdict.other_key(match, match.fit) or verdict.other_piece(match, None):
         _refuse(analysis, target, cause)
 
 

@@ -83,12 +83,15 @@ class Changes:
                 return f"its {bar_range(omission.labelled)} have no place in {self._other}"
         return None
 
-    def describe(self, lost: Sequence[Label], *, outside: bool) -> list[str]:
+    def describe(
+        self, lost: Sequence[Label], copies: Sequence[Placement], *, outside: bool
+    ) -> list[str]:
         """Each change in words, with the `lost` labels, which lay outside their bars.
 
+        `copies` fill repeats that the score writes out.
         `outside` asks to be told of bars that lie beyond the ends, even if nothing moved.
         """
-        moves = [*self._renumbered(), *self._recounted(), *self._passed_over()]
+        moves = [*self._renumbered(), *self._recounted(), *self._passed_over(copies)]
         for omission in self._omissions:
             bars = bar_range(omission.labelled)
             if omission.is_repeat:
@@ -148,8 +151,15 @@ class Changes:
             if placement.chords and not as_written and not _shift(placement, slot):
                 yield f"moved the beats of bar {placement.bar.name} to the notes that it has"
 
-    def _passed_over(self) -> Iterator[str]:
-        for (_, before), (_, after) in pairwise(self._pairs):
+    def _passed_over(self, copies: Sequence[Placement]) -> Iterator[str]:
+        filled = [copy.slot for copy in copies if copy.slot]
+        breaks = [i for i in range(len(filled)) if i == 0 or filled[i - 1].end != filled[i].start]
+        for first, stop in pairwise([*breaks, len(filled)]):
+            bars = bar_range([slot.measure for slot in filled[first:stop]])
+            yield f"copied its labels to {bars}, a repeat that {self._other} writes out"
+        slots = sorted([*(slot for _, slot in self._pairs), *filled], key=lambda slot: slot.start)
+        for before, after in pairwise(slots):
             if passed := self._between(before.end, after.start):
                 whole = (passed[0].start, passed[-1].end) == (before.end, after.start)
-                yield f"left {'' if whole else 'part of '}{bar_range(passed)} of {self._other} without labels"
+                bars = bar_range(passed) if whole else f"part of {bar_range(passed)}"
+                yield f"left {bars} of {self._other} without labels"

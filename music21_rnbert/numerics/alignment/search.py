@@ -39,10 +39,12 @@ class Prices(NamedTuple):
     step: float
     jump_at_repeat: float
     jump: float
+    other_number: float = OTHER_NUMBER
 
 
 # From bold to wary: a doubtful route is sought again at the next prices.
 PRICES = (Prices(1.3, 1.3, 2.5), Prices(2.6, 2.6, 5.0), Prices(2.6, np.inf, np.inf))
+BY_NUMBER = Prices(1.3, np.inf, np.inf, other_number=0.2)
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,7 @@ class _Graph:
         arrival, origin = self._arrivals(item, low, worth, self.tail[chosen] - low, named)
         share, weight, lost = self._hear(item, chosen)
         total = arrival + weight * (share - NEUTRAL_SHARE) - LOST_CHORD * lost
-        total -= self.surcharge[chosen] + OTHER_NUMBER * ~named
+        total -= self.surcharge[chosen] + self.prices.other_number * ~named
         total -= OTHER_NUMBER / 2 * (self.suffix[chosen] != measure.suffix)
         if last:
             total += ENDING_TOGETHER * (self.head[chosen] == len(self.nodes) - 1) * (weight > 0)

@@ -16,6 +16,7 @@ STRETCH_MARGIN = 0.25
 # How far below that, in bars' worth of fit, a few wrong chords can take a piece or a stretch.
 PIECE_ALLOWANCE = 0.4
 STRETCH_ALLOWANCE = 2.0
+DISAGREEMENT_ALLOWANCE = 5.0  # two analysts may well differ for a few bars
 FEW_CHORDS = 5
 KEY_MARGIN = 0.15
 
@@ -39,13 +40,13 @@ def other_key(match: Match, rival: float) -> str | None:
     )
 
 
-def other_piece(match: Match, price: float) -> str | None:
-    """Say so if the labels as a whole do not fit, given the price of the moves that placed them.
+def other_piece(match: Match, price: float | None) -> str | None:
+    """Say so if the labels as a whole do not fit, given the price of any moves that placed them.
 
     A search finds some fit for any chords, above all for a few, so moves must pay for themselves.
     """
-    shortfall = match.weight @ (_expected(match) - match.share) + price
-    if shortfall <= PIECE_ALLOWANCE:
+    shortfall = match.weight @ (_expected(match) - match.share)
+    if shortfall <= (PIECE_ALLOWANCE if price is None else -price / 2):
         return None
     return (
         f"only {match.fit:.0%} of the notes lie in its chords, even with the best shift of the "
@@ -53,13 +54,14 @@ def other_piece(match: Match, price: float) -> str | None:
     )
 
 
-def poor_stretches(match: Match, timeline: Timeline) -> str | None:
+def poor_stretches(match: Match, timeline: Timeline, is_score: bool) -> str | None:
     """Name the stretches whose labels do not fit, if there are any."""
     usual = np.median(match.share[match.weight > 0]) if match.weight.any() else 0
     expected = np.maximum(_expected(match), usual - STRETCH_MARGIN)
+    allowance = STRETCH_ALLOWANCE if is_score else DISAGREEMENT_ALLOWANCE
     stretches = [
         bars
-        for bars in _stretches(match.weight * (expected - match.share), STRETCH_ALLOWANCE)
+        for bars in _stretches(match.weight * (expected - match.share), allowance)
         if match.chords[bars].sum() > FEW_CHORDS
     ]
     if not stretches:
