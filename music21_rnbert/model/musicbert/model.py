@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
+from operator import index
 from typing import Self
 
 import numpy as np
@@ -42,7 +43,7 @@ class Windowing:
     join_tremolos: bool = True
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.length, int) and 0 < self.hop <= self.length):
+        if not 0 < index(self.hop) <= index(self.length):
             raise OptionError(f"hop is {self.hop}; expected 1 up to the window's {self.length}")
 
 
@@ -100,7 +101,9 @@ class RNBert:
             return "no key label is one such as 0M or 9.0m"
         if "onset" in self._roles and NEW_CHORD not in self.labels["harmony_onset"]:
             return f"no onset label is {NEW_CHORD!r}"
-        return None if self._reader.vocabulary else "no degree and quality are such as _V_I and M"
+        if not self._reader.vocabulary:
+            return "the degree, quality and inversion labels make no chord such as _V_I, M, 0"
+        return None
 
     @cached_property
     def _roles(self) -> list[str]:
@@ -116,7 +119,7 @@ class RNBert:
     @cached_property
     def _key_ids(self) -> Ints:
         ids = {key_index(name): i for i, name in enumerate(self.labels["key"], octuple.SPECIALS)}
-        return np.array([ids.get(index, octuple.UNKNOWN) for index in range(KEY_COUNT)])
+        return np.array([ids.get(key, octuple.UNKNOWN) for key in range(KEY_COUNT)])
 
     def _cut(self, notes: Notes) -> tuple["_Pool", list[Ints]]:
         slices = octuple.salami_slice(notes, join_tremolos=self.windowing.join_tremolos)

@@ -44,11 +44,12 @@ class NumeralReader:
             for chord in read_chords(degree_name, quality_name, bool(minor))
         ]
         qualities = {chord: quality for *_, quality, chord in meanings}
-        wanted = set(allowed)
+        wanted, inversions = set(allowed), set(map(whole_number, self._inversions))
         self.vocabulary = [
             numeral
             for chord in qualities
             for inversion in range(len(chord.quality.members))
+            if inversion in inversions
             if (numeral := chord._replace(inversion=inversion)) in wanted or not wanted
         ]
         chords = [numeral._replace(inversion=0) for numeral in self.vocabulary]

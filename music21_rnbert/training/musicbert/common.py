@@ -49,8 +49,6 @@ class NetworkSettings:
         sizes = ("layers", "width", "heads", "feed_forward", "key_width")
         require_positive(self, *sizes, "window", "hop", "batch")
         require_shares(self, "dropout")
-        if self.width % self.heads:
-            raise OptionError(f"width is {self.width}; expected a multiple of {self.heads} heads")
 
     @property
     def windowing(self) -> Windowing:
@@ -77,6 +75,10 @@ def begin_network(
 ) -> Network:
     """Whatever `start` has is copied, and the rest is new. Without `classes`, for pre-training."""
     if start is None:
+        if settings.width % settings.heads:
+            raise OptionError(
+                f"width is {settings.width}; expected a multiple of {settings.heads}, for the heads"
+            )
         size = Size(
             settings.layers,
             settings.width,

@@ -152,7 +152,7 @@ class FineTuning(Objective):
     def _tag(
         self, ids: np.ndarray, truth: np.ndarray, scored: np.ndarray
     ) -> Iterator[tuple[str, str, tuple[Tensor, Tensor]]]:
-        """Each head's logits and true ids at the `scored` rows. The keys given are the true ones."""
+        """Each head's logits and true ids at the `scored` rows, given the true keys."""
         arrays = ids, truth.reshape(-1, len(TASKS))[scored].T, scored
         inputs, columns, chosen = (torch.from_numpy(each).to(self.device) for each in arrays)
         targets = dict(zip(TASKS, columns, strict=True))
