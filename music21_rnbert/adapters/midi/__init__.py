@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from music21_rnbert.adapters.midi import beat_bars, played, written
-from music21_rnbert.adapters.midi.bars import bars_of
+from music21_rnbert.adapters.midi.bars import bars_of, beats_of
 from music21_rnbert.adapters.midi.beat_files import read_beats
 from music21_rnbert.adapters.midi.events import Recording, read_recording
 from music21_rnbert.adapters.midi.played import Performance
@@ -17,7 +17,8 @@ from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Timeline
 
 __all__ = ["read_midi"]
-_CLOCK = 0.5
+
+_LOOSE = 0.125  # quarter notes
 
 
 def read_midi(path: Path, beats: Path | None = None) -> Notes:
@@ -40,20 +41,31 @@ def _interpret(recording: Recording, beats: Path | None) -> Notes:
         return _notes(recording, onset, release, timeline)
 
     times = (recording.onset, recording.release, recording.damped)
-    performance = Performance(*(_seconds(each, recording.tempo) for each in times), recording.pitch)
+    onset_seconds, release_seconds, damped = (_seconds(each, recording.tempo) for each in times)
+    performance = Performance(onset_seconds, release_seconds, damped, recording.pitch)
     signature = recording.signatures[min(recording.signatures)] if recording.signatures else None
     if beats is not None:
         timeline = _beat_timeline(beats, performance, signature)
-    elif recording.has_beat and played.follows_beat(performance.onset, recording.onset):
-        end = max(recording.onset[-1], recording.release.max() - 0.5) + 0.25
+        grid = [*timeline.tempo.offsets, timeline.end]
+    elif recording.has_beat and played.follows_click(
+        performance, recording.onset, default_click=recording.has_default_click
+    ):
+        # The last chord may be struck a little before its bar, or held a little beyond it.
+        end = max(recording.onset[-1] + _LOOSE, recording.release.max() - _LOOSE)
         timeline = _own_timeline(recording, Fraction(end))
+        grid = beats_of(timeline)
     else:
-        clock = TempoMap(seconds=(0.0, _CLOCK))
-        onset, release = played.on_clock(performance, _CLOCK)
-        signatures = {} if signature is None else {Fraction(0): signature}
-        timeline = Timeline(bars_of({}, signatures, to_quarters(release.max())), clock)
-        return _notes(recording, onset, release, timeline, metred=False)
-    return _notes(recording, *played.on_beats(performance, timeline), timeline)
+        return _without_beats(recording, performance, signature)
+    return _notes(recording, *played.on_beats(performance, grid, timeline.tempo), timeline)
+
+
+def _without_beats(recording: Recording, performance: Performance, signature: int | None) -> Notes:
+    quarter = played.likely_quarter(performance)
+    onset, release = played.on_clock(performance, quarter)
+    signatures = {} if signature is None else {Fraction(0): signature}
+    bars = bars_of({}, signatures, to_quarters(release.max()))
+    clock = Timeline(bars, TempoMap(seconds=(0.0, quarter)))
+    return _notes(recording, onset, release, clock, metred=False)
 
 
 def _own_timeline(recording: Recording, end: Fraction) -> Timeline:

@@ -1,5 +1,6 @@
 """Bars from a MIDI file's time signatures."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from fractions import Fraction
 from itertools import islice
 
 from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.core.timeline import Measure, Metre
+from music21_rnbert.core.timeline import Measure, Metre, Timeline
 
 MOST_BARS = 20_000
 
@@ -17,8 +18,7 @@ def bars_of(
 ) -> tuple[Measure, ...]:
     """Bars up to `end`, in 4/4 until the file says otherwise."""
     bars = list(islice(_unnumbered(metres, end), MOST_BARS + 1))
-    if len(bars) > MOST_BARS:
-        raise ScoreError(f"the music has more than {MOST_BARS:,} bars, which is the limit")
+    check_bar_count(len(bars))
     changes = sorted(signatures)
     if changes:
         in_force = (changes[max(bisect_right(changes, bar.start) - 1, 0)] for bar in bars)
@@ -26,7 +26,22 @@ def bars_of(
             replace(bar, key_signature=signatures[change])
             for bar, change in zip(bars, in_force, strict=True)
         ]
-    return numbered(bars)
+    return _numbered(bars)
+
+
+def check_bar_count(count: int) -> None:
+    if count > MOST_BARS:
+        raise ScoreError(f"the music has more than {MOST_BARS:,} bars, which is the limit")
+
+
+def beats_of(timeline: Timeline) -> list[Fraction]:
+    """The offset of every beat and barline, the last included."""
+    offsets = {timeline.end}
+    for bar in timeline.measures:
+        beat, downbeat = bar.metre.beat_length, bar.start - bar.lead
+        count = math.ceil((bar.lead + bar.length) / beat)
+        offsets.update(max(downbeat + i * beat, bar.start) for i in range(count))
+    return sorted(offsets)
 
 
 def _unnumbered(metres: Mapping[Fraction, Metre], end: Fraction) -> Iterator[Measure]:
@@ -42,7 +57,7 @@ def _unnumbered(metres: Mapping[Fraction, Metre], end: Fraction) -> Iterator[Mea
             start += length
 
 
-def numbered(bars: Sequence[Measure]) -> tuple[Measure, ...]:
+def _numbered(bars: Sequence[Measure]) -> tuple[Measure, ...]:
     """Number the bars, finding pickups and split bars, which MIDI writes as short metres."""
     bars = list(bars)
     number = 0

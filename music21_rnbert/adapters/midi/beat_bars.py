@@ -7,14 +7,14 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from music21_rnbert.adapters.midi.bars import MOST_BARS
+from music21_rnbert.adapters.midi.bars import check_bar_count
 from music21_rnbert.adapters.midi.beat_files import Beat
 from music21_rnbert.adapters.midi.played import Performance
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Timeline
 
-_EARLY = 0.1  # of a beat: a first note no earlier than this is on the first beat
+_EARLY = 0.1  # of a beat: a note this near is on it
 _SHARE_COVERED = 0.8
 
 
@@ -99,7 +99,10 @@ def _metres(bars: list[list[Beat]], compound: bool) -> list[Metre]:
         # The first and last bar may be incomplete.
         counts[0] = counts[0] if bars[0][0].downbeat else max(counts[:2])
         counts[-1] = max(counts[-2:])
-    return [Metre(3 * count, 8) if compound else Metre(count, 4) for count in counts]
+    return [
+        Metre(3 * count, 8) if compound else Metre(count, 4, slow=count > 3 and count % 3 == 0)
+        for count in counts
+    ]
 
 
 def _usual_counts(bars: list[list[Beat]], metres: list[Metre]) -> dict[Metre, int]:
@@ -132,12 +135,12 @@ def _split_at_uncertain(
 def _padded(
     bars: list[list[Beat]], metres: list[Metre], usual: dict[Metre, int], played: Performance
 ) -> tuple[list[list[Beat]], list[Metre]]:
+    """Add beats back to the first note, and on to the end of the last note's bar."""
     times = [beat.time for bar in bars for beat in bar]
     first_step, last_step = times[1] - times[0], times[-1] - times[-2]
     early = math.ceil((times[0] - played.onset[0]) / first_step - _EARLY)
-    late = math.ceil((played.onset[-1] - times[-1]) / last_step - 0.5)
-    if len(bars) + early + late > MOST_BARS:
-        raise ScoreError(f"the music has more than {MOST_BARS:,} bars, which is the limit")
+    late = max(math.floor((played.onset[-1] - times[-1]) / last_step + _EARLY), 0)
+    check_bar_count(len(bars) + early + late)
 
     count, lacking = usual[metres[0]], 0 if bars[0][0].downbeat else len(bars[0])
     head = [
@@ -145,7 +148,6 @@ def _padded(
         for i in range(early, 0, -1)
     ]
     count, filled = usual[metres[-1]], len(bars[-1])
-    late = max(late, 0)
     late += -(filled + late) % count
     tail = [
         Beat(times[-1] + i * last_step, downbeat=(filled + i - 1) % count == 0)

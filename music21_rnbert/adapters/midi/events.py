@@ -23,7 +23,8 @@ MOST_HOURS = 6
 _DRUM_CHANNEL = 9
 _FIRST_UNPITCHED_PROGRAM = 115  # from the wood block on, General MIDI has drums and noises
 _SUSTAIN, _PEDAL_DOWN = 64, 64
-_FINEST_UNIT = 128
+_FINEST_UNIT = 64
+_BARLINES_PER_QUARTER = _FINEST_UNIT // 4
 _KEY_EVENT = re.compile(rb"\xff\x59\x02(?![\x00-\x07\xf9-\xff][\x00\x01])")
 _TEXT_EVENT = b"\xff\x01\x02"
 
@@ -46,6 +47,11 @@ class Recording:
     signatures: dict[Fraction, int]
     has_beat: bool
 
+    @property
+    def has_default_click(self) -> bool:
+        """Whether the file is in 4/4 at 120 throughout, as one that says nothing is."""
+        return self.tempo == TempoMap() and set(self.metres.values()) <= {Metre()}
+
 
 def read_recording(path: Path) -> Recording:
     file = _open(path)
@@ -65,6 +71,11 @@ def read_recording(path: Path) -> Recording:
     tempo = TempoMap.from_tempos(tempos)
     if (hours := tempo.to_seconds(int(damped.max()) / quarter) / 3600) > MOST_HOURS:
         raise ScoreError(f"{path}: lasts {hours:.1f} hours; the limit is {MOST_HOURS}")
+
+    def barline(tick: int) -> Fraction:
+        """Some sequencers write a signature a few ticks after its barline."""
+        return Fraction(round(tick / quarter * _BARLINES_PER_QUARTER), _BARLINES_PER_QUARTER)
+
     return Recording(
         onset=onset / float(quarter),
         release=release / float(quarter),
@@ -72,8 +83,8 @@ def read_recording(path: Path) -> Recording:
         pitch=pitch,
         part=part,
         tempo=tempo,
-        metres={tick / quarter: metre for tick, metre in events.metres.items()},
-        signatures={tick / quarter: sharps for tick, sharps in events.signatures.items()},
+        metres={barline(tick): metre for tick, metre in events.metres.items()},
+        signatures={barline(tick): sharps for tick, sharps in events.signatures.items()},
         has_beat=has_beat,
     )
 
@@ -121,7 +132,7 @@ class _Events:
         self.metres: dict[int, Metre] = {}
         self.signatures: dict[int, int] = {}
         self.has_drums = False
-        self.last_note_event = 0
+        self.last_tick = 0
 
     def add_track(self, number: int, track: mido.MidiTrack) -> None:
         tick, unpitched = 0, {_DRUM_CHANNEL}
@@ -134,16 +145,15 @@ class _Events:
                     self.has_drums = True
                 else:
                     self.strikes[number, event.channel, event.note].append(tick)
-                    self.last_note_event = max(self.last_note_event, tick)
             elif event.type in ("note_on", "note_off"):
                 self.lifts[number, event.channel, event.note].append(tick)
-                self.last_note_event = max(self.last_note_event, tick)
             elif event.is_cc(_SUSTAIN):
                 self.pedals[event.channel].append((tick, event.value >= _PEDAL_DOWN))
             elif event.type == "program_change" and event.channel != _DRUM_CHANNEL:
                 unpitched.discard(event.channel)
                 if event.program >= _FIRST_UNPITCHED_PROGRAM:
                     unpitched.add(event.channel)
+        self.last_tick = max(self.last_tick, tick)
 
     def _add_meta(self, tick: int, event: mido.MetaMessage) -> None:
         if event.type == "set_tempo" and event.tempo:
@@ -166,7 +176,7 @@ class _Events:
         blocks = []
         for (track, channel, pitch), strikes in self.strikes.items():
             onset = np.array(strikes)
-            release = _releases(onset, self.lifts[track, channel, pitch], self.last_note_event)
+            release = _releases(onset, self.lifts[track, channel, pitch], self.last_tick)
             damped = release
             if channel in pedals:
                 again = np.append(onset[1:], np.iinfo(np.int64).max)

@@ -13,20 +13,21 @@ _SHORTER, _LONGER = 0.18, 0.06
 _SHORTEST = TICKS_PER_QUARTER // 16
 
 
-def is_on_grid(onset: Floats) -> bool:
-    """Whether notes start on exact divisions of the quarter, as no player's do."""
-    return bool(_on_grid(onset).mean() >= _SHARE_ON_GRID)
+def is_on_grid(quarters: Floats) -> bool:
+    """Whether most times lie on exact divisions of the quarter note, as no player's do."""
+    return bool(_on_grid(quarters).mean() >= _SHARE_ON_GRID)
 
 
-def _on_grid(quarters: Floats, slack: float = _SLACK) -> Bools:
-    near = [np.abs(quarters - np.round(quarters * parts) / parts) <= slack for parts in (8, 12)]
+def _on_grid(quarters: Floats) -> Bools:
+    near = [np.abs(quarters - np.round(quarters * parts) / parts) <= _SLACK for parts in (8, 12)]
     return np.logical_or(*near)
 
 
 def note_values(onset: Floats, release: Floats) -> tuple[Ints, Ints]:
     """Onsets and releases in ticks, from quarter notes."""
     starts = _simplest(onset, onset - _SLACK, onset + _SLACK)
-    loose = (release - onset) * ~_on_grid(release)
+    # Where notes are shortened as a rule, a release is on the grid only by chance.
+    loose = (release - onset) * ~(_on_grid(release) & is_on_grid(release))
     ends = _simplest(
         release, release - _SLACK - _LONGER * loose, release + _SLACK + _SHORTER * loose
     )
