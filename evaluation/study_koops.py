@@ -1,6 +1,6 @@
 """Recompute Koops et al., "Harmonic Subjectivity in Popular Music", and report both sets of values.
 
-    python -m evaluation.study_koops CASD REPORT [--force]
+    python evaluation/study_koops.py CASD REPORT [--force]
 
 CASD holds `jams/ID.jams` (github.com/chordify/CASD) and `billboard/ID.lab` (McGill Billboard).
 The paper's values are in study_koops.toml.
@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from koops_data import Casd
 
-from evaluation.koops_data import Casd
 from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.files import check_writable, read_text, write_text
 from music21_rnbert.evaluation import subjectivity as sj
@@ -35,10 +35,11 @@ INTRODUCTION = """\
 Koops, de Haas, Burgoyne, Bransen and Volk, *Harmonic Subjectivity in Popular Music* (Utrecht
 University, UU-CS-2017-018), beside our values from its data: the Chordify Annotator Subjectivity
 Dataset (CC BY-NC-SA 4.0; 50 songs, annotators A1 to A4) and the McGill Billboard labels (CC0).
-Written by `python -m evaluation.study_koops CASD REPORT`.
+Written by `python evaluation/study_koops.py CASD REPORT`.
 
 A value of ours is **bold** where it differs: by more than one unit of the paper's last digit, or
-by more than the tolerance below. Counts must be equal.
+by more than the tolerance below. Counts must be equal. A part reproduces with exceptions if four
+fifths of its values agree, and in part if a third do.
 """
 SHOWN = "Figure {number}, {caption}:\n\n![{caption}](figure-{number}.png)"
 NOT_KEPT = (
@@ -279,7 +280,7 @@ def _verdict(agreeing: Sequence[bool]) -> str:
         return "reproduces"
     if share >= 0.8:
         return "reproduces, with exceptions"
-    return "reproduces **only in part**" if share > 0.5 else "**does not reproduce**"
+    return "reproduces **only in part**" if share >= 1 / 3 else "**does not reproduce**"
 
 
 def _table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:

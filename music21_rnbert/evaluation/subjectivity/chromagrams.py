@@ -11,14 +11,15 @@ from music21_rnbert.evaluation.rules import MIREX_RULES, sound
 from music21_rnbert.evaluation.tally import Judge
 
 PITCH_CLASSES = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"]
-_MAJMIN = [rule for rule in MIREX_RULES if rule.name == "majmin"]
+# It matches as `majmin` does, but two people who write the same diminished chord agree too.
+_TRIADS = [rule for rule in MIREX_RULES if rule.name == "triads"]
 
 
 def chroma(pieces: Pieces) -> pd.DataFrame:
     """A row for each beat that a person annotated, with true or false for each pitch class.
 
     The bass is included, and no chord is empty. A beat's `weight` is the share of ordered pairs
-    of people who match there on `majmin`, among those who annotated it; it is NaN with no pair.
+    of people who have the same triad there, among those who annotated it; it is NaN with no pair.
     """
     tables = []
     for piece in as_pieces(pieces):
@@ -29,7 +30,7 @@ def chroma(pieces: Pieces) -> pd.DataFrame:
         for row, harmony in zip(tones, grid.harmonies, strict=False):
             row[list(sound(harmony).pitch_classes) if harmony.chord else []] = True
 
-        judge, matches = Judge(grid, _MAJMIN), np.zeros(codes.shape[1])
+        judge, matches = Judge(grid, _TRIADS), np.zeros(codes.shape[1])
         for one, other in permutations(codes, 2):
             matches += judge.verdicts(one, other, partial=True)[0][0]
         present = known[codes].sum(axis=0)

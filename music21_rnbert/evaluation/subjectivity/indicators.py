@@ -23,7 +23,8 @@ def difficulty_indicators(effort: pd.DataFrame, reference_scores: pd.DataFrame) 
     and `length` (centred) are in log2. Levels of difficulty that someone used less than twice are
     merged with a neighbour. Rows that lack any of these are left out, with a warning.
     """
-    require_reports(effort, "minutes", ORDINAL)
+    require_reports(effort, "minutes")
+    require_reports(effort, ORDINAL)
     scores = reference_scores.rename(columns={"estimate": "annotator"}).pivot(
         index=["piece", "annotator"], columns="measure", values="score"
     )

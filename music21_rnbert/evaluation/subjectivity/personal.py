@@ -1,7 +1,7 @@
 """Predict one person's labels from what the others wrote, in that person's vocabulary."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.harmony import Harmony
-from music21_rnbert.evaluation.grid import GAP, Grid
+from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import MIREX_RULES, sound
 from music21_rnbert.evaluation.tally import Judge, share
@@ -28,24 +28,10 @@ def personalisation(pieces: Pieces) -> pd.DataFrame:
     pieces = as_pieces(pieces)
     chords, use = _chord_use(pieces)
     parts = np.array([_parts(chord) for chord in chords])
-    rows = []
+    rows: list[tuple[str, str, str, str, float]] = []
     for index, piece in enumerate(pieces):
-        elsewhere = use[use["piece"] != index]
-        for person in piece.people if len(piece.people) > 1 else []:
-            name, others = piece.annotators[person], [p for p in piece.people if p != person]
-            own = elsewhere["annotator"] == name
-            if own.all() or not own.any():
-                continue
-            for vocabulary, part in (("own", elsewhere[own]), ("others", elsewhere[~own])):
-                beats = part.groupby("chord")["beats"].sum()
-                known = beats.sort_values(ascending=False, kind="stable").index.to_numpy()
-                winners = _vote(piece.grid, others, parts[known])
-                guess = np.where(winners == GAP, GAP, known[winners])
-                scores = _score(piece.grid, person, guess, chords)
-                rows += [
-                    (piece.name, name, vocabulary, rule.name, score)
-                    for rule, score in zip(MIREX_RULES, scores, strict=True)
-                ]
+        guesses = dict(_guesses(piece, use[use["piece"] != index], parts))
+        rows += _scores(piece, guesses, chords) if guesses else []
     if not rows:
         raise AnalysisError(
             "personalisation needs a piece with two people, one of whom also annotated another"
@@ -69,6 +55,23 @@ def _chord_use(pieces: Sequence[Piece]) -> tuple[list[Harmony], pd.DataFrame]:
     return list(numbers), pd.DataFrame(rows, columns=["piece", "annotator", "chord", "beats"])
 
 
+def _guesses(
+    piece: Piece, elsewhere: pd.DataFrame, parts: np.ndarray
+) -> Iterator[tuple[tuple[int, str], np.ndarray]]:
+    """For each person and vocabulary, the index of a chord for each segment."""
+    said = np.array([*map(_parts, piece.grid.harmonies), _NO_VOTE])
+    for person in piece.people:
+        voters = [other for other in piece.people if other != person]
+        own = elsewhere["annotator"] == piece.annotators[person]
+        if not voters or own.all() or not own.any():
+            continue
+        ballots, of_segment = np.unique(piece.grid.codes[voters], axis=1, return_inverse=True)
+        for vocabulary, use in (("own", elsewhere[own]), ("others", elsewhere[~own])):
+            beats = use.groupby("chord")["beats"].sum()
+            known = beats.sort_values(ascending=False, kind="stable").index.to_numpy()
+            yield (person, vocabulary), _vote(said[ballots], known, parts)[of_segment.ravel()]
+
+
 def _parts(harmony: Harmony) -> tuple[int, int, int]:
     if harmony.unknown:
         return _NO_VOTE
@@ -77,24 +80,24 @@ def _parts(harmony: Harmony) -> tuple[int, int, int]:
     return root, third, seventh
 
 
-def _vote(grid: Grid, voters: list[int], candidates: np.ndarray) -> np.ndarray:
-    """The first best candidate in each segment, or `GAP` where nobody votes."""
-    ballots, of_segment = np.unique(grid.codes[voters], axis=1, return_inverse=True)
-    said = np.array([*map(_parts, grid.harmonies), _NO_VOTE])[ballots]
-    votes = (said[:, :, None, :] == candidates).sum(axis=0)
-    winners = (
-        np.sort(votes + _PRIOR_VOTES).prod(axis=-1).argmax(axis=1)
-    )  # sorted, so ties are exact
-    return np.where((said == _NO_VOTE).all(axis=(0, 2)), GAP, winners)[of_segment.ravel()]
+def _vote(said: np.ndarray, candidates: np.ndarray, parts: np.ndarray) -> np.ndarray:
+    """The first best candidate for each ballot, or `GAP`. `said` is by voter, ballot and part."""
+    votes = (said[:, :, None, :] == parts[candidates]).sum(axis=0)
+    support = np.sort(votes + _PRIOR_VOTES).prod(axis=-1)  # sorted, so that ties are exact
+    return np.where((said == _NO_VOTE).all(axis=(0, 2)), GAP, candidates[support.argmax(axis=1)])
 
 
-def _score(grid: Grid, person: int, guess: np.ndarray, chords: list[Harmony]) -> np.ndarray:
-    """Judge a guess, which is an index of `chords` for each segment, as one more row of a grid."""
-    chosen, codes = np.unique(guess, return_inverse=True)
-    codes = np.where(guess == GAP, GAP, codes + len(grid.harmonies))
-    both = replace(
-        grid,
-        codes=np.array([grid.codes[person], codes]),
-        harmonies=[*grid.harmonies, *(chords[index] for index in chosen)],
-    )
-    return share(*Judge(both, MIREX_RULES).tally(0, 1, partial=True))[: len(MIREX_RULES)]
+def _scores(
+    piece: Piece, guesses: dict[tuple[int, str], np.ndarray], chords: list[Harmony]
+) -> Iterator[tuple[str, str, str, str, float]]:
+    """Judge the guesses as further rows of the piece's grid."""
+    grid, guessed = piece.grid, np.array(list(guesses.values()))
+    chosen = np.unique(guessed[guessed != GAP])
+    codes = np.where(guessed == GAP, GAP, np.searchsorted(chosen, guessed) + len(grid.harmonies))
+    harmonies = [*grid.harmonies, *(chords[index] for index in chosen)]
+    wider = replace(grid, codes=np.vstack([grid.codes, codes]), harmonies=harmonies)
+    judge = Judge(wider, MIREX_RULES)
+    for row, (person, vocabulary) in enumerate(guesses, start=len(grid.codes)):
+        scores = share(*judge.tally(person, row, partial=True))
+        for rule, score in zip(MIREX_RULES, scores, strict=False):
+            yield piece.name, piece.annotators[person], vocabulary, rule.name, score

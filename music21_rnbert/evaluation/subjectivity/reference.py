@@ -35,9 +35,9 @@ def reference_agreement(
 ) -> pd.DataFrame:
     """Score each person against the piece's reference, in a table like that of `pairwise`.
 
-    People count where they annotated. With a `search`, the reference is taken to be of another
-    recording: it is moved by the `stretch`, `offset` and `shift` in the table and counts whole,
-    and people say "no chord" wherever they are silent.
+    The reference must be of the same music, and people count where they annotated. With a
+    `search`, it is taken to be of another recording: it is moved by the `stretch`, `offset` and
+    `shift` in the table and counts whole, and people say "no chord" wherever they are silent.
     """
     chosen, clocks = [], []
     for piece in _with_references(as_pieces(pieces), references):
@@ -50,8 +50,10 @@ def reference_agreement(
         fitted = search.fit(reference, people) if search else [Clock()] * len(people)
         for clock in dict.fromkeys(fitted):
             alike = [person for person, own in zip(people, fitted, strict=True) if own == clock]
-            moved = clock.apply(reference) if search else reference
-            together = Piece(piece.name, [*alike, moved], piece.notes)
+            if search:
+                together = Piece(piece.name, [*alike, clock.apply(reference)])
+            else:
+                together = Piece(piece.name, [*alike, reference], piece.notes).aligned()
             chosen.append((together, [(len(alike), index) for index in range(len(alike))]))
             clocks += [(piece.name, person.annotator.name, *clock) for person in alike]
     scores = score_pairs(chosen, rules, partial=search is None)

@@ -66,7 +66,8 @@ def exhibits(pieces: Pieces, pairs: pd.DataFrame, alphas: pd.DataFrame) -> list[
         _exhibit(
             "agreement-by-piece",
             "Agreement by piece",
-            "The mean over each piece's pairs of people. Grey means that nothing was comparable.",
+            "The mean over each piece's pairs of people; grey where nothing was comparable. In the "
+            "means at the right every pair weighs the same, near-copies included.",
             partial(_heat_map, pairs, "score", "mean pairwise agreement", work),
         ),
         _exhibit(
@@ -88,14 +89,15 @@ def exhibits(pieces: Pieces, pairs: pd.DataFrame, alphas: pd.DataFrame) -> list[
         _exhibit(
             "chroma",
             "The most disputed piece",
-            "The pitch classes of each person's labels, lighter where fewer pairs agree.",
+            "The pitch classes of each person's labels, orange where no two agree on the triad.",
             partial(_chroma, pieces, pairs),
         ),
         _exhibit(
             "personalisation",
             "Personalisation",
             "Each person predicted from the others' votes, in their own vocabulary from other "
-            "pieces and, as a control, in everyone else's. Only the gain is personal.",
+            "pieces and, as a control, in everyone else's. Only the gain is personal. The vote is "
+            "on root, third and seventh, so it knows nothing of the fifth or the bass.",
             partial(_personalisation, pieces),
         ),
         *_effort_exhibits(work),

@@ -30,14 +30,12 @@ def label_use(pieces: Pieces) -> pd.DataFrame:
         for person in piece.people:
             analysis, on_segment = piece.analyses[person], piece.grid.labels[person]
             beats = np.bincount(on_segment - GAP, piece.grid.beats, len(analysis) + 1)[1:]
-            rows += [
-                (piece.name, piece.annotators[person], *_describe(analysis[used[0]]), count)
-                for used in _by_name(analysis)
-                for count in [int(beats[used].sum())]
-            ]
+            for alike in _alike(analysis):
+                described = _describe(analysis[alike[0]])
+                rows.append((piece.name, piece.annotators[person], *described, beats[alike].sum()))
     if not rows:
         raise AnalysisError("there are no labels by people here, so there is no vocabulary")
-    table = pd.DataFrame(rows, columns=_COLUMNS)
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"beats": int})
     return table.groupby(_COLUMNS[:-1], sort=False, as_index=False).sum()
 
 
@@ -74,11 +72,7 @@ def vocabulary_overlap(use: pd.DataFrame) -> pd.DataFrame:
     return uses @ uses.T
 
 
-def label_name(label: Label) -> str:
-    return label.figure or write_harte(label.harmony)
-
-
-def _by_name(analysis: Analysis) -> list[list[int]]:
+def _alike(analysis: Analysis) -> list[list[int]]:
     """The indices of labels that are surely alike, so that each kind is described once."""
     alike: dict[tuple[str, int], list[int]] = {}
     for index, label in enumerate(analysis):
@@ -87,7 +81,7 @@ def _by_name(analysis: Analysis) -> list[list[int]]:
 
 
 def _describe(label: Label) -> tuple[str, str, bool, bool]:
-    name, chord = label_name(label), label.chord
+    name, chord = label.figure or write_harte(label.harmony), label.chord
     if chord is None:
         return name, name, False, False
     if label.key is None:

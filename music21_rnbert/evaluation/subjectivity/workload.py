@@ -48,7 +48,7 @@ def effort_correlations(effort: pd.DataFrame) -> pd.DataFrame:
 
     People's rows are never pooled, since each has their own pace and their own idea of hard.
     """
-    require_reports(effort)
+    require_reports(effort, "minutes", "difficulty")
     means = effort.groupby("piece")[_QUANTITIES].mean()
     parts = [(PIECE_MEANS, means), *effort.groupby("annotator", sort=False)]
     rows = []
@@ -64,10 +64,9 @@ def effort_correlations(effort: pd.DataFrame) -> pd.DataFrame:
 
 
 def require_reports(effort: pd.DataFrame, *columns: str) -> None:
-    """Refuse a table without each of these reports; by default, one with neither of them."""
-    missing = [name for name in columns or _QUANTITIES[:2] if effort[name].isna().all()]
-    if len(missing) >= (1 if columns else 2):
-        fields = " or ".join(REPORTS[name] for name in missing)
+    """Refuse a table in which all these columns are empty."""
+    if effort[list(columns)].isna().all(axis=None):
+        fields = " or ".join(REPORTS[name] for name in columns)
         raise AnalysisError(f"no analysis has {fields} in its metadata")
 
 

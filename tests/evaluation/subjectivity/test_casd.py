@@ -1,12 +1,12 @@
 """The paper's analyses on its own data, against an independent recomputation of them."""
 
 import tarfile
+from importlib import import_module
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
-from evaluation import study_koops
-from evaluation.koops_data import Casd
 from music21_rnbert.evaluation import subjectivity as sj
 from music21_rnbert.evaluation.subjectivity.chromagrams import PITCH_CLASSES
 
@@ -14,11 +14,18 @@ PEOPLE = ["A1", "A2", "A3", "A4"]
 
 
 @pytest.fixture(scope="module")
-def casd(shared, tmp_path_factory):
+def study_koops(pytestconfig):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(pytestconfig.rootpath / "evaluation")
+        return import_module("study_koops")
+
+
+@pytest.fixture(scope="module")
+def casd(shared, study_koops, tmp_path_factory):
     folder = tmp_path_factory.mktemp("casd")
     with tarfile.open(shared / "casd.tar.xz") as archive:
         archive.extractall(folder, filter="data")
-    return Casd(folder / "casd")
+    return study_koops.Casd(folder / "casd")
 
 
 def near(found, expected, tolerance=0.001):
@@ -67,6 +74,9 @@ def test_chroma(casd):
     weights = song.query("annotator == 'A1'")["weight"]
     assert (len(weights), (weights < 1).sum()) == (605, 204)
     near(weights.mean(), 0.787)
+    (piece,) = (each for each in casd.pieces if each.name == "92")
+    changes = [sum(a.text != b.text for a, b in pairwise(each)) for each in piece.analyses]
+    assert changes == [30, 142, 170, 106]
 
 
 def test_songs_and_inversions_among_the_pairs(casd):
@@ -129,6 +139,8 @@ def test_exploratory_factors(casd):
     assert casd.factor_counts() == (5, 5)
     assert casd.factor_counts(without=("170", "709")) == (4, 4)
     assert sj.parallel_analysis(matrix, 200, reduced=False) == 3
+    second = sj.indicator_correlations(casd.indicators.query("annotator == 'A2'"))
+    near(np.linalg.eigvalsh(second)[0], -0.056)
     solution = sj.principal_factors(matrix, 4)
     triad, sevenths, annotation, inversions = (each for _, each in solution.loadings.items())
     reports, inverted = (
@@ -196,7 +208,7 @@ def test_schmid_leiman(casd):
     near(table["Annotation"]["minutes"], [0.52, 0.53, 0.50, 0.31], 0.05)
 
 
-def test_the_study_writes_ten_figures_and_marks_what_differs(casd, tmp_path):
+def test_the_study_writes_ten_figures_and_marks_what_differs(study_koops, casd, tmp_path):
     study_koops.write_study(casd, tmp_path, overwrite=False)
     assert len(list(tmp_path.glob("figure-*.png"))) == 10
     report = (tmp_path / "README.md").read_text(encoding="utf-8")

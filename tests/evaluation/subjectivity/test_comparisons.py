@@ -59,6 +59,12 @@ def test_numerals_are_scored_on_their_keys_too_and_never_stretched(numerals):
         sj.reference_agreement(pieces, references, search=sj.ClockSearch())
 
 
+def test_a_reference_of_other_music_is_refused(numerals):
+    ours, other = (" ".join(f"{key}:{f}" for f in ["I", "IV", "V", "I"] * 8) for key in ("C", "F#"))
+    with pytest.raises(AlignmentError):
+        sj.reference_agreement({"s": [numerals("a", ours)]}, {"s": numerals("r", other)})
+
+
 def test_a_models_clock_is_never_fitted(chords):
     automatic = replace(chords("r", "C:maj"), annotator=Annotator("model", automatic=True))
     with pytest.raises(AlignmentError, match="model is automatic"):

@@ -104,6 +104,10 @@ def test_the_chroma_of_numerals_has_a_row_a_beat_whatever_the_key(numerals):
     assert table[["G", "B", "D", "weight"]].eq(1).all(axis=None)
 
 
+def test_people_who_write_the_same_diminished_chord_agree(numerals):
+    assert set(sj.chroma([numerals("a", "C:viio6"), numerals("b", "C:viio6")])["weight"]) == {1}
+
+
 @pytest.fixture
 def inputs():
     """Twenty pieces by one person, who called just one of them a 5."""

@@ -164,7 +164,8 @@ class Fit:
 
 def fit(model: Model, groups: Sequence[Group], *, starts: int = 3, near: Fit | None = None) -> Fit:
     """Fit a model from several starts, and from the estimates of a similar one, `near`."""
-    return Fit(model, groups, *estimate(model, groups, starts=starts, guess=near and near.by_term))
+    guess = near.by_term if near else None
+    return Fit(model, groups, *estimate(model, groups, starts=starts, guess=guess))
 
 
 def _projection_off(jacobian: np.ndarray) -> np.ndarray:

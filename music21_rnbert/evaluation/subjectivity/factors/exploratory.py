@@ -43,7 +43,9 @@ def parallel_analysis(
 
     random = np.random.default_rng(seed)
     noise = (random.standard_normal((len(correlations), rows)) for _ in range(draws))
-    limits = np.percentile([eigenvalues(np.corrcoef(sample)) for sample in noise], 95, axis=0)
+    limits = np.percentile(
+        [eigenvalues(as_correlations(np.cov(each))) for each in noise], 95, axis=0
+    )
     return int(np.cumprod(eigenvalues(correlations.to_numpy()) > limits).sum())
 
 

@@ -21,6 +21,7 @@ _AXIS_NAMES = {
 }
 _JITTER = 0.03  # of each axis's range
 _MOST_NAMED_PIECES = 80
+_FEWEST_NOTCHED = 20  # with fewer scores a notch outgrows its box
 
 
 def plot_effort(effort: pd.DataFrame, correlations: pd.DataFrame, x: str, y: str) -> "Figure":
@@ -94,7 +95,10 @@ def plot_chroma(chroma: pd.DataFrame) -> "Figure":
         axes.set_ylabel(short(name), fontsize=9)
     panels[0].set_title(f"Pitch classes on each beat of {chroma['piece'].iloc[0]}", fontsize=10)
     panels[-1].set_xlabel("beat")
-    figure.colorbar(image, ax=panels, aspect=35, pad=0.02, label="share of pairs agreeing (majmin)")
+    panels[-1].locator_params("x", integer=True)
+    figure.colorbar(
+        image, ax=panels, aspect=35, pad=0.02, label="share of pairs with the same triad"
+    )
     return literal(figure)
 
 
@@ -133,7 +137,7 @@ def plot_boxes(scores: pd.DataFrame, label: str) -> "Figure":
     axes = figure.subplots()
     axes.boxplot(
         list(boxes.values()),
-        notch=True,
+        notch=min(map(len, boxes.values())) >= _FEWEST_NOTCHED,
         patch_artist=True,
         boxprops={"facecolor": "lightsteelblue"},
         medianprops={"color": "black"},
