@@ -20,9 +20,13 @@ if TYPE_CHECKING:
     from music21_rnbert.evaluation.rules import Rule
     from music21_rnbert.hookspecs import hookimpl
     from music21_rnbert.model.base import ModelSource
+    from music21_rnbert.pipeline.agreement import agreement
+    from music21_rnbert.pipeline.agreement_files import write_report
     from music21_rnbert.pipeline.analyze import analyze
     from music21_rnbert.pipeline.annotate import analyses_in, insert
+    from music21_rnbert.pipeline.benchmark import benchmark
     from music21_rnbert.pipeline.convert import read, read_all, write
+    from music21_rnbert.pipeline.evaluate import evaluate
     from music21_rnbert.pipeline.models import load_model
 
 # Imported on first use, to keep `import music21_rnbert` quick.
@@ -32,6 +36,10 @@ _HOMES = {
     "Rule": "evaluation.rules",
     "analyses_in": "pipeline.annotate",
     "analyze": "pipeline.analyze",
+    "agreement": "pipeline.agreement",
+    "benchmark": "pipeline.benchmark",
+    "evaluate": "pipeline.evaluate",
+    "write_report": "pipeline.agreement_files",
     "hookimpl": "hookspecs",
     "insert": "pipeline.annotate",
     "load_model": "pipeline.models",
@@ -55,14 +63,18 @@ __all__ = [
     "RnbertWarning",
     "Rule",
     "Span",
+    "agreement",
     "analyses_in",
     "analyze",
+    "benchmark",
+    "evaluate",
     "hookimpl",
     "insert",
     "load_model",
     "read",
     "read_all",
     "write",
+    "write_report",
 ]
 
 

@@ -18,21 +18,15 @@ from music21_rnbert.model.base import ModelSource
 class _BuiltIn:
     @hookimpl
     def rnbert_formats(self) -> list[Format]:
-        from importlib import import_module
+        from music21_rnbert.converters import dcml, jams, lab, romantext, table
 
-        found = []
-        for name in ("romantext", "dcml", "jams", "lab", "table"):
-            try:
-                found.append(import_module(f"music21_rnbert.converters.{name}").FORMAT)
-            except (ImportError, AttributeError):
-                pass
-        return found
+        return [each.FORMAT for each in (romantext, dcml, jams, lab, table)]
 
     @hookimpl
     def rnbert_models(self) -> list[ModelSource]:
         from music21_rnbert.model import compact, musicbert
 
-        return [each.SOURCE for each in (compact, musicbert) if hasattr(each, "SOURCE")]
+        return [compact.SOURCE, musicbert.SOURCE]
 
     @hookimpl
     def rnbert_rules(self) -> list[Rule]:

@@ -83,7 +83,7 @@ def test_nothing_changes_when_asked_not_to(chorale):
 
 
 def test_a_mistyped_option_is_an_error(chorale):
-    with pytest.raises(RnbertError, match="no option 'inplace'; expected .*inPlace"):
+    with pytest.raises(RnbertError, match=r"no option 'inplace'; expected .*inPlace"):
         chorale.analyze("rnbert", inplace=False)
     assert not figures(chorale)
 

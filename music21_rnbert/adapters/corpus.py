@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from music21_rnbert.adapters.corpus_version import check_version
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError, OptionError
@@ -56,6 +57,7 @@ class Corpus:
         self.folder = Path(folder)
         if not is_corpus(self.folder):
             raise FormatError(f"{folder} is not a corpus; expected a folder with {INDEX_FILE}")
+        check_version(self.folder)
         self._tables: dict[str, tuple[dict[str, np.ndarray], dict[str, np.ndarray]]] = {}
 
     @cached_property

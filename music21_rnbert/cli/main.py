@@ -45,12 +45,16 @@ def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    run(app, arguments, "rnbert")
+
+
+def run(program: typer.Typer, arguments: list[str] | None = None, name: str | None = None) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # other libraries' warnings are meant for programmers
         warnings.simplefilter("always", RnbertWarning)
         warnings.showwarning = _print_warning
         try:
-            app(arguments, prog_name="rnbert")
+            program(arguments, prog_name=name)
         except RnbertError as error:
             print(f"error: {error}", file=sys.stderr)
             sys.exit(EXIT_ERROR)

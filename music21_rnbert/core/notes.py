@@ -20,7 +20,8 @@ UNSPELLED = -99
 
 
 def to_ticks(quarters: Fraction | float) -> int:
-    return round(quarters * TICKS_PER_QUARTER)
+    numerator, denominator = quarters.as_integer_ratio()
+    return (2 * numerator * TICKS_PER_QUARTER + denominator) // (2 * denominator)
 
 
 def to_quarters(ticks: int | np.integer[Any]) -> Fraction:
