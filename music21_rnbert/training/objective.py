@@ -2,6 +2,7 @@
 
 A stage with `objective = "a.b"` names the module `music21_rnbert.training.a.b`. That module has
 `Settings`, a frozen dataclass in which every field has a default, and `build(job) -> Objective`.
+A property `Settings.needs` may list the names that will be given to `job.locate`.
 """
 
 from abc import ABC, abstractmethod

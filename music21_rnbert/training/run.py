@@ -85,8 +85,8 @@ def train(
     journal = Journal(Path(output).expanduser(), resume=resume, overwrite=overwrite)
     display = Display(quiet=quiet)
     for index, stage in enumerate(stages):
-        if stage.schedule.start:
-            _locate(stage.schedule.start, stages[:index], journal)
+        for name in stage.needs:
+            _locate(name, stages[:index], journal)
 
     display.say(f"Reading {source}")
     dataset = load_dataset(source, None if valid is None else Path(valid).expanduser())

@@ -71,6 +71,8 @@ class CompactNetwork(nn.Module):
         layer_dropout: float = 0.0,
     ) -> None:
         super().__init__()
+        if not vocabulary:
+            raise ValueError("expected at least one numeral")
         self.shape, self.vocabulary = shape, tuple(vocabulary)
         width, top_layer = shape.width, max(shape.layers - 1, 1)
         self.embedding = nn.Linear(input_size(len(shape.styles)), width)

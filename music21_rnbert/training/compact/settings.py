@@ -24,6 +24,10 @@ class Settings:
     teachers: tuple[str, ...] = ()
     teacher_share: float = 0.7
 
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.teachers
+
     def __post_init__(self) -> None:
         require_positive(self, "batch")
         shares = "dropout layer_dropout masking note_dropout label_smoothing teacher_share"

@@ -30,6 +30,13 @@ class Stage:
     schedule: Schedule
     settings: Any
 
+    @property
+    def needs(self) -> list[str]:
+        """The weights that it will load, so that a mistyped name is found before any training."""
+        return [
+            name for name in (self.schedule.start, *getattr(self.settings, "needs", ())) if name
+        ]
+
     def as_data(self) -> dict[str, Any]:
         return {"name": self.name, **asdict(self.schedule), **asdict(self.settings)}
 
