@@ -37,8 +37,7 @@ def harmonies(draw, key):
     inversion = draw(st.integers(0, len(quality.members) - 1))
     chord = Chord(target.tonic + draw(st.integers(-6, 8)), quality, inversion)
     if kind == "changed":
-        omissible = [1] if quality.is_augmented_sixth else [1, 3, 5]
-        omitted = draw(st.frozensets(st.sampled_from(omissible), max_size=1))
+        omitted = draw(st.frozensets(st.sampled_from([1, 3, 5]), max_size=1))
         added = draw(st.lists(extra_tones, max_size=2, unique_by=lambda tone: tone.number % 7))
         chord = replace(
             chord, added=frozenset(added), omitted=omitted - {chord.bass_interval.number}

@@ -1,12 +1,14 @@
 """DCML's scale degrees, which follow the natural scale in minor keys."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from music21_rnbert.core.figures import NUMERALS, scale_tone
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.pitch import Interval, accidental, alteration_of
 
 
+@lru_cache(maxsize=1 << 12)
 def read_degree(degree: str, key: Key) -> Key:
     """The key that a degree such as `bVI` or `#vii` stands on."""
     numeral = degree.lstrip("#b")

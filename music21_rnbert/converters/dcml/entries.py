@@ -129,14 +129,14 @@ def _figure(label: Label, key: Key, losses: Losses, *, keep_text: bool) -> Figur
 
 
 def _alternatives(label: Label, key: Key, home: Key, losses: Losses) -> Iterator[str]:
-    """A person's other readings. A model's runners-up are not readings that anyone stands by."""
     for harmony, probability in label.alternatives:
-        if probability is None:
-            other = harmony.key or key
-            figure, loss = closest_figure(harmony, other)
-            if loss:
-                losses[f"alternative {loss}"] += 1
-            yield str(Parts(figure, local_key="" if other == key else write_degree(other, home)))
+        other = harmony.key or key
+        figure, loss = closest_figure(harmony, other)
+        if loss:
+            losses[f"among alternatives, {loss}"] += 1
+        if probability is not None:
+            losses["probabilities of alternatives left out"] += 1
+        yield str(Parts(figure, local_key="" if other == key else write_degree(other, home)))
 
 
 def _with_pedal(entry: Entry, labels: Sequence[Label], index: int) -> Entry:
@@ -168,7 +168,8 @@ def _with_marks(
     entries: Sequence[Entry], marks: Sequence[Mark], timeline: Timeline, losses: Losses
 ) -> list[Entry]:
     merged: list[Entry] = []
-    for item in sorted([*entries, *marks], key=lambda item: item.time):
+    items: list[Entry | Mark] = [*entries, *marks]
+    for item in sorted(items, key=lambda item: item.time):
         if isinstance(item, Entry):
             merged.append(item)
         elif not 0 <= item.time < timeline.end:

@@ -63,16 +63,16 @@ class _Stack:
     def __init__(self, chord: Chord, key: Key) -> None:
         self._chord, self._key = chord, key
         self._plain = {member.number: member for member in chord.quality.members}
-        self.altered: dict[int, Interval] = {}
+        self._altered: dict[int, Interval] = {}
         self.replaced: dict[int, list[Interval]] = {}
-        self.removed: set[int] = set()
+        self._removed: set[int] = set()
         self.added: list[Interval] = []
 
     def apply(self, change: Change) -> bool:
         """False if the change, though well formed, has no meaning for this chord."""
         operation, signs, number = change
         if operation == "-":
-            self.removed.add(number)
+            self._removed.add(number)
             return number in self._plain
         if not 0 < number <= 14:
             return False
@@ -86,24 +86,24 @@ class _Stack:
         if member is None:
             self.added.append(tone)
         elif member == number:
-            self.altered[number] = tone
+            self._altered[number] = tone
+            self._removed.discard(number)
         else:
+            self._removed.add(member)
             self.replaced.setdefault(member, []).insert(0, tone)
         return True
 
     @property
     def members(self) -> tuple[Interval, ...]:
-        return tuple((self._plain | self.altered).values())
+        return tuple((self._plain | self._altered).values())
 
     def sounding(self) -> list[Interval]:
         """From the bass upwards, without the added tones."""
         numbers, inversion = list(self._plain), self._chord.inversion
         tones = []
         for number in numbers[inversion:] + numbers[:inversion]:
-            if number in self.altered:
-                tones.append(self.altered[number])
-            elif number not in self.replaced and number not in self.removed:
-                tones.append(self._plain[number])
+            if number not in self._removed:
+                tones.append(self._altered.get(number, self._plain[number]))
             tones += self.replaced.get(number, [])
         return tones
 
@@ -145,7 +145,7 @@ def expand(figure: Figure, key: Key) -> Expansion:
         # The published corpora slip into this, and their tables read it as the leading note.
         numeral = numeral[1:]
         doubts.append(f"{full.numeral} in a major key was read as {numeral}")
-    root, quality = read_degree(numeral, keys[-1]).tonic, _quality(full)
+    root, quality = read_degree(numeral, keys[-1]).tonic, written_quality(full)
     inversion = inversion_figures(quality).index(full.figbass)
     stack = _Stack(Chord(root, quality, inversion), keys[-1])
     ignored = [change for change in full.each_change() if not stack.apply(change)]
@@ -182,7 +182,8 @@ def _written_out(figure: Figure) -> Figure:
     )
 
 
-def _quality(figure: Figure) -> Quality:
+def written_quality(figure: Figure) -> Quality:
+    """The quality that numeral, form and figbass give, before any changes."""
     size = 3 if figure.figbass in _TRIAD_FIGURES else 4
     named = [q for q, form in FORMS.items() if form == figure.form and len(q.members) == size]
     if not named:

@@ -16,6 +16,7 @@ from music21_rnbert.converters.dcml.expansion import (
     expand,
     inversion_figures,
     unaltered,
+    written_quality,
 )
 from music21_rnbert.converters.dcml.grammar import NO_CHORD, Change, Figure
 from music21_rnbert.core.chord import Chord, Quality
@@ -97,12 +98,14 @@ def _with_changes(chord: Chord, keys: tuple[Key, ...]) -> Iterator[Figure]:
         extras.add(chord.other_bass)
     sounding = (*chord.intervals, chord.bass_interval)
     absent = {member.number for member in chord.quality.members if member not in sounding}
+    if special := SPECIALS.get(chord.quality.value):
+        chord = replace(chord, quality=written_quality(special))  # what changes count from
     ways = [_ways(tone, chord, absent, scale) for tone in sorted(extras, reverse=True)]
     for choice in islice(product(*ways), _MOST_TRIES):
         unreplaced = absent.difference(replaced for _, replaced in choice)
         changes = [str(change) for change, _ in choice]
         removals = [f"-{number}" for number in sorted(unreplaced, reverse=True)]
-        yield head._replace(changes="".join([*changes, head.changes, *removals]))
+        yield head._replace(changes="".join([head.changes, *changes, *removals]))
 
 
 def _head(chord: Chord, keys: tuple[Key, ...]) -> tuple[Figure, Key]:
@@ -110,7 +113,8 @@ def _head(chord: Chord, keys: tuple[Key, ...]) -> tuple[Figure, Key]:
     quality, key, chain = chord.quality, keys[-1], write_chain(keys)
     figbass = inversion_figures(quality)[chord.inversion]
     special = SPECIALS.get(quality.value)
-    if special and figbass and AUGMENTED_SIXTH_ROOTS[quality] == chord.root - key.tonic:
+    in_place = AUGMENTED_SIXTH_ROOTS.get(quality) == chord.root - key.tonic
+    if special and in_place and figbass and special.each_change()[0].number not in chord.omitted:
         figbass = "6" if figbass == special.figbass else figbass
         return Figure(quality.value, "", figbass, "", chain), Key(key.tonic + DOMINANT)
     numeral = write_degree(Key(chord.root, minor=quality.members[1].alteration < 0), key)

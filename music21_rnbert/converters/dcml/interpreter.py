@@ -1,5 +1,6 @@
 """Give each label its meaning, which depends on the keys and pedals named before it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -45,6 +46,7 @@ class Interpreter:
         self._key: Key | None = None
         self._first_ending: int | None = None
         self._key_before_endings: Key | None = None
+        self._columns_differ = False
         self._pedal: tuple[int, Row] | None = None
 
     def read(self, row: Row, time: Fraction, first_ending: int | None) -> Event:
@@ -88,12 +90,18 @@ class Interpreter:
         return Event(row, time, parts.cadence, parts.phrase, text, harmony, pedal, alternatives)
 
     def _change_key(self, parts: Parts, row: Row) -> Key:
-        if self._key is None and not parts.global_key and row["globalkey"]:
+        tabled = _key_columns(row["globalkey"], row["localkey"])
+        if self._key is None and tabled and not parts.global_key:
             # An excerpt of an expanded table: its first label no longer names the keys.
-            named = parse_label(".".join(filter(None, (row["globalkey"], row["localkey"], "I"))))
-            parts = named._replace(local_key=parts.local_key or named.local_key)
+            parts = tabled._replace(local_key=parts.local_key or tabled.local_key)
         self._home, self._key = self._keys(parts)
         self.global_key = self.global_key or self._home
+        if tabled and not self._columns_differ and self._keys(tabled)[1] != self._key:
+            self._columns_differ = True
+            self.doubts.append(
+                f"{row}: the labels put this row in {self._key}, and were followed, but its key "
+                f"columns say {self._keys(tabled)[1]}; was a row that changes key removed?"
+            )
         return self._key
 
     def _keys(self, parts: Parts) -> tuple[Key, Key]:
@@ -112,3 +120,11 @@ class Interpreter:
         except FormatError:
             self.doubts.append(f"{row}: the alternative {text!r} is no DCML label and was left out")
             return None
+
+
+def _key_columns(global_key: str, local_key: str) -> Parts | None:
+    """A label that names the keys in a row's columns, if they hold keys."""
+    with suppress(FormatError):
+        if (parts := parse_label(f"{global_key}.{local_key}.I")).global_key:
+            return parts
+    return None

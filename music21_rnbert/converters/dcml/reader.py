@@ -32,6 +32,11 @@ def read(path: Path) -> list[Analysis]:
     rows = [row for row in every_row if row["label"]]
     _check(path, rows)
     interpreter = Interpreter()
+    interpreter.doubts += [
+        f"{row}: this row has no label and was passed over"
+        for row in every_row
+        if not row["label"] and (row["mc_onset"] or row["mn_onset"])
+    ]
     places, measures = _placed(path, rows, every_row, interpreter.doubts)
     timeline = Timeline(tuple(measures))
     events, is_first_ending = [], first_endings(measures)

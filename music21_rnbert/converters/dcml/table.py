@@ -16,7 +16,7 @@ from music21_rnbert.core.timeline import Metre
 
 _DELIMITERS = "\t;,"
 _FINEST_DIVISION = 960
-_NUMBER = re.compile(r"-?[0-9]{1,18}(/[1-9][0-9]{0,17}|[.,][0-9]{1,20})?")
+_NUMBER = re.compile(r"-?[0-9]{1,18}(/[1-9][0-9]{0,17}|([.,][0-9]{1,20})?([eE][-+]?[0-9]{1,2})?)")
 _METRE = re.compile(r"([1-9][0-9]{0,2}) */ *([1-9][0-9]{0,2})")
 _TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 

@@ -51,6 +51,7 @@ def written(key, chord, **more):
         ("C", "Ger", "Ab F# C Eb"),
         ("C", "It6", "Ab F# C"),
         ("C", "Fr6/vi", "F B D# A"),
+        ("C", "It6(#2)", "G# F# C"),
         ("C", "Ger7", "F# Ab C Eb"),
     ],
 )
@@ -135,6 +136,7 @@ def test_every_part_of_a_label():
         ("c", Chord(-5, Quality.MAJOR, 1), "bII6"),
         ("C", Chord(-1, Quality.MAJOR_SEVENTH), "IVM7"),
         ("C", Chord(6, Quality.GERMAN, 1), "Ger6"),
+        ("C", Chord(2, Quality.FRENCH, 2, frozenset({Interval(5)})), "Fr6(+5)"),
         ("C", Chord(6, Quality.ITALIAN), "#ivo(b3)"),
         ("C", Chord(1, Quality.MAJOR, 0, frozenset({Interval(4)}), frozenset({3})), "V(4)"),
         ("c", Chord(1, Quality.DOMINANT_SEVENTH, 0, frozenset({Interval(9)})), "V7(#9)"),

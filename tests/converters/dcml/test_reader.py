@@ -212,6 +212,16 @@ def test_a_doubtful_label_draws_a_warning(labels, text, message):
         assert len(labels(text)) == 2
 
 
+def test_a_row_that_is_a_cell_short_is_not_dropped_silently(table):
+    with pytest.warns(RnbertWarning, match="tsv:3: this row has no label"):
+        table(HEADER, "1 1 0 0 4/4 C.I", "2 2 0 4/4 V")
+
+
+def test_a_removed_change_of_key_is_noticed(table):
+    with pytest.warns(RnbertWarning, match="tsv:3: the labels put this row in C.* say G"):
+        table(f"{HEADER} globalkey localkey", "1 1 0 0 4/4 C.I C I", "3 3 0 0 4/4 V C V")
+
+
 def test_two_chords_in_one_place_are_both_kept(table):
     with pytest.warns(RnbertWarning, match="tsv:2: I is at the same place as vi6"):
         (label,) = table(HEADER, "1 1 0 0 4/4 C.I{", "1 1 0 0 4/4 vi6")
