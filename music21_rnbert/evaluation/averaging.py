@@ -9,6 +9,8 @@ from music21_rnbert.evaluation.pieces import Piece
 
 RESAMPLES = 2000
 LEVEL = 0.95
+# Drawing from fewer pieces gives intervals that are far too narrow.
+FEWEST_PIECES = 5
 
 
 def pools_by_default(pieces: Sequence[Piece]) -> bool:
@@ -28,7 +30,7 @@ def average(
 def interval(
     table: pd.DataFrame, *, pooled: bool, by: Sequence[str] = ("measure",), column: str = "score"
 ) -> pd.DataFrame:
-    """The 95% interval of `average` when pieces are drawn again; NaN with fewer than two."""
+    """The 95% interval of `average` when pieces are drawn again; NaN with too few pieces."""
     groups = _weighted(table, column, by, pooled).groupby([*by, "piece"], sort=False)
     by_piece = groups[["sum", "weight"]].sum().groupby(list(by), sort=False)
     bounds = [_bootstrap(group.to_numpy()) for _, group in by_piece]
@@ -44,7 +46,7 @@ def _weighted(table: pd.DataFrame, column: str, by: Sequence[str], pooled: bool)
 def _bootstrap(sums: np.ndarray) -> tuple[float, float]:
     """`sums` has a row for each piece: its weighted sum, and its weight."""
     sums = sums[sums[:, 1] > 0]
-    if len(sums) < 2:
+    if len(sums) < FEWEST_PIECES:
         return np.nan, np.nan
     drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
     means = sums[:, 0][drawn].sum(axis=1) / sums[:, 1][drawn].sum(axis=1)

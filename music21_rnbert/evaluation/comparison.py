@@ -41,7 +41,8 @@ def accuracy(
     partial: bool = False,
 ) -> pd.DataFrame:
     """`compare`, pooled over many (reference, estimate, notes), so that long pieces weigh more."""
-    nothing = _by_measure(names := measure_names(rules), *np.zeros((2, len(names))))
+    names = measure_names(rules)
+    nothing = _by_measure(names, *np.zeros((2, len(names))))
     return pool([nothing, *(compare(*case, rules=rules, partial=partial) for case in cases)])
 
 

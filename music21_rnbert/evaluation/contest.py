@@ -6,19 +6,17 @@ from itertools import permutations
 import pandas as pd
 
 from music21_rnbert.evaluation.averaging import average, interval
-from music21_rnbert.evaluation.ceilings import mark_near_copies
 from music21_rnbert.evaluation.comparison import PAIR, tally_table
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.evaluation.tally import Judge
 
 
-def model_pairs(
-    pieces: Sequence[Piece], rules: Sequence[Rule], copies: pd.DataFrame
-) -> pd.DataFrame:
-    """For each person as `reference`, the model's `score` beside that of each `other` person.
+def model_pairs(pieces: Sequence[Piece], rules: Sequence[Rule]) -> pd.DataFrame:
+    """For each person as `reference`, the model's `score` beside that of `people`.
 
-    Both are taken over the time that the two people annotated. Near-copies are left out.
+    The latter is the other person's, who is the `estimate`. Both are taken over the time that the
+    two people annotated.
     """
     models, people = [], []
     for piece in pieces:
@@ -29,15 +27,10 @@ def model_pairs(
                 models.append((cells, judge.tally(reference, model, other, partial=False)))
                 people.append((cells, judge.tally(reference, other, partial=True)))
     table, theirs = (tally_table(["model", *PAIR], rows, rules) for rows in (models, people))
-    table["gap"] = table.score - theirs.score
-    table["score"], table["people"] = (
-        each.score.where(table.gap.notna()) for each in (table, theirs)
+    gap = table.score - theirs.score
+    return table.drop(columns="matched").assign(
+        score=table.score.where(gap.notna()), people=theirs.score.where(gap.notna()), gap=gap
     )
-    table = mark_near_copies(table, copies).query("not near_copy").reset_index(drop=True)
-    table = table.rename(columns={"estimate": "other"})
-    return table[
-        ["model", "piece", "reference", "other", "measure", "score", "people", "gap", "counted"]
-    ]
 
 
 def any_annotator(

@@ -75,7 +75,7 @@ def _stretches(grid: Grid, one: int, other: int) -> Iterator[tuple[str, list[int
     runs = [(pair, list(run)) for pair, run in groupby(range(len(codes)), key=codes.__getitem__)]
     known = {code: each for code, each in enumerate(grid.harmonies) if not each.unknown}
     kinds = {
-        (a, b): _difference(known[a], known[b]) if a in known and b in known else None
+        (a, b): difference(known[a], known[b]) if a in known and b in known else None
         for a, b in set(codes)
     }
     nothing = (GAP, GAP)
@@ -97,7 +97,7 @@ def _by_bar(grid: Grid, segments: list[int]) -> Iterator[tuple[int, int]]:
         yield within[0], within[-1]
 
 
-def _difference(one: Harmony, other: Harmony) -> str:
+def difference(one: Harmony, other: Harmony) -> str:
     """How two harmonies differ; empty if they do not."""
     if not (one.key and other.key and one.chord and other.chord):
         return _chord_difference(one, other)

@@ -22,6 +22,7 @@ from music21_rnbert.evaluation.results import (
     Result,
     bounds,
     count,
+    left_out,
     nested,
     numbers,
     some,
@@ -152,5 +153,4 @@ class Evaluation(Result):
         yield table if len(table) else "The references have no known chord to compare."
         if trained := [piece.name for piece in self.pieces if piece.trained]:
             yield f"The model trained on {some(trained)}, so these figures flatter it."
-        if self.skipped:
-            yield f"{count(len(self.skipped), 'piece')} left out: {some(self.skipped)}."
+        yield from left_out(self.skipped)

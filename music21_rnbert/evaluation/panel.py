@@ -12,13 +12,14 @@ from music21_rnbert.core.errors import AnalysisError, OptionError
 from music21_rnbert.evaluation import ceilings, comparison, contest, disputes, reliability, voting
 from music21_rnbert.evaluation.averaging import average, pools_by_default
 from music21_rnbert.evaluation.comparison import PAIR
-from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.pieces import Piece, Pieces, TooFewPeopleError, as_pieces
 from music21_rnbert.evaluation.results import (
     JSON_VERSION,
     Block,
     Result,
     bounds,
     count,
+    left_out,
     nested,
     numbers,
     some,
@@ -57,7 +58,7 @@ class Agreement(Result):
         lone = [piece for piece in self.pieces if len(piece.people) < 2]
         if len(lone) == len(self.pieces):
             lone[0].require_two_people()
-        self.skipped = {**self.skipped, **{piece.name: "fewer than two people" for piece in lone}}
+        self.skipped = {**self.skipped, **{piece.name: TooFewPeopleError.REASON for piece in lone}}
         self.pieces = [piece for piece in self.pieces if len(piece.people) >= 2]
         self.pooled = pools_by_default(self.pieces) if self.pooled is None else self.pooled
 
@@ -98,7 +99,8 @@ class Agreement(Result):
     @cached_property
     def model_pairs(self) -> pd.DataFrame:
         """A row for each model, piece, ordered pair of people and measure."""
-        return contest.model_pairs(self._for_models, self.rules, self.near_copies)
+        table = contest.model_pairs(self._for_models, self.rules)
+        return ceilings.mark_near_copies(table, self.near_copies)
 
     @cached_property
     def models(self) -> pd.DataFrame:
@@ -110,8 +112,8 @@ class Agreement(Result):
         by, pooled = ["model", "measure"], bool(self.pooled)
         chosen = [(each, each.people, model) for each in self._for_models for model in each.models]
         matches = contest.any_annotator(chosen, self.rules, partial=False)
-        compared = self.model_pairs[["model", "piece"]].drop_duplicates()
-        table = contest.model_gap(self.model_pairs, by, pooled=pooled)
+        compared = self._contest[["model", "piece"]].drop_duplicates()
+        table = contest.model_gap(self._contest, by, pooled=pooled)
         table.insert(5, "any", average(matches.merge(compared), pooled=pooled, by=by))
         return table.reset_index()
 
@@ -119,7 +121,7 @@ class Agreement(Result):
     def models_by_person(self) -> pd.DataFrame:
         """`models`, for each person as the `reference`."""
         by = ["model", "reference", "measure"]
-        return contest.model_gap(self.model_pairs, by, pooled=bool(self.pooled)).reset_index()
+        return contest.model_gap(self._contest, by, pooled=bool(self.pooled)).reset_index()
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:
@@ -137,6 +139,10 @@ class Agreement(Result):
         """The measure that says most: `numeral`, or `majmin` for chord symbols."""
         scored = self.summary.pairwise.dropna().index
         return next((each for each in ("numeral", "majmin", *scored) if each in scored), "")
+
+    @property
+    def _contest(self) -> pd.DataFrame:
+        return self.model_pairs[~self.model_pairs.near_copy]
 
     @cached_property
     def _for_models(self) -> list[Piece]:
@@ -202,14 +208,13 @@ class Agreement(Result):
         if 1 < len(rows) <= _MOST_ROWS_SHOWN:
             table = rows.set_index(["annotator", "other"])[["pieces", "score"]]
             yield table.rename(columns={"score": self.headline})
-        if len(self.near_copies):
+        if len(copies := self.near_copies):
             yield (
                 f"Near-copies (above {ceilings.NEAR_COPY}), left out of the ceiling: "
-                f"{count(len(self.near_copies), 'pair')}, in {some(self.near_copies.piece.unique())}."
+                f"{count(len(copies), 'pair')}, in {some(copies.piece.unique())}."
             )
         yield from self._model_blocks()
-        if self.skipped:
-            yield f"{count(len(self.skipped), 'piece')} left out: {some(self.skipped)}."
+        yield from left_out(self.skipped)
 
     def _model_blocks(self) -> Iterator[Block]:
         for name, table in self.models.dropna(subset="score").groupby("model", sort=False):

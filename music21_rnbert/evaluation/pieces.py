@@ -17,6 +17,8 @@ from music21_rnbert.evaluation.lining import line_up
 class TooFewPeopleError(AnalysisError):
     """A piece has nobody to agree with."""
 
+    REASON = "fewer than two people"
+
     def __init__(self, piece: str, people: Sequence[str], *, automatic: bool = False) -> None:
         found = f"a single annotator ({people[0]})" if people else "no analysis by a person"
         aside = "; automatic analyses do not count as people" if automatic else ""

@@ -4,13 +4,14 @@ import html
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 JSON_VERSION = 1
-Block = str | pd.DataFrame
+Block: TypeAlias = str | pd.DataFrame
 
 
 class Result(ABC):
@@ -86,11 +87,23 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def some(names: Iterable[str], limit: int = 5) -> str:
+def some(names: Iterable[str], limit: int = 3) -> str:
     """A list of names that stays short."""
     names = list(names)
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def left_out(skipped: Mapping[str, str]) -> Iterator[str]:
+    """A sentence for each reason that recurs, and one for the rest."""
+    reasons = Counter(skipped.values())
+    rare = [reason for reason, number in reasons.items() if number == 1]
+    groups = defaultdict(list)
+    for name, reason in skipped.items():
+        is_one_of_many = len(rare) > 1 and reasons[reason] == 1
+        groups["each for its own reason" if is_one_of_many else reason].append(name)
+    for reason, names in groups.items():
+        yield f"Left out {count(len(names), 'piece')} ({some(names)}): {reason}."
 
 
 def weighting(pooled: bool) -> str:

@@ -73,7 +73,7 @@ class Judge:
         return np.hstack([total, np.zeros((2, len(SEGMENTATION)))])
 
     def by_segment(self, reference: int, estimate: int, *, partial: bool) -> Bools:
-        """Whether each segment matches, and whether it counts; the shape is (2, rules, segments)."""
+        """Whether each segment matches, and whether it counts: shape (2, rules, segments)."""
         verdicts, column = self._distinct_verdicts(self.grid.codes[[reference, estimate]], partial)
         return verdicts[:, :, column]
 
@@ -97,7 +97,7 @@ class Judge:
         return same & counted, counted
 
     def _distinct_verdicts(self, codes: Ints, partial: bool) -> tuple[Bools, Ints]:
-        """Verdicts with a column for each pair of harmonies that meet, and each segment's column."""
+        """Verdicts with a column for each two harmonies that meet, and each segment's column."""
         size = len(self._harmonies)
         pairs, column = np.unique(codes[0] % size * size + codes[1] % size, return_inverse=True)
         return np.array(self.verdicts(pairs // size, pairs % size, partial=partial)), column

@@ -7,11 +7,11 @@ import numpy as np
 
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Alternative, Label
-from music21_rnbert.core.notes import Floats
+from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.ceilings import near_copies
+from music21_rnbert.evaluation.disputes import difference
 from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, STRICTEST_RULES
@@ -37,14 +37,14 @@ def consensus(analyses: Pieces) -> Analysis:
     for code, run in groupby(range(len(codes)), key=codes.__getitem__):
         segments = list(run)
         if code != GAP:
-            labels.append(_label(piece, segments, support, people[winners[segments[0]]]))
+            labels.append(_label(piece, segments, support, winners[segments[0]]))
     names = ", ".join(piece.annotators[person] for person in people)
     first = piece.analyses[people[0]]
     annotator = Annotator(f"consensus of {names}", automatic=True)
     return Analysis(labels, grid.timeline, annotator, first.title or piece.name, first.composer)
 
 
-def _vote(piece: Piece) -> tuple[Floats, np.ndarray]:
+def _vote(piece: Piece) -> tuple[Floats, Ints]:
     """The share of votes for each person's label in each segment, and each segment's winner."""
     grid, people = piece.grid, piece.people
     judge = Judge(grid, RULES)
@@ -64,20 +64,21 @@ def _vote(piece: Piece) -> tuple[Floats, np.ndarray]:
 
 
 def _label(piece: Piece, segments: list[int], support: Floats, winner: int) -> Label:
+    """`winner` indexes the people. A rival reading that lasts as long becomes an alternative."""
     grid = piece.grid
-    won = grid.label(winner, segments[0])
-    span = Span(grid.exact_edges[segments[0]], grid.exact_edges[segments[-1] + 1])
-    shares: dict[Harmony, float] = {}
-    for segment in segments:
-        part = (grid.edges[segment + 1] - grid.edges[segment]) / float(span.length)
-        readings = dict(zip(grid.codes[piece.people, segment], support[:, segment], strict=True))
-        for code, share in readings.items():
-            if share > 0:
-                harmony = grid.harmonies[code]
-                shares[harmony] = shares.get(harmony, 0) + float(part * share)
-    confidence = round(shares.pop(won.harmony, 0.0), 6)
-    others = sorted(shares.items(), key=lambda item: -item[1])
-    alternatives = tuple(Alternative(harmony, round(share, 6)) for harmony, share in others)
-    # Numerals lose their text, which would mix the annotators' dialects.
-    text = "" if won.key else won.text
-    return Label(span, won.harmony, text, confidence=confidence, alternatives=alternatives)
+    won = grid.label(piece.people[winner], segments[0])
+    codes, support = grid.codes[:, segments][piece.people], support[:, segments]
+    lengths = np.diff(grid.edges[segments[0] : segments[-1] + 2])
+    shares = {}
+    for code in set(codes[:, 0]):
+        share = np.where(codes == code, support, 0).max(axis=0)
+        if share.all():
+            shares[grid.harmonies[code]] = round(float(np.average(share, weights=lengths)), 6)
+    rivals = [Alternative(*each) for each in shares.items() if difference(won.harmony, each[0])]
+    return Label(
+        Span(grid.exact_edges[segments[0]], grid.exact_edges[segments[-1] + 1]),
+        won.harmony,
+        "" if won.key else won.text,  # the numerals' text would mix the annotators' dialects
+        confidence=shares.get(won.harmony),
+        alternatives=tuple(sorted(rivals, key=lambda rival: -shares[rival.harmony])),
+    )

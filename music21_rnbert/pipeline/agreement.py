@@ -54,12 +54,16 @@ def agreement(
     pieces, skipped = gathering.load_each(loaders)
     if model is not None:
         splits = {entry.score: entry.split for corpus in corpora for entry in corpus.entries}
-        pieces = _with_model(pieces, model, device, splits)
+        pieces = _with_model(pieces, model, device, splits, include_trained)
     return Agreement(pieces, plugins.rules(), pooled, include_trained, skipped)
 
 
 def _with_model(
-    pieces: list[Piece], model: ModelChoice, device: str, splits: dict[str, str]
+    pieces: list[Piece],
+    model: ModelChoice,
+    device: str,
+    splits: dict[str, str],
+    include_trained: bool,
 ) -> list[Piece]:
     scored = [piece for piece in pieces if piece.notes is not None]
     if not scored:
@@ -76,8 +80,8 @@ def _with_model(
         return split == "train" if split else gathering.seen_in_training(piece)
 
     trained = {piece.name for piece in scored if is_trained(piece)}
-    added = iter(gathering.with_model(scored, model, device, trained=trained))
-    return [piece if piece.notes is None else next(added) for piece in pieces]
+    run = {piece.name for piece in scored if include_trained or piece.name not in trained}
+    return gathering.with_model(pieces, model, device, run=run, trained=trained)
 
 
 def _of_files(
@@ -105,6 +109,8 @@ def _of_files(
 def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) -> Iterator[Loader]:
     def load(group: list[folders.Piece], name: str) -> Piece:
         paths = [path for each in group for path in (*each.analyses, *each.automatic)]
+        if len(paths) == 1 and not gathering.may_hold_several_people(paths[0]):
+            raise TooFewPeopleError(name, [paths[0].name])  # most of a large folder: leave unread
         analyses = [analysis for path in paths for analysis in gathering.read_source(path)]
         found = next((each.score for each in group if each.score), None)
         return _piece(analyses, found if score is None else score, check, name)

@@ -4,6 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import tee
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from music21_rnbert import plugins
@@ -35,7 +36,7 @@ def benchmark(
 
     from music21_rnbert.evaluation.comparison import compare, pool
 
-    source = Corpus(corpus)
+    source = Corpus(Path(corpus).expanduser())
     chosen = _choose(source, [sets] if isinstance(sets, str) else sets)
     wanted: dict[str, set[Entry]] = defaultdict(set)
     for entries in chosen.values():

@@ -59,11 +59,13 @@ def evaluate(
         loaders = [reader.of_one_piece(source, given, score)]
     pieces, skipped = gathering.load_each(loaders)
 
-    waiting = [piece for piece in pieces if piece.name in reader.to_analyse]
-    if waiting:
-        trained = {piece.name for piece in waiting if gathering.seen_in_training(piece)}
-        added = iter(gathering.with_model(waiting, model or DEFAULT_MODEL, device, trained=trained))
-        pieces = [next(added) if piece.name in reader.to_analyse else piece for piece in pieces]
+    if run := reader.to_analyse:
+        trained = {
+            each.name for each in pieces if each.name in run and gathering.seen_in_training(each)
+        }
+        pieces = gathering.with_model(
+            pieces, model or DEFAULT_MODEL, device, run=run, trained=trained
+        )
     seen = [piece for piece in pieces if piece.annotators[-1] in piece.trained]
     if seen and not include_trained and len(seen) < len(pieces):
         skipped |= {piece.name: "the model trained on it" for piece in seen}
@@ -120,7 +122,7 @@ class _Reader:
         scores = _folder(score)
         if len(ours) > 1 and (loose or (score is not None and not scores)):
             raise OptionError(
-                f"{estimates} holds {len(ours)} pieces, so references and scores must be folders too"
+                f"{estimates} holds {len(ours)} pieces, so references and scores must be folders"
             )
         theirs = [
             *map(folders.find_pieces, places),

@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from os import PathLike
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError, distinct
 from music21_rnbert.hookspecs import PROJECT
 from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline.analyze import analyze_notes
-from music21_rnbert.pipeline.convert import read_all
+from music21_rnbert.pipeline.convert import find_format, read_all
 from music21_rnbert.pipeline.folders import is_automatic
 from music21_rnbert.pipeline.models import ModelChoice, load_model
 from music21_rnbert.pipeline.scores import PathName
@@ -40,26 +41,37 @@ def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Anal
     return list(found.values())
 
 
+def may_hold_several_people(path: Path) -> bool:
+    return find_format(path, None, "read").several
+
+
 def read_source(source: Path | Analysis) -> list[Analysis]:
     if isinstance(source, Analysis):
         return [source]
     analyses = read_all(source)
+    if len(analyses) > 1 and not may_hold_several_people(source):
+        raise FormatError(
+            f"{source} holds {len(analyses)} movements; to compare them, give each its own file"
+        )
     if not is_automatic(source):
         return analyses
     return [replace(each, annotator=replace(each.annotator, automatic=True)) for each in analyses]
 
 
 def named_apart(analyses: Sequence[Analysis]) -> list[Analysis]:
-    """Where files name no annotator, or all the same one, the file's or folder's name stands in."""
-    names = Counter(each.annotator.name for each in analyses)
-    files = {Path(each.source) for each in analyses}
-    by_folder = len({path.name for path in files}) < len(files)
+    """Where a file names no annotator, or the same as another file, its place stands in."""
+    files = {each.source: Path(each.source).absolute().parts for each in analyses if each.source}
+    levels = zip(*(parts[:-1] for parts in files.values()), strict=False)
+    shared = len([*takewhile(lambda names: len(set(names)) == 1, levels)])
+    tops = Counter(parts[shared] for parts in files.values())
+    files_by = Counter(name for name, _ in {(a.annotator.name, a.source) for a in analyses})
 
     def named(analysis: Analysis) -> Analysis:
-        name, path = analysis.annotator.name, Path(analysis.source)
-        if not analysis.source or (name and names[name] == 1):
+        name = analysis.annotator.name
+        if not analysis.source or (name and files_by[name] == 1):
             return analysis
-        place = path.resolve().parent.name if by_folder else path.name
+        top, *_ = own = files[analysis.source][shared:]
+        place = top if tops[top] == 1 else "/".join(own)
         annotator = replace(analysis.annotator, name=f"{name} ({place})" if name else place)
         return replace(analysis, annotator=annotator)
 
@@ -84,26 +96,34 @@ def load_each(loaders: Sequence[Loader]) -> tuple[list[Piece], dict[str, str]]:
             lone[name] = error
         except RnbertError as error:
             failed[name] = error
-    errors: dict[str, RnbertError] = {**failed, **lone}
     if not pieces:
-        raise next(iter(errors.values()))
+        raise [*failed.values(), *lone.values()][0]
     for name, reason in failed.items():
         warnings.warn(f"{name} is left out: {reason}", RnbertWarning, stacklevel=3)
-    return pieces, {name: str(reason) for name, reason in errors.items()}
+    reasons = {name: str(reason) for name, reason in failed.items()}
+    return pieces, reasons | dict.fromkeys(lone, TooFewPeopleError.REASON)
 
 
 def with_model(
-    pieces: Sequence[Piece], model: ModelChoice, device: str, *, trained: Collection[str]
+    pieces: Sequence[Piece],
+    model: ModelChoice,
+    device: str,
+    *,
+    run: Collection[str],
+    trained: Collection[str],
 ) -> list[Piece]:
-    """Add the model's analysis to pieces that have notes. It saw those named in `trained`."""
+    """Add the model's analysis to the pieces named in `run`, and mark those in `trained`."""
     loaded = load_model(model, device)
-    annotator = Annotator(loaded.name, automatic=True)
-    scores = [piece.notes for piece in pieces if piece.notes is not None]
+    scores = [piece.notes for piece in pieces if piece.name in run and piece.notes is not None]
+    analyses = analyze_notes(scores, model=loaded)
     added = []
-    for piece, analysis in zip(pieces, analyze_notes(scores, model=loaded), strict=True):
-        piece = replace(piece, analyses=[*piece.analyses, replace(analysis, annotator=annotator)])
+    for piece in pieces:
+        name = distinct([*piece.annotators, loaded.name])[-1]
+        if piece.name in run:
+            analysis = replace(next(analyses), annotator=Annotator(name, automatic=True))
+            piece = replace(piece, analyses=[*piece.analyses, analysis])
         if piece.name in trained:
-            piece = replace(piece, trained=piece.trained | {piece.annotators[-1]})
+            piece = replace(piece, trained=piece.trained | {name})
         added.append(piece)
     return added
 

@@ -37,7 +37,7 @@ def refusal(rnbert):
 
 @pytest.fixture
 def piece(awkward, tmp_path):
-    """Ten quarter notes, nine of them sounding, on which Ben departs from Ann for one and Cy for two others."""
+    """Ten quarter notes, nine in the score. Ben departs from Ann for one, Cy for two others."""
     folder = tmp_path / "upbeat"
     folder.mkdir()
     shutil.copy(awkward / "pickup-numbered-1.musicxml", folder / "score.musicxml")
@@ -175,6 +175,21 @@ def test_refusals_name_the_cause(refusal, as_json, piece, tmp_path):
     assert "no such file" in refusal("evaluate", ann, tmp_path / "missing.txt")
     assert "needs the notes" in refusal("agreement", *piece.glob("*.txt"), "--model", "compact")
     assert as_json("evaluate", other, ann, "--no-check", "--partial")["scores"]["key"] == 0
+
+
+def test_movements_are_not_taken_for_annotators(refusal, tmp_path):
+    file = tmp_path / "sonata.rntxt"
+    file.write_text(f"Movement: 1\n{OTHER_PIECE}Movement: 2\n{OTHER_PIECE}")
+    assert "2 movements" in refusal("agreement", file)
+
+
+def test_training_pieces_are_left_out_of_a_folders_scores(rnbert, piece, awkward, monkeypatch):
+    for name in ("voltas.musicxml", "voltas.harmonies.tsv"):
+        shutil.copy(awkward / name, piece.parent)
+    monkeypatch.setattr(gathering, "was_trained_on", lambda notes: notes.timeline.end < 10)
+    found = json.loads(rnbert("evaluate", piece.parent, piece.parent, "--json")[1])
+    assert [pair["piece"] for pair in found["pairs"]] == ["voltas"]
+    assert found["skipped"] == {"upbeat": "the model trained on it"}
 
 
 def test_analyses_serve_in_place_of_paths(piece):

@@ -18,6 +18,11 @@ def test_the_majority_wins_and_its_share_is_the_confidence():
     assert result.annotator.automatic
 
 
+def test_only_a_rival_reading_of_the_whole_span_is_an_alternative():
+    result = consensus([numerals("C: Cad64 V V I I"), numerals("C: I64 V V7 I6 I6")])
+    assert [len(label.alternatives) for label in result] == [0, 0, 1]
+
+
 def test_a_tie_goes_to_the_label_nearest_the_others():
     assert readings(consensus([*map(numerals, ("G: I", "C: V7", "C: V"))])) == [(0, "C: V")]
 

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from music21_rnbert.adapters.corpus import Corpus
-from music21_rnbert.evaluation import Agreement, pairwise
+from music21_rnbert.evaluation import pairwise
+from music21_rnbert.evaluation.averaging import average
 from music21_rnbert.pipeline.agreement import agreement
 
 # Mean and sd of the 300 pairs, mean of the 600 ordered pairs, mean and sd of alpha.
@@ -109,7 +110,7 @@ def test_the_agreement_table_of_the_corpus(shared):
         [0.862, 0.725], abs=0.01
     )
     held_out = {each.score for each in Corpus(shared / "corpus").entries if each.split != "train"}
-    outside = Agreement([piece for piece in result.pieces if piece.name in held_out]).summary
-    assert outside.loc["numeral", ["pairs", "ceiling"]].tolist() == pytest.approx(
-        [49, 0.710], abs=0.01
-    )
+    outside = result.pairs.query("measure == 'numeral' and not near_copy")
+    outside = outside[outside.piece.isin(held_out)]
+    assert len(outside) == 49
+    assert average(outside, pooled=True)["numeral"] == pytest.approx(0.710, abs=0.01)
