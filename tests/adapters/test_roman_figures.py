@@ -80,12 +80,13 @@ def test_rules_for_the_sixth_degree_in_minor(rule, roots):
     assert [each.split()[0] for each in found] == roots.split()
 
 
-@pytest.mark.parametrize(
-    "figure",
+MISTYPED = (
     "Vfoo Vi IIII VIII VV V77 V8 V46 V56 V67 V1 V6/ /V V//V V/x viio7iv V6-5 V7[b9 V[foo] V[no] "
-    "Vd VM Cad Cad6 ger65 Gero7 b#V Vo+ X 7 V62 I[no1no3no5]".split()
-    + ["", "V 7", "V" + "/V" * 100],
+    "Vd VM Cad Cad6 ger65 Gero7 b#V Vo+ X 7 V62 I[no1no3no5]"
 )
+
+
+@pytest.mark.parametrize("figure", [*MISTYPED.split(), "", "V 7", "V" + "/V" * 100])
 def test_a_mistyped_figure_is_refused(figure):
     with pytest.raises(FormatError, match="is not a Roman numeral; expected"):
         parse_figure(figure, Key.parse("C"))

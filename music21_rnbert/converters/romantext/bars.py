@@ -25,7 +25,7 @@ _REPEAT_SIGNS = (Kind.REPEAT_START, Kind.REPEAT_END)
 
 @dataclass(slots=True)
 class Bar:
-    """`section` is the line of its time signature, and `held` the last figure before it."""
+    """`section` is the line of its time signature, and `held` restates the chord before it."""
 
     name: BarName
     line: int
@@ -33,7 +33,7 @@ class Bar:
     signature: Signature
     section: int
     dialect: Dialect
-    held: str
+    held: tuple[Word, ...]
 
 
 @dataclass
@@ -103,7 +103,7 @@ class _Builder:
     signature: Signature = _COMMON_TIME
     section: int = 0
     dialect: Dialect = ROMANTEXT
-    held: str = ""
+    held: tuple[Word, ...] = ()
     waiting: list[Word] = field(default_factory=list)
     latest: tuple[Signature, int] = (_COMMON_TIME, 0)
 
@@ -220,8 +220,8 @@ class _Builder:
             number = source.name.number + shift
             suffix = source.name.suffix if has_endings else line.first.suffix
             words = [word for word in source.words if word.kind not in _REPEAT_SIGNS]
-            if source is sources[0] and source.held and figure_beats(words)[:1] != ["b1"]:
-                words.insert(0, Word(Kind.HELD_FIGURE, source.held))
+            if source is sources[0] and figure_beats(words)[:1] != ["b1"]:
+                words[:0] = source.held
             name = BarName(
                 number, line.last.suffix or suffix if number == line.last.number else suffix
             )
@@ -242,7 +242,13 @@ class _Builder:
         self._hold(words)
 
     def _hold(self, words: list[Word]) -> None:
-        self.held = next((word.text for word in reversed(words) if is_figure(word)), self.held)
+        """Remember the last chord, with its key if it was the first in that key."""
+        new_key: tuple[Word, ...] = ()
+        for word in words:
+            if word.kind is Kind.KEY:
+                new_key = (word,)
+            elif is_figure(word):
+                self.held, new_key = (*new_key, Word(Kind.HELD_FIGURE, word.text)), ()
 
 
 def _follows(name: BarName, before: BarName) -> bool:

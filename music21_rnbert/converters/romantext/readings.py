@@ -46,13 +46,15 @@ def read_bar(bar: Bar, key: Key | None, problems: Problems) -> BarReading:
     result = BarReading(key)
     position = _DOWNBEAT
     latest: Reading | None = None
+    after_key = False
     unplaced: list[Kind] = []
     for word in bar.words:
         kind = word.kind
         if kind is Kind.BEAT:
             position = bar.signature.since_downbeat(word.text)
         elif is_figure(word):
-            latest = _add_figure(result, position, word, bar, problems)
+            latest = _add_figure(result, position, word, bar, problems, after_key=after_key)
+            after_key = False
         elif kind is Kind.PHRASE_END and latest:
             latest.ends_phrase = True
         elif kind is Kind.REPEAT_START or kind is Kind.REPEAT_END:
@@ -62,6 +64,7 @@ def read_bar(bar: Bar, key: Key | None, problems: Problems) -> BarReading:
                 continue
         else:
             _obey(result, word, bar.line, problems)
+            after_key |= kind is Kind.KEY
         if unplaced and kind not in (Kind.KEY, Kind.PHRASE_END):
             result.repeats.update((sign, position) for sign in unplaced)
             unplaced.clear()
@@ -87,25 +90,30 @@ def _obey(result: BarReading, word: Word, line: int, problems: Problems) -> None
 
 
 def _add_figure(
-    result: BarReading, position: Fraction, word: Word, bar: Bar, problems: Problems
+    result: BarReading,
+    position: Fraction,
+    word: Word,
+    bar: Bar,
+    problems: Problems,
+    *,
+    after_key: bool,
 ) -> Reading:
+    """Of two chords on one beat the first counts, unless a key between them makes a pivot."""
     harmony = _harmony(word.text, result.key, bar, problems)
     reading = result.readings.get(position)
     if reading is None or reading.held:
         reading = Reading(harmony, word.text, bar.line, held=word.kind is Kind.HELD_FIGURE)
         result.readings[position] = reading
-    elif harmony.key != reading.harmony.key:
-        if reading.pivot:
-            reading.alternatives[reading.harmony] = None
-        reading.pivot = reading.pivot or reading.harmony
-        reading.harmony, reading.text = harmony, word.text
-    elif harmony != reading.harmony:
-        problems.doubt(
-            bar.line,
-            "two chords share a beat, and the second is kept only as an alternative",
-            f"{reading.text} and {word.text}",
-        )
-        reading.alternatives[harmony] = None
+        return reading
+
+    other, both = harmony, f"{reading.text} and {word.text}"
+    if after_key:
+        other, reading.harmony, reading.text = reading.harmony, harmony, word.text
+    if after_key and other.key != harmony.key and not reading.pivot:
+        reading.pivot = other
+    elif other != reading.harmony:
+        problems.doubt(bar.line, "two chords share a beat, and one is only an alternative", both)
+        reading.alternatives[other] = None
     return reading
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby, pairwise
-from math import floor
+from math import ceil
 
 from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.base import Losses
@@ -63,7 +63,7 @@ class _Bar:
         metre = self.measures[0].metre
         if not self.labels or self.labels[-1].start - self.downbeat < metre.bar_length:
             return metre
-        beats = -floor((self.downbeat - self.end) / metre.beat_length)
+        beats = ceil((self.end - self.downbeat) / metre.beat_length)
         if metre.beat_length == Fraction(4, metre.denominator):
             return slowed(beats, metre.denominator)
         return Metre(3 * beats, metre.denominator)
@@ -133,8 +133,7 @@ def _body(bars: list[_Bar]) -> Iterator[str]:
 
         words, key = _words(bar, key)
         if before and (not bar.labels or bar.labels[0].start > bar.start):
-            after = bars[index + 1] if index + 1 < len(bars) else None
-            needs_line = new_metre or words or bar.comments or not _is_implied(before, bar, after)
+            needs_line = new_metre or words or bar.comments or not _is_implied(bars, index)
             # Given a line without a chord, music21 stretches the chord before to a whole bar.
             stretches = new_metre or any(label.start > before.downbeat for label in before.labels)
             if (needs_line and stretches and not bar.labels) or bar.name == before.name:
@@ -147,12 +146,13 @@ def _body(bars: list[_Bar]) -> Iterator[str]:
         held = bar.labels[-1] if bar.labels else held
 
 
-def _is_implied(before: _Bar, bar: _Bar, after: _Bar | None) -> bool:
-    """Whether readers supply this bar by themselves when it has no line."""
+def _is_implied(bars: list[_Bar], index: int) -> bool:
+    """Whether readers supply this bar by themselves: it lies amid plainly counted ones."""
+    around = bars[max(index - 2, 0) : index + 2]
     return (
-        after is not None
-        and before.number + 1 == bar.number == after.number - 1
-        and not (before.letter or bar.letter)
+        index + 1 < len(bars)
+        and all(after.number == before.number + 1 for before, after in pairwise(around))
+        and not (bars[index - 1].letter or bars[index].letter)
     )
 
 

@@ -119,6 +119,10 @@ def test_a_copy_brings_the_chord_held_into_its_source(read):
     assert places(analysis[3:]) == "m4 b1 C: I, m4 b3 C: V, m5 b1 C: I, m6 b3 C: V"
 
 
+def test_a_held_chord_that_opened_its_key_is_copied_in_that_key(read):
+    assert places(read("m1 e: i\nm3 G: I\nm4-5 = m2-3")[2:]) == "m4 b1 e: i, m5 b1 G: I"
+
+
 def test_a_copy_may_run_on_into_itself(read):
     analysis = read("m1 C: I\nm2 V\nm3-7 = m1-5")
     assert [label.figure for label in analysis] == ["I", "V", "I", "V", "I", "V", "I"]
@@ -237,6 +241,7 @@ def test_files_as_people_type_them(read, text):
     [
         ("m2 b3 V b2 IV", "out of order", "m2 b2 C: IV, m2 b3 C: V"),
         ("m2 V V7", "share a beat", "m2 b1 C: V"),
+        ("m2 V C: I", "share a beat", "m2 b1 C: I"),
         ("2 V", "lacks its m", "m2 b1 C: V"),
         ("m1 V\nm3 I", "m1 is read as m2", "m2 b1 C: V, m3 b1 C: I"),
         ("m22 V\nm3 I", "m22 is read as m2", "m2 b1 C: V, m3 b1 C: I"),

@@ -113,7 +113,8 @@ def test_header_text_stays_text(read):
     "text",
     [
         "m1 ||: C: I b3 vi G: ii\nm1var1 C: I b3 IV6\nm2a V || :||\nm2b I\n",
-        "m1 C: I\nForm: Coda\nPedal: G m2 b1 m3 b3\nm2 V\nm3 Cad64 b3 V7\nPedal: C m4 b1 m5\nm4 I\nm5\n",
+        "m1 C: I\nForm: Coda\nPedal: G m2 b1 m3 b3\nm2 V\nm3 Cad64 b3 V7\n",
+        "m1 C: V\nPedal: C m2 b1 m3\nm2 I\nm3\n",
         "m0 b4 D: I\nm1 IV b3 :|| ||: vi\nm2 V b2 NC\n",
         "m1 C: I b3 V\nTime Signature: slow 6/8\nm2 ( V )\nm4 b6 I\nm5 ( I )\n",
     ],
@@ -143,7 +144,7 @@ def test_a_label_past_the_bar_line_gets_a_time_signature_that_music21_accepts():
 
 
 def test_bar_numbers_that_start_again(read):
-    timeline = timeline_of((4, 1), (4, 2), (4, 2), (4, 1), (4, 2))
+    timeline = timeline_of(*((4, number) for number in (1, 2, 2, 1, 2, 2, 3, 4)))
     analysis = analysis_of(timeline, {0: "C: I", 10: "C: V", 16: "C: I"})
     with warnings.catch_warnings(action="ignore"):
         again = read(write(analysis)[0])
