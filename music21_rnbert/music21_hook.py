@@ -115,16 +115,19 @@ def _write_analysis(writer: Any, score: Any, name: str, fp: Any, options: dict[s
     from music21_rnbert.pipeline.annotate import analyses_in, one_of
     from music21_rnbert.pipeline.convert import find_format, to_text, write
 
-    _check_options(options, ["annotator", "overwrite"])
+    _check_options(options, ["annotator", "overwrite", "variants"])
     chosen = find_format(None, name, "write")
     analyses = analyses_in(score, options.get("annotator"))
     if not chosen.several:
         analyses = [one_of(analyses)]
+    variants = options.get("variants", False)
     if hasattr(fp, "write"):
-        fp.write(to_text(analyses, chosen))
+        fp.write(to_text(analyses, chosen, variants=variants))
         return fp
     path = writer.getTemporaryFile() if fp is None else Path(fp)
-    return write(analyses, path, format=name, overwrite=options.get("overwrite", False))
+    return write(
+        analyses, path, format=name, overwrite=options.get("overwrite", False), variants=variants
+    )
 
 
 class _Writer(subConverters.SubConverter):

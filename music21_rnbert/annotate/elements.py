@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from music21 import expressions, key, roman
 
+from music21_rnbert.adapters.streams.values import tpc_of
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import Label
 
@@ -22,13 +23,16 @@ class Origin:
 
     `header` is its analysis without the labels, and `row` the line under the staff that it takes.
     `label` keeps what music21 has no place for; `before_gap` says that the next label does not
-    follow at once.
+    follow at once. `corrected` marks a model's label that the user has edited, and `coloured` an
+    analysis whose non-chord tones are marked.
     """
 
     header: Analysis
     row: int
     label: Label
     before_gap: bool = False
+    corrected: bool = False
+    coloured: bool = False
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -61,6 +65,17 @@ class Numeral(Inserted, roman.RomanNumeral):
 
     _class_set: frozenset[str | type]
 
+    def transpose(self, value: Any, *, inPlace: bool = False) -> Self | None:
+        moved = self if inPlace else deepcopy(self)
+        before = tpc_of(moved.key.tonic)
+        roman.RomanNumeral.transpose(moved, value, inPlace=True)
+        if moved.pivotChord:
+            moved.pivotChord.transpose(value, inPlace=True)
+        if alternatives := moved.editorial.get("alternatives"):
+            fifths = tpc_of(moved.key.tonic) - before
+            moved.editorial.alternatives = tuple(each.transposed(fifths) for each in alternatives)
+        return None if inPlace else moved
+
 
 class KeyChange(Inserted, expressions.TextExpression):
     """The start of a key, printed as `G:` or `f#:`. Unlike a `key.Key` it is no key signature."""
@@ -90,6 +105,10 @@ class NoHarmony(Inserted, expressions.TextExpression):
     """A label that says that there is no chord, or that the annotator could not tell."""
 
     classSortOrder = 19.5
+
+
+class Cadence(Inserted, expressions.TextExpression):
+    """A cadence, printed as `PAC` and the like, or the end of a phrase, printed as `||`."""
 
 
 class Signature(Inserted, key.Key):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from statistics import mode
 from typing import Any
 
 from music21 import key, roman, stream
@@ -11,7 +12,7 @@ from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import credits_of
 from music21_rnbert.adapters.streams.values import exact, from_music21_key, tpc_of
-from music21_rnbert.annotate.elements import NoHarmony, Origin
+from music21_rnbert.annotate.elements import NoHarmony, Numeral, Origin
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony
@@ -21,6 +22,43 @@ from music21_rnbert.core.timeline import Span
 
 def extract_analyses(layout: Layout) -> list[Analysis]:
     """One analysis for each annotator; numerals that we did not insert make a nameless one."""
+    return [_analysis(placed, layout) for placed in _layers(layout).values()]
+
+
+def corrected_labels(layout: Layout) -> list[Label]:
+    """The model's labels whose figure or key the user has edited."""
+    placed = next((each for author, each in _layers(layout).items() if author.automatic), [])
+    numerals = [
+        (i, each) for i, (_, each) in enumerate(placed) if isinstance(each, Numeral) and each.origin
+    ]
+    moves = [_key_move(each) for _, each in numerals]
+    # A transposition of the whole score moves every key alike, and is no correction.
+    usual = mode(moves) if moves else None
+    edited = [
+        index
+        for (index, each), move in zip(numerals, moves, strict=True)
+        if each.origin
+        and (each.origin.corrected or move != usual or each.figure != each.origin.label.figure)
+    ]
+    analysis = _analysis(placed, layout) if edited else []
+    return [analysis[index] for index in edited]
+
+
+def own_labels(layout: Layout) -> list[Label]:
+    """The numerals that are not a model's."""
+    layers = (placed for author, placed in _layers(layout).items() if not author.automatic)
+    return [label for placed in layers for label in _analysis(placed, layout)]
+
+
+def _key_move(numeral: Numeral) -> tuple[int, bool] | None:
+    was = numeral.origin and numeral.origin.label.key
+    if not was or not isinstance(numeral.key, key.Key):
+        return None
+    now = from_music21_key(numeral.key)
+    return now.tonic - was.tonic, now.minor != was.minor
+
+
+def _layers(layout: Layout) -> dict[Annotator, list[tuple[Fraction, Any]]]:
     layers: dict[Annotator, dict[Fraction, Any]] = {}
     for staff in layout.staves:
         for start, cell in staff.cells():
@@ -29,7 +67,7 @@ def extract_analyses(layout: Layout) -> list[Analysis]:
                 annotator = origin.header.annotator if origin else Annotator()
                 if time < layout.timeline.end:
                     layers.setdefault(annotator, {})[time] = element
-    return [_analysis(sorted(layer.items()), layout) for layer in layers.values()]
+    return {annotator: sorted(layer.items()) for annotator, layer in layers.items()}
 
 
 def _labels_in(container: stream.Stream, start: Fraction) -> Iterator[tuple[Fraction, Any]]:
@@ -95,9 +133,7 @@ def _with_what_was_kept(label: Label, origin: Origin) -> Label:
         harmony=label.harmony if label.chord else kept.harmony,
         pivot=kept.pivot and kept.pivot.transposed(fifths),
         pedal=None if kept.pedal is None else kept.pedal + fifths,
-        alternatives=tuple(
-            each._replace(harmony=each.harmony.transposed(fifths)) for each in kept.alternatives
-        ),
+        alternatives=tuple(each.transposed(fifths) for each in kept.alternatives),
     )
 
 

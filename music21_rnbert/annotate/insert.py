@@ -1,5 +1,6 @@
 """Put an analysis into the stream that it is aligned with."""
 
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -14,6 +15,7 @@ from music21_rnbert.adapters.streams.values import to_music21_key
 from music21_rnbert.annotate.elements import (
     GROUP,
     ROMANTEXT_MINOR,
+    Cadence,
     Inserted,
     KeyChange,
     NoHarmony,
@@ -21,19 +23,30 @@ from music21_rnbert.annotate.elements import (
     Origin,
     Signature,
 )
+from music21_rnbert.annotate.tones import mark_non_chord_tones, unmark_non_chord_tones
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.label import Mark
 
 # In tenths of a staff space below the top line.
 _FIRST_ROW_Y, _ROW_HEIGHT = -95, 30
 
 
-def insert_analysis(analysis: Analysis, layout: Layout, *, key_signatures: bool = False) -> None:
+def insert_analysis(
+    analysis: Analysis,
+    layout: Layout,
+    *,
+    key_signatures: bool = False,
+    cadences: bool = False,
+    non_chord_tones: bool = False,
+    corrected: Container[Fraction] = (),
+) -> None:
     """Replace the annotator's earlier labels; all models count as one annotator.
 
-    Everything is built before the stream is touched, so a failure leaves it as it was.
+    `corrected` holds the starts of labels that are the user's own edits. Everything is built
+    before the stream is touched, so a failure leaves it as it was.
     """
     if any(label.chord and not label.key for label in analysis):
         raise AnalysisError("the analysis has chord symbols without keys; expected Roman numerals")
@@ -45,7 +58,12 @@ def insert_analysis(analysis: Analysis, layout: Layout, *, key_signatures: bool 
     header = replace(analysis, labels=(), timeline=None)
     origins = [
         Origin(
-            header, row, replace(label, timeline=None), bool(not after or after.start > label.end)
+            header,
+            row,
+            replace(label, timeline=None),
+            before_gap=not after or after.start > label.end,
+            corrected=label.start in corrected,
+            coloured=non_chord_tones,
         )
         for label, after in zip_longest(analysis, analysis[1:])
     ]
@@ -57,7 +75,14 @@ def insert_analysis(analysis: Analysis, layout: Layout, *, key_signatures: bool 
         for element in _elements(origin, origin.label.start in changes, music21_key)
     ]
 
+    if cadences and origins:
+        placed += [(*staff.place(time), each) for time, each in _cadences(analysis, origins[0])]
+
     remove(stale)
+    if any(each.origin.coloured for _, each in (earlier if non_chord_tones else stale)):
+        unmark_non_chord_tones(layout)
+    if non_chord_tones:
+        mark_non_chord_tones(analysis, layout)
     for container, offset, element in placed:
         container.coreInsert(offset, element)
     for container in {id(each): each for each, _, _ in placed}.values():
@@ -107,6 +132,8 @@ def _elements(origin: Origin, starts_key: bool, music21_key: Any) -> list[base.M
         numeral = _numeral(label.harmony, music21_key)
         numeral.followsKeyChange = starts_key
         numeral.pivotChord = label.pivot and _numeral(label.pivot, music21_key)
+        if label.confidence is not None or label.alternatives:
+            numeral.editorial.update(confidence=label.confidence, alternatives=label.alternatives)
         elements.append(numeral)
     for element in elements:
         _sign(element, origin)
@@ -120,6 +147,17 @@ def _numeral(harmony: Harmony, music21_key: Any) -> Numeral:
     numeral.writeAsChord = False
     numeral.quarterLength = 0
     return numeral
+
+
+def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Cadence]]:
+    at_labels = [Mark(label.start, label.cadence, label.phrase) for label in analysis]
+    for time, cadence, phrase in (*at_labels, *analysis.marks):
+        if text := " ".join(filter(None, (cadence, "||" * ("}" in phrase)))):
+            element = Cadence(text)
+            element.placement = "above"
+            element.style.fontWeight = "bold"
+            _sign(element, origin)
+            yield time, element
 
 
 def place_under_staff(text: Any, row: int) -> None:

@@ -17,3 +17,16 @@ Beats = Annotated[
 To = Annotated[
     str | None, typer.Option(help="A name from `rnbert formats`, in place of the output's suffix.")
 ]
+Style = Annotated[
+    str | None, typer.Option(help="An annotation tradition to follow, such as dcml or tymoczko.")
+]
+Grain = Annotated[
+    str, typer.Option(help="Fewer or more chords and keys: coarsest, coarse, normal, fine, finest.")
+]
+Pin = Annotated[
+    list[str] | None,
+    typer.Option(
+        help="A correction that must hold: 'm5-8 G:', 'm6 b3 V7', or a partial RomanText file. "
+        "May be repeated."
+    ),
+]

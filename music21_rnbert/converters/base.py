@@ -18,6 +18,9 @@ class Format:
     `read` returns every analysis in a file, and raises `FormatError` with the file and line.
     `write` returns the file's text and counts in its second argument what it had to leave out or
     change; it is given one analysis unless the format holds `several`.
+
+    A model's ranked alternatives and its cadence and phrase marks are extras, which a format gets
+    only if it asks for `rankings` or `cadences`. A person's are always given.
     """
 
     name: str
@@ -26,3 +29,5 @@ class Format:
     write: Callable[[Sequence[Analysis], Losses], str] | None = None
     several: bool = False
     description: str = ""
+    rankings: bool = False
+    cadences: bool = False

@@ -19,7 +19,6 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     labels = [label for analysis in analyses for label in analysis]
     held = {
         "pivot chords": sum(label.pivot is not None for label in labels),
-        "alternative readings": sum(len(label.alternatives) for label in labels),
         "marks between chords": sum(len(analysis.marks) for analysis in analyses),
     }
     losses.update({f"{what} left out": count for what, count in held.items() if count})
@@ -39,5 +38,11 @@ def _cell(value: Any) -> Any:
 
 
 FORMAT = Format(
-    "csv", (".csv",), write=write, several=True, description="A flat table, one row a label"
+    "csv",
+    (".csv",),
+    write=write,
+    several=True,
+    rankings=True,
+    cadences=True,
+    description="A flat table, one row a label",
 )

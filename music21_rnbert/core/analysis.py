@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, overload
 
 from music21_rnbert.core import display
+from music21_rnbert.core.doubts import DoubtfulBar, doubtful_bars
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.label import Label, Mark
 from music21_rnbert.core.table import label_rows
@@ -75,6 +76,10 @@ class Analysis:
         """The first label in each key, the opening key included."""
         keyed = [label for label in self.labels if label.key]
         return keyed[:1] + [after for before, after in pairwise(keyed) if after.key != before.key]
+
+    def doubtful_bars(self, below: float = 0.5) -> list[DoubtfulBar]:
+        """The bars whose mean confidence is below a limit, worst first."""
+        return doubtful_bars(self, below)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """A flat table with one row a label."""

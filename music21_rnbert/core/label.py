@@ -17,6 +17,27 @@ class Alternative(NamedTuple):
     harmony: Harmony
     probability: float | None = None
 
+    @property
+    def key(self) -> Key | None:
+        return self.harmony.key
+
+    @property
+    def figure(self) -> str:
+        return write_figure(self.harmony)
+
+    def transposed(self, fifths: int) -> "Alternative":
+        return Alternative(self.harmony.transposed(fifths), self.probability)
+
+    def __str__(self) -> str:
+        chance = "" if self.probability is None else f" ({self.probability:.0%})"
+        return f"{self.key}: {self.figure}{chance}" if self.key else f"another chord{chance}"
+
+    def __repr__(self) -> str:
+        return f"<Alternative {self}>"
+
+    def __deepcopy__(self, memo: object) -> "Alternative":
+        return self
+
 
 @dataclass(frozen=True, slots=True)
 class Label:

@@ -41,6 +41,8 @@ def _harmony_cells(analysis: "Analysis", label: Label) -> dict[str, Any]:
         "pedal": None if label.pedal is None else note_name(label.pedal),
         "cadence": label.cadence,
         "phrase": label.phrase,
+        "confidence": label.confidence,
+        "alternatives": "; ".join(map(str, label.alternatives)),
         "label": label.text,
         "annotator": analysis.annotator.name,
     }

@@ -22,8 +22,8 @@ def nearest_key(index: int, signature: float, *, most: int = _MOST_GUESSED_ACCID
     )
 
 
-def spell_keys(slices: Slices, key_path: Ints) -> list[Key]:
-    """Spell the key of each slice, alike throughout each stretch in one key.
+def spell_keys(slices: Slices, key_path: Ints, at: Ints) -> list[Key]:
+    """Spell a path of keys over the slices `at`, alike throughout each stretch in one key.
 
     Written notes decide. Without them, the main key follows the key signature, if any, and the
     other keys stay close to it.
@@ -31,10 +31,12 @@ def spell_keys(slices: Slices, key_path: Ints) -> list[Key]:
     stretch = np.cumsum(np.diff(key_path, prepend=key_path[0]) != 0)
     indices = key_path[np.unique(stretch, return_index=True)[1]]
     weight = slices.length[slices.slice] * slices.notes.spelled[slices.note]
-    totals = np.bincount(stretch[slices.slice], weight)
-    sums = np.bincount(stretch[slices.slice], weight * slices.notes.tpc[slices.note])
+    totals, sums = (
+        np.bincount(stretch, np.bincount(slices.slice, values)[at])
+        for values in (weight, weight * slices.notes.tpc[slices.note])
+    )
 
-    main_index = int(np.bincount(key_path, slices.length).argmax())
+    main_index = int(np.bincount(key_path, slices.length[at]).argmax())
     main = nearest_key(main_index, slices.notes.timeline.measures[0].key_signature or 0)
     keys = [
         nearest_key(index, tpcs / total - _SCALE_CENTRE, most=_MOST_WRITTEN_ACCIDENTALS)

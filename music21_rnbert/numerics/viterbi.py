@@ -1,8 +1,10 @@
-"""The best path through scores when staying is free and every change costs the same."""
+"""Best paths through scores, where staying is free and changing has a cost."""
 
 import numpy as np
 
 from music21_rnbert.core.notes import Floats, Ints
+
+_CHUNK = 1024
 
 
 def sticky_viterbi(scores: Floats, switch_cost: Floats) -> Ints:
@@ -24,4 +26,35 @@ def sticky_viterbi(scores: Floats, switch_cost: Floats) -> Ints:
         path[step] = state
         if not stayed[step, state]:
             state = leader[step]
+    return path
+
+
+def lattice_viterbi(
+    scores: Floats, keys: Ints, numerals: Ints, numeral_cost: Floats, key_cost: Floats
+) -> Ints:
+    """The best column at each step, where each step has its own few (key, numeral) candidates.
+
+    The first three arrays are (steps, candidates). Before step t, a new key costs `key_cost[t]`
+    and a new numeral in the same key `numeral_cost[t]`.
+    """
+    steps, width = scores.shape
+    came_from = np.zeros((steps, width), dtype=np.int64)
+    best, columns = scores[0].astype(np.float64), np.arange(width)
+    for first in range(1, steps, _CHUNK):
+        now = np.arange(first, min(first + _CHUNK, steps))
+        new_numeral = numerals[now, :, None] != numerals[now - 1, None, :]
+        new_key = keys[now, :, None] != keys[now - 1, None, :]
+        costs = np.where(
+            new_key, key_cost[now, None, None], new_numeral * numeral_cost[now, None, None]
+        )
+        for gains, origin in zip(scores[now, :, None] - costs, came_from[first:], strict=False):
+            gains += best
+            gains.argmax(1, out=origin)
+            best = gains[columns, origin]
+
+    path = np.empty(steps, dtype=np.int64)
+    column = best.argmax()
+    for step in range(steps - 1, -1, -1):
+        path[step] = column
+        column = came_from[step, column]
     return path

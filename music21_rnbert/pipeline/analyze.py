@@ -1,16 +1,22 @@
 """Score to notes, to probabilities, to an Analysis."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 from importlib.metadata import version
+from typing import Any
 
 from music21 import stream
 
+from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.notes import Notes
-from music21_rnbert.numerics.decoding import decode
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.notes import Note, Notes
+from music21_rnbert.model.base import Model
+from music21_rnbert.numerics.decoding import Decoder, check_grain
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
-from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_scores
+from music21_rnbert.pipeline.pins import OWN_NUMERALS, Pins, as_list, holds_in_score, holds_of
+from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_scores, read_pieces
 
 
 def analyze(
@@ -18,25 +24,96 @@ def analyze(
     *,
     model: ModelChoice = DEFAULT_MODEL,
     device: str = "auto",
+    style: str | None = None,
+    grain: str = "normal",
+    pins: Pins = (),
     beats: PathName | None = None,
 ) -> Analysis | list[Analysis]:
     """Analyse a score file, a MIDI file or a music21 stream, and change nothing.
 
+    `style` names an annotation tradition that the model knows, and `grain` (coarsest, coarse,
+    normal, fine, finest) gives fewer or more chords and keys. `pins` are corrections that always
+    hold, such as `["m5-8 G:", "m6 b3 V7"]`. `beats` is a beat file for played MIDI.
+
     An Opus, or a file with several pieces, gives a list with one analysis for each.
     """
-    analyses = list(analyze_notes(load_scores(source, beats), model=model, device=device))
+    pieces: Sequence[tuple[Layout | None, Notes]]
+    if isinstance(source, stream.Stream) and beats is None:
+        pieces = read_pieces(source)
+    else:
+        pieces = [(None, notes) for notes in load_scores(source, beats)]
+    analyses = analyze_pieces(
+        pieces, model=model, device=device, style=style, grain=grain, pins=pins
+    )
     return analyses if len(analyses) > 1 or isinstance(source, stream.Opus) else analyses[0]
 
 
+def analyze_pieces(
+    pieces: Sequence[tuple[Layout | None, Notes]], *, pins: Pins = (), **options: Any
+) -> list[Analysis]:
+    """The pieces of one file or stream, each around its pins and the user's edits to its labels."""
+    given = [pin for pin in as_list(pins) if pin != OWN_NUMERALS]
+    wants_own = len(given) < len(as_list(pins))
+    if given and len(pieces) > 1:
+        raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
+    holds = []
+    for layout, notes in pieces:
+        from_score = holds_in_score(layout, own=wants_own)
+        holds.append([*from_score, *(hold for pin in given for hold in holds_of(pin, notes))])
+    if len(pieces) > 1 and not any(holds):
+        return list(analyze_notes((notes for _, notes in pieces), **options))
+
+    grain = check_grain(options.get("grain", "normal"))
+    loaded = load_model(options.get("model", DEFAULT_MODEL), options.get("device", "auto"))
+    annotator = model_annotator(loaded.name)
+    return [
+        recall(notes, loaded, options.get("style")).decode(annotator, own, grain)
+        for (_, notes), own in zip(pieces, holds, strict=True)
+    ]
+
+
 def analyze_notes(
-    pieces: Iterable[Notes], *, model: ModelChoice = DEFAULT_MODEL, device: str = "auto"
+    pieces: Iterable[Notes],
+    *,
+    model: ModelChoice = DEFAULT_MODEL,
+    device: str = "auto",
+    style: str | None = None,
+    grain: str = "normal",
 ) -> Iterator[Analysis]:
-    """One analysis for each piece, in order."""
+    """One analysis for each piece, in order; on a GPU their windows share batches."""
+    check_grain(grain)
     loaded = load_model(model, device)
     annotator = model_annotator(loaded.name)
-    return (decode(prediction, annotator) for prediction in loaded.predict(pieces))
+    predictions = loaded.predict(pieces, style=style)
+    return (Decoder(each).decode(annotator, grain=grain) for each in predictions)
 
 
 @cache
 def model_annotator(name: str) -> Annotator:
     return Annotator(f"music21_rnbert {version('music21-rnbert')}, model {name}", automatic=True)
+
+
+def recall(notes: Notes, model: Model, style: str | None = None) -> Decoder:
+    """The model's view of a piece. That of the last few is kept, so that corrections are quick."""
+    columns = tuple(getattr(notes, name).tobytes() for name in Note._fields)
+    content = columns, notes.timeline, notes.metred, notes.title, notes.composer
+    return _decoder(_Request(content, id(model), style, notes, model))
+
+
+def forget() -> None:
+    """Drop what `recall` has kept."""
+    _decoder.cache_clear()
+
+
+@dataclass(frozen=True)
+class _Request:
+    content: object
+    model_id: int
+    style: str | None
+    notes: Notes = field(compare=False)
+    model: Model = field(compare=False)
+
+
+@lru_cache(maxsize=3)
+def _decoder(request: _Request) -> Decoder:
+    return Decoder(next(iter(request.model.predict([request.notes], style=request.style))))

@@ -7,14 +7,15 @@ from pathlib import Path
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.extract import extract_analyses
+from music21_rnbert.annotate.extract import corrected_labels, extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, OutputError, RnbertWarning
 from music21_rnbert.core.files import atomic_path
-from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.pins import Pins
 from music21_rnbert.pipeline.scores import pieces_of, read_pieces
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
@@ -25,20 +26,40 @@ def analyze_stream(
     *,
     model: ModelChoice = DEFAULT_MODEL,
     device: str = "auto",
+    style: str | None = None,
+    grain: str = "normal",
+    pins: Pins = (),
     inPlace: bool = True,
     key_signatures: bool = False,
+    cadences: bool = False,
+    non_chord_tones: bool = False,
 ) -> Analysis | list[Analysis]:
     """What `stream.analyze('rnbert')` does. An Opus gives a list, one analysis for each score."""
-    if key_signatures and not inPlace:
-        raise OptionError("key_signatures=True changes the score, so it needs inPlace=True")
+    extras = {
+        "key_signatures": key_signatures,
+        "cadences": cadences,
+        "non_chord_tones": non_chord_tones,
+    }
+    for name in (name for name, asked in extras.items() if asked and not inPlace):
+        raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
     pieces = read_pieces(music)
-    analyses = list(analyze_notes((notes for _, notes in pieces), model=model, device=device))
+    analyses = analyze_pieces(
+        pieces, model=model, device=device, style=style, grain=grain, pins=pins
+    )
     for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
-        insert_analysis(analysis, layout, key_signatures=key_signatures)
+        corrected = {label.start for label in corrected_labels(layout)}
+        insert_analysis(analysis, layout, corrected=corrected, **extras)
     return analyses if isinstance(music, stream.Opus) else analyses[0]
 
 
-def insert(analysis: Analysis, score: stream.Stream, *, key_signatures: bool = False) -> Analysis:
+def insert(
+    analysis: Analysis,
+    score: stream.Stream,
+    *,
+    key_signatures: bool = False,
+    cadences: bool = False,
+    non_chord_tones: bool = False,
+) -> Analysis:
     """Put any analysis into its score, after checking it against the notes.
 
     Returns the analysis as it was aligned. Each annotator's labels take a row of their own.
@@ -50,7 +71,13 @@ def insert(analysis: Analysis, score: stream.Stream, *, key_signatures: bool = F
     _check_one_piece(score)
     [(layout, notes)] = read_pieces(score)
     aligned = align(analysis, notes)
-    insert_analysis(aligned, layout, key_signatures=key_signatures)
+    insert_analysis(
+        aligned,
+        layout,
+        key_signatures=key_signatures,
+        cadences=cadences,
+        non_chord_tones=non_chord_tones,
+    )
     return aligned
 
 

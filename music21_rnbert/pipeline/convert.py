@@ -1,5 +1,6 @@
 """Read and write analysis files in any known format."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,9 +12,11 @@ from music21_rnbert.converters.base import Format, Losses
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
 from music21_rnbert.core.files import check_writable, write_text
+from music21_rnbert.core.label import Label
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, is_score_file, load_score
 
 Direction = Literal["read", "write"]
+VARIANT_PROBABILITY = 0.15
 
 
 def read(
@@ -66,21 +69,25 @@ def write(
     *,
     format: str | None = None,
     overwrite: bool = False,
+    variants: bool = False,
 ) -> Path:
     """Write an analysis, or several of one piece to JAMS, in the format that the suffix names.
 
-    What the format cannot express is reported in one `RnbertWarning`.
+    What the format cannot express is reported in one `RnbertWarning`. With `variants`, a model's
+    strong alternatives become RomanText variants or DCML alternative labels.
     """
     if not isinstance(path, str | Path) and not hasattr(path, "__fspath__"):
         raise OptionError("write takes the analysis first and then the path")
     path = Path(path).expanduser()
     chosen = find_format(path, format, "write")
     check_writable(path, overwrite=overwrite)
-    write_text(path, to_text(analysis, chosen), overwrite=overwrite)
+    write_text(path, to_text(analysis, chosen, variants=variants), overwrite=overwrite)
     return path
 
 
-def to_text(analysis: Analysis | Sequence[Analysis], format: Format) -> str:
+def to_text(
+    analysis: Analysis | Sequence[Analysis], format: Format, *, variants: bool = False
+) -> str:
     analyses = list(analysis) if isinstance(analysis, list | tuple) else [analysis]
     checked = [each for each in analyses if isinstance(each, Analysis)]
     if not checked or len(checked) < len(analyses):
@@ -92,12 +99,30 @@ def to_text(analysis: Analysis | Sequence[Analysis], format: Format) -> str:
         )
     assert format.write is not None
     losses = Losses()
-    text = format.write(checked, losses)
+    text = format.write([_fitted(each, format, variants) for each in checked], losses)
     if +losses:
         counts = "; ".join(f"{what} ({count})" for what, count in (+losses).most_common())
         message = f"{format.name} cannot express everything: {counts}"
         warnings.warn(message, RnbertWarning, stacklevel=3)
     return text
+
+
+def _fitted(analysis: Analysis, format: Format, variants: bool) -> Analysis:
+    """Without those of a model's extras that the format does not ask for."""
+    keeps_marks = format.cadences or not analysis.annotator.automatic
+    least = 0.0 if format.rankings else VARIANT_PROBABILITY if variants else math.inf
+
+    def fit(label: Label) -> Label:
+        kept = tuple(
+            a for a in label.alternatives if a.probability is None or a.probability >= least
+        )
+        if len(kept) < len(label.alternatives):
+            label = replace(label, alternatives=kept)
+        is_fit = keeps_marks or not (label.cadence or label.phrase)
+        return label if is_fit else replace(label, cadence="", phrase="")
+
+    marks = analysis.marks if keeps_marks else ()
+    return replace(analysis, labels=[fit(label) for label in analysis], marks=marks)
 
 
 def find_format(path: Path | None, name: str | None, direction: Direction) -> Format:

@@ -10,7 +10,7 @@ from music21_rnbert.converters.base import Format
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError, OutputError
 from music21_rnbert.core.files import check_writable, write_text
-from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.annotate import (
     MUSICXML_SUFFIXES,
     analyze_stream,
@@ -28,22 +28,32 @@ def analyze_file(
     format: str | None = None,
     overwrite: bool = False,
     beats: Path | None = None,
+    variants: bool = False,
+    marks: Sequence[str] = (),
     **options: Any,
 ) -> str:
-    """Several pieces in one file go to `name-1.ext`, `name-2.ext` and so on."""
+    """Several pieces in one file go to `name-1.ext`, `name-2.ext` and so on.
+
+    `marks` names the options of `analyze_stream` that add to the printed score.
+    """
     if output and _wants_musicxml(output, format):
         music = _open_for_labelling(score, output, overwrite)
         paths = _output_paths(output, len(pieces_of(music)), overwrite)
         with naming(score):
-            analyze_stream(music, **options)
+            analyze_stream(music, **options, **dict.fromkeys(marks, True))
         for piece, path in zip(pieces_of(music), paths, strict=True):
             write_musicxml(piece, path, overwrite=overwrite)
         return ""
 
+    if marks:
+        raise OptionError(
+            f"--{marks[0].replace('_', '-')} marks the score, so it needs a .musicxml output"
+        )
     chosen = _checked_format(output, format, overwrite, sources=[score, beats])
     pieces = load_scores(score, beats)
     paths = _output_paths(output, len(pieces), overwrite) if output else []
-    texts = [to_text(analysis, chosen) for analysis in analyze_notes(pieces, **options)]
+    analyses = analyze_pieces([(None, notes) for notes in pieces], **options)
+    texts = [to_text(analysis, chosen, variants=variants) for analysis in analyses]
     for text, path in zip(texts, paths, strict=False):
         write_text(path, text, overwrite=overwrite)
     return "" if output else "\n".join(texts)

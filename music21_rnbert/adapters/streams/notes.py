@@ -68,11 +68,14 @@ class _Spanners:
 
 def _staff_rows(staff: Staff, part: int, spanners: _Spanners) -> Iterator[Note]:
     sounding = Sounding(staff)
-    for start, cell in staff.cells():
-        for offset, event in cell.notes:
-            time = start + offset
-            if event.duration.quarterLength and not sounding.is_unpitched(time):
-                yield from _event_rows(Placed(time, event), sounding.shift(time), part, spanners)
+    for placed in sounding.events():
+        yield from _event_rows(placed, sounding.shift(placed.offset), part, spanners)
+
+
+def heads_of(event: note.NotRest) -> list[note.Note]:
+    """Its pitched notes. A slash gives only a rhythm; its place on the staff means nothing."""
+    heads = event.notes if isinstance(event, chord.ChordBase) else (event,)
+    return [head for head in heads if isinstance(head, note.Note) and head.notehead != "slash"]
 
 
 def _event_rows(placed: Placed, shift: Shift, part: int, spanners: _Spanners) -> Iterator[Note]:
@@ -82,15 +85,13 @@ def _event_rows(placed: Placed, shift: Shift, part: int, spanners: _Spanners) ->
     if gained := spanners.tremolos.get(id(event)):
         onset, release = max(onset - to_ticks(gained[0]), 0), release + to_ticks(gained[1])
     semitones = shift.semitones + spanners.octaves.get(id(event), 0)
-    for head in event.notes if isinstance(event, chord.ChordBase) else (event,):
-        # A slash gives a rhythm; its place on the staff means nothing.
-        if isinstance(head, note.Note) and head.notehead != "slash":
-            tpc = UNSPELLED if head.pitch.spellingIsInferred else tpc_of(head.pitch)
-            yield Note(
-                onset,
-                release - onset,
-                pitch=min(max(head.pitch.midi + semitones, 0), 127),
-                tpc=tpc if tpc == UNSPELLED else tpc + shift.fifths,
-                tied=head.tie is not None and head.tie.type in ("stop", "continue"),
-                part=part,
-            )
+    for head in heads_of(event):
+        tpc = UNSPELLED if head.pitch.spellingIsInferred else tpc_of(head.pitch)
+        yield Note(
+            onset,
+            release - onset,
+            pitch=min(max(head.pitch.midi + semitones, 0), 127),
+            tpc=tpc if tpc == UNSPELLED else tpc + shift.fifths,
+            tied=head.tie is not None and head.tie.type in ("stop", "continue"),
+            part=part,
+        )

@@ -1,11 +1,12 @@
 """From what a staff shows to what it sounds."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
 from music21 import clef, instrument, interval
 
-from music21_rnbert.adapters.streams.staff import Staff
+from music21_rnbert.adapters.streams.staff import Placed, Staff
 
 
 class Shift(NamedTuple):
@@ -29,13 +30,17 @@ class Sounding:
 
     @property
     def has_pitches(self) -> bool:
-        return any(
-            each.pitches and not self.is_unpitched(start + offset)
-            for start, cell in self._staff.cells()
-            for offset, each in cell.notes
-        )
+        return any(event.pitches for _, event in self.events())
 
-    def is_unpitched(self, time: Fraction) -> bool:
+    def events(self) -> Iterator[Placed]:
+        """The notes and chords that take time and have pitch, at their offsets in the piece."""
+        for start, cell in self._staff.cells():
+            for offset, event in cell.notes:
+                time = start + offset
+                if event.duration.quarterLength and not self._is_unpitched(time):
+                    yield Placed(time, event)
+
+    def _is_unpitched(self, time: Fraction) -> bool:
         """Drum parts are often written with ordinary notes."""
         return self._may_be_drums and (
             _is_drums(self._clefs.at(time)) or _is_drums(self._instruments.at(time))

@@ -9,5 +9,6 @@ FORMAT = Format(
     (".tsv",),
     read=read,
     write=write,
+    cadences=True,
     description="DCML table of harmony labels, with the expanded columns",
 )

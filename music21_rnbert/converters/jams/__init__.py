@@ -10,5 +10,7 @@ FORMAT = Format(
     read,
     write,
     several=True,
+    rankings=True,
+    cadences=True,
     description="JSON with numerals, chord symbols and keys in seconds",
 )

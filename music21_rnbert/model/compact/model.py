@@ -1,6 +1,6 @@
 """The compact network as a Model: notes in, probabilities out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 
@@ -17,11 +17,12 @@ from music21_rnbert.model.compact.features import Features, describe, slice_weig
 from music21_rnbert.model.compact.inputs import Rows
 from music21_rnbert.model.compact.network import CompactNetwork, Shape
 from music21_rnbert.model.inference import cross_fade, encode_pieces, inferring, window_spans
-from music21_rnbert.numerics.prediction import CADENCES, Prediction, Smoothing
+from music21_rnbert.numerics.prediction import CADENCES, Calibration, Prediction, Smoothing
 
 # A change of chord costs the log-odds against one there, and a change of key this much more.
 KEY_CHANGE_COST = 2.0
-_LEAST_PROBABILITY = 1e-9
+CALIBRATION = Calibration()
+_HEAD_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -84,39 +85,44 @@ class CompactModel:
         states = self.network(rows, piece)
         return [each[: len(window)] for each, window in zip(states, windows, strict=True)]
 
-    def _prediction(self, piece: Features, states: list[Tensor]) -> Prediction:
-        spans = self._spans(piece)
+    def _prediction(self, piece: Features, windows: list[Tensor]) -> Prediction:
         with inferring(self.device):
-            joined = cross_fade(spans, map(self._keyless_probabilities, states)).cpu().numpy()
+            states = cross_fade(self._spans(piece), windows)
+            joined = torch.cat([self._keyless(each) for each in states.split(_HEAD_ROWS)])
         sizes = np.cumsum([2, len(CADENCES), 2])
-        chord_change, cadences, phrase_end, keys = np.split(joined, sizes, axis=1)
-        stay, change = np.log(chord_change + _LEAST_PROBABILITY).T
-        change_cost, weight = np.maximum(stay - change, 0), slice_weights(piece.slices)
+        change, cadences, phrase_end, keys = np.split(joined.cpu().numpy(), sizes, axis=1)
+        change_cost, weight = (
+            np.maximum(change[:, 0] - change[:, 1], 0),
+            slice_weights(piece.slices),
+        )
         return Prediction(
             slices=piece.slices,
             vocabulary=self.vocabulary,
-            keys=np.log(keys + _LEAST_PROBABILITY),
-            numerals=partial(self._numerals, spans, states),
+            keys=keys,
+            numerals=partial(self._numerals, states),
             key_smoothing=Smoothing(weight, KEY_CHANGE_COST + change_cost),
             numeral_smoothing=Smoothing(weight, change_cost),
-            cadences=cadences,
-            phrase_ends=phrase_end[:, 1],
+            cadences=np.exp(cadences),
+            phrase_ends=np.exp(phrase_end[:, 1]),
+            joint=True,
+            calibration=CALIBRATION,
         )
 
-    def _keyless_probabilities(self, states: Tensor) -> Tensor:
+    def _keyless(self, states: Tensor) -> Tensor:
         heads = self.network.heads(states)
         wanted = (heads.chord_change, heads.cadence, heads.phrase_end, heads.key)
-        return torch.cat([logits.float().softmax(-1) for logits in wanted], -1)
+        return torch.cat([logits.float().log_softmax(-1) for logits in wanted], -1)
 
-    def _numerals(self, spans: Sequence[slice], states: list[Tensor], key_path: Ints) -> Floats:
+    def _numerals(self, states: Tensor, key_path: Ints) -> Floats:
         network = self.network
+        scores = np.empty((len(states), len(self.vocabulary)), dtype=np.float32)
         with inferring(self.device):
             keys = torch.tensor(key_path, dtype=torch.long, device=self.device)
-            probabilities = (
-                network.numerals(window, network.heads(window), keys[span]).float().softmax(-1)
-                for span, window in zip(spans, states, strict=True)
-            )
-            return cross_fade(spans, probabilities).add_(_LEAST_PROBABILITY).log_().cpu().numpy()
+            for first in range(0, len(states), _HEAD_ROWS):
+                rows = slice(first, first + _HEAD_ROWS)
+                logits = network.numerals(states[rows], network.heads(states[rows]), keys[rows])
+                scores[rows] = logits.float().log_softmax(-1).cpu().numpy()
+        return scores
 
 
 def to_checkpoint(network: CompactNetwork) -> Checkpoint:

@@ -1,0 +1,34 @@
+"""rnbert doubts"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from music21_rnbert.cli import options
+
+
+def command(
+    score: Annotated[Path, typer.Argument(help="A score, or a model's analysis saved as JAMS.")],
+    most: Annotated[int, typer.Option(min=1, help="How many bars to list.")] = 20,
+    pin: options.Pin = None,
+    style: options.Style = None,
+    grain: options.Grain = "normal",
+    model: options.Model = "compact",
+    device: options.Device = "auto",
+    beats: options.Beats = None,
+) -> None:
+    """List the bars where the model is least sure, worst first."""
+    from music21_rnbert.pipeline.analyze import analyze_pieces
+    from music21_rnbert.pipeline.convert import is_analysis_file, read
+    from music21_rnbert.pipeline.scores import load_score
+
+    if is_analysis_file(score):
+        analysis = read(score)
+    else:
+        pieces = [(None, load_score(score, beats))]
+        [analysis] = analyze_pieces(
+            pieces, pins=pin or (), style=style, grain=grain, model=model, device=device
+        )
+    for bar in analysis.doubtful_bars(below=1)[:most]:
+        print(bar)

@@ -1,0 +1,82 @@
+"""What a user has fixed, and the rows on which it is decoded."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from music21_rnbert.core.errors import AnalysisError
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notes import Ints, to_ticks
+from music21_rnbert.numerics.slicing import TICKS_PER_STEP, Slices
+
+FREE = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """A key or a chord that decoding must keep from `start` to `end`, in quarter notes.
+
+    `chord` gives the harmony in a key: in `key` or, without one, in the key that the analysis has
+    there. Without `end`, a chord lasts until the harmony next changes. `name` is for messages.
+    """
+
+    start: Fraction
+    end: Fraction | None
+    key: Key | None
+    chord: Callable[[Key], Harmony] | None = None
+    name: str = "a pin"
+
+
+class Rows:
+    """The slices, cut again wherever a hold starts or ends, so that every hold is exact.
+
+    `slice` is the one whose probabilities a row takes; in a rest that is the next to sound.
+    `key_hold` and `chord_hold` index `holds`, or are FREE.
+    """
+
+    def __init__(self, slices: Slices, holds: Sequence[Hold]) -> None:
+        self.holds = holds
+        end = to_ticks(slices.notes.timeline.end)
+        edges = [
+            to_ticks(time) for hold in holds for time in (hold.start, hold.end) if time is not None
+        ]
+        starts = np.union1d(slices.exact_start, np.array(edges, dtype=np.int64))
+        self.start: Ints = starts[starts < end]
+        sounding_until = slices.end * TICKS_PER_STEP - TICKS_PER_STEP // 2
+        before = np.searchsorted(slices.exact_start, self.start, "right") - 1
+        self.is_slice = self.start == slices.exact_start[before]
+        in_rest = ~self.is_slice & ((before < 0) | (self.start >= sounding_until[before]))
+        self.slice = np.minimum(before + in_rest, len(slices) - 1)
+        self.at_edge = np.isin(self.start, edges)
+        self.key_hold = np.full(len(self), FREE)
+        self.chord_hold = np.full(len(self), FREE)
+        for index, hold in enumerate(holds):
+            self._place(index, hold)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def row_at(self, time: Fraction) -> int:
+        return int(np.searchsorted(self.start, to_ticks(time)))
+
+    def _place(self, index: int, hold: Hold) -> None:
+        first = self.row_at(hold.start)
+        rows = slice(first, first + 1 if hold.end is None else self.row_at(hold.end))
+        if hold.key is not None:
+            for other in self._others(self.key_hold[rows]):
+                _agree(hold, other, hold.key == other.key)
+            self.key_hold[rows] = index
+        if hold.chord is not None and hold.key is not None:
+            for other in self._others(self.chord_hold[rows]):
+                _agree(hold, other, other.chord and hold.chord(hold.key) == other.chord(hold.key))
+            self.chord_hold[rows] = index
+
+    def _others(self, indices: Ints) -> list[Hold]:
+        return [self.holds[index] for index in set(indices.tolist()) - {FREE}]
+
+
+def _agree(hold: Hold, other: Hold, alike: object) -> None:
+    if not alike:
+        raise AnalysisError(f"two pins contradict each other: {other.name} and {hold.name}")

@@ -1,0 +1,179 @@
+"""Choose a key and a numeral for every row."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.harmony import KEY_COUNT, Numeral
+from music21_rnbert.core.notes import Floats, Ints
+from music21_rnbert.numerics.decoding.candidates import Candidates, vocabulary_of
+from music21_rnbert.numerics.decoding.echoes import Repeats, transposed
+from music21_rnbert.numerics.decoding.holds import FREE, Rows
+from music21_rnbert.numerics.prediction import Prediction, Smoothing
+from music21_rnbert.numerics.viterbi import lattice_viterbi, sticky_viterbi
+
+
+class Grain(NamedTuple):
+    """A scale on the model's own costs, then extra costs: per chord, per key and per applied slice."""
+
+    scale: float = 1.0
+    chord: float = 0.0
+    key: float = 0.0
+    applied: float = 0.0
+
+
+GRAINS = {
+    "coarsest": Grain(chord=6.0, key=40.0),
+    "coarse": Grain(chord=2.0, key=10.0),
+    "normal": Grain(),
+    "fine": Grain(scale=0.15, applied=0.7),
+    "finest": Grain(scale=0.0, applied=2.0),
+}
+_KEYS_PER_ROW = 3
+_LEAST_KEY_PROBABILITY = 0.02
+_LEAST_PROBABILITY = 1e-5
+_FORBIDDEN = -1e6
+# Enough to settle ties in favour of no change.
+_LEAST_COST = 1e-3
+
+
+def check_grain(name: str) -> str:
+    if name not in GRAINS:
+        raise OptionError(f"there is no grain {name!r}; expected {', '.join(GRAINS)}")
+    return name
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """The chosen `key` and `numeral` of each row, and its candidates, each (rows, candidates).
+
+    A numeral past the end of the vocabulary is that of the hold with the remainder as its index.
+    """
+
+    rows: Rows
+    key: Ints
+    numeral: Ints
+    keys: Ints
+    numerals: Ints
+    probabilities: Floats
+
+    @property
+    def firsts(self) -> Ints:
+        """The rows at which a new label starts."""
+        pinned = self.rows.chord_hold
+        changes = (np.diff(each, prepend=-2) != 0 for each in (self.key, self.numeral, pinned))
+        new_key, new_numeral, new_pin = changes
+        return np.flatnonzero(new_key | new_numeral | (new_pin & (pinned != FREE)))
+
+
+class Search:
+    def __init__(self, prediction: Prediction) -> None:
+        self.prediction = prediction
+        self.vocabulary = vocabulary_of(tuple(prediction.vocabulary))
+        self._candidates = Candidates(prediction)
+        self._repeats = Repeats(prediction.slices)
+
+    def run(self, rows: Rows, grain: Grain, key_path: Ints | None = None) -> Outcome:
+        pinned_key, pinned_numeral = self._pinned(rows)
+        if key_path is not None:
+            pinned_key = key_path[rows.slice]
+        key_chances = self._key_probabilities(rows, pinned_key)
+        key_weight, key_cost = _costs(
+            self.prediction.key_smoothing, rows, grain.scale, grain.key + grain.chord
+        )
+        main = sticky_viterbi(_log(key_chances) * key_weight[:, None], key_cost)
+
+        keys, numerals, chances = self._gather(rows, main, key_chances)
+        keys, numerals, chances = self._with_pins(
+            rows, pinned_key, pinned_numeral, keys, numerals, chances
+        )
+        weight, cost = _costs(self.prediction.numeral_smoothing, rows, grain.scale, grain.chord)
+        if self.prediction.joint:
+            applied = np.take(self.vocabulary.applied, numerals, mode="clip")
+            scores = (_log(chances) - grain.applied * applied) * weight[:, None]
+            column = lattice_viterbi(scores, keys, numerals, cost, key_cost)
+            key, numeral = (each[np.arange(len(rows)), column] for each in (keys, numerals))
+        else:
+            key, numeral = main, self._numerals_in_keys(rows, main, weight, cost)
+            numeral = np.where(pinned_numeral == FREE, numeral, pinned_numeral)
+        return Outcome(rows, key, numeral, keys, numerals, chances)
+
+    def _pinned(self, rows: Rows) -> tuple[Ints, Ints]:
+        keys, numerals = [], []
+        for index, hold in enumerate(rows.holds):
+            numeral = hold.key and hold.chord and Numeral.of(hold.chord(hold.key))
+            keys.append(hold.key.index if hold.key else FREE)
+            foreign = len(self.vocabulary.numerals) + index
+            numerals.append(self.vocabulary.index.get(numeral, foreign) if numeral else foreign)
+        return np.array([*keys, FREE])[rows.key_hold], np.array([*numerals, FREE])[rows.chord_hold]
+
+    def _key_probabilities(self, rows: Rows, pinned: Ints) -> Floats:
+        chances = np.exp(self.prediction.keys[rows.slice], dtype=np.float64) + 1e-12
+        echo = self._repeats.echo(rows, rows.key_hold)
+        chances *= 1 - echo.trust[:, None]
+        chances[np.arange(len(rows)), transposed(pinned[echo.source], echo.shift)] += echo.trust
+        held = pinned != FREE
+        chances[held] = np.eye(KEY_COUNT)[pinned[held]]
+        return chances
+
+    def _gather(self, rows: Rows, main: Ints, key_chances: Floats) -> tuple[Ints, Ints, Floats]:
+        """Each row's candidates: the likely numerals in the main key and in its nearest rivals."""
+        every, left = np.arange(len(rows)), key_chances.copy()
+        key, parts = main, []
+        for rank in range(_KEYS_PER_ROW):
+            chance = left[every, key]
+            wanted = chance > (_LEAST_KEY_PROBABILITY if rank > 1 else 0)
+            numerals, given = self._candidates.given(np.where(wanted, key, main), rows.slice)
+            parts.append(
+                (
+                    np.broadcast_to(key[:, None], numerals.shape),
+                    numerals,
+                    given * (chance * wanted)[:, None],
+                )
+            )
+            left[every, key] = 0
+            key = left.argmax(1)
+        keys, numerals, chances = map(np.hstack, zip(*parts, strict=True))
+        return keys, numerals, chances
+
+    def _with_pins(
+        self, rows: Rows, key: Ints, numeral: Ints, keys: Ints, numerals: Ints, chances: Floats
+    ) -> tuple[Ints, Ints, Floats]:
+        """Add one candidate: the row's own pinned chord, or that of the passage which it repeats."""
+        held = numeral != FREE
+        if not held.any():
+            return keys, numerals, chances
+        known = np.where(numeral < len(self.vocabulary.numerals), rows.chord_hold, FREE)
+        echo = self._repeats.echo(rows, known)
+        extra_key = np.where(held, key, transposed(key[echo.source], echo.shift))
+        extra_numeral = np.where(held, numeral, numeral[echo.source])
+        trust = np.where(held, 1, echo.trust * ((key == FREE) | (key == extra_key)))
+        chances = chances * (1 - trust[:, None])
+        same = (keys == extra_key[:, None]) & (numerals == extra_numeral[:, None])
+        extra_chance = trust + (chances * same).sum(1)
+        return (
+            np.column_stack([keys, extra_key]),
+            np.column_stack([numerals, np.maximum(extra_numeral, 0)]),
+            np.column_stack([chances * ~same, extra_chance]),
+        )
+
+    def _numerals_in_keys(self, rows: Rows, key: Ints, weight: Floats, cost: Floats) -> Ints:
+        """The paper's second stage. A new key may bring a new numeral for free."""
+        path = self.prediction.keys.argmax(1)
+        path[rows.slice[rows.is_slice]] = key[rows.is_slice]
+        scores = self.prediction.numerals(path)[rows.slice] * weight[:, None]
+        return sticky_viterbi(scores, np.where(np.diff(key, prepend=-1) != 0, 0, cost))
+
+
+def _log(probabilities: Floats) -> Floats:
+    return np.where(probabilities > 0, np.log(probabilities + _LEAST_PROBABILITY), _FORBIDDEN)
+
+
+def _costs(smoothing: Smoothing, rows: Rows, scale: float, extra: float) -> tuple[Floats, Floats]:
+    """Each row's weight, and the cost of a change before it. A pin's edges are natural changes."""
+    weight = np.where(rows.is_slice, smoothing.weight[rows.slice], _LEAST_COST)
+    own = smoothing.switch_cost[rows.slice]
+    own = np.where(rows.at_edge | ~rows.is_slice, smoothing.switch_cost.min(), own)
+    return weight, (own * scale if scale else np.zeros(len(rows))) + extra + _LEAST_COST
