@@ -1,11 +1,21 @@
 """Bring analyses onto one time axis before they are compared."""
 
+import math
+import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AlignmentError
-from music21_rnbert.core.notes import Notes
+from music21_rnbert.core.errors import AlignmentError, RnbertWarning
+from music21_rnbert.core.notes import Floats, Ints, Notes
+from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.numerics.alignment import align, align_to
+
+_SAME_LENGTH = 0.01
+_LONGEST_LAG, _LAG_STEP = 15.0, 0.25  # seconds
+_SAMPLES = 1000
+_TELLING_GAIN = 0.2
 
 
 def on_one_axis(analyses: Sequence[Analysis], notes: Notes | None) -> bool:
@@ -48,10 +58,52 @@ def _join(analysis: Analysis, placed: list[Analysis], check: bool) -> Analysis:
         check = False
     if not check and on_one_axis([analysis, placed[0]], None):
         return analysis
+    in_seconds = not (analysis.timeline or placed[0].timeline)
     errors = []
     for other in placed:
         try:
-            return align_to(analysis, other, check=check)
+            joined = align_to(analysis, other, check=check)
         except AlignmentError as error:
             errors.append(error)
-    raise errors[0]
+            continue
+        if in_seconds and (lag := _lag(analysis, other)):
+            _warn(lag)
+        return joined
+    if not (in_seconds and _last_equally(analysis, placed[0])):
+        raise errors[0]
+    # Most likely one recording, badly labelled; to drop it would flatter a mean over recordings.
+    _warn(_lag(analysis, placed[0]) or str(errors[0]))
+    return analysis
+
+
+def _last_equally(one: Analysis, other: Analysis) -> bool:
+    return bool(one and other) and math.isclose(one[-1].end, other[-1].end, rel_tol=_SAME_LENGTH)
+
+
+def _lag(one: Analysis, other: Analysis) -> str:
+    """Say so if the roots of two recordings would agree far better with one clock moved."""
+    if not (one and other):
+        return ""
+    ends = float(one[-1].end), float(other[-1].end)
+    times = np.linspace(0, max(ends), _SAMPLES)
+    lags = np.arange(-_LONGEST_LAG, _LONGEST_LAG, _LAG_STEP)
+    theirs = _roots_at(other, times, silent=-2)
+    matches = (_roots_at(one, times - lags[:, None], silent=-1) == theirs).mean(axis=1)
+    if min(ends) < 2 * _LONGEST_LAG or matches.max() - matches[lags == 0][0] < _TELLING_GAIN:
+        return ""
+    lag = lags[matches.argmax()]
+    return (
+        f"{one.source or 'one analysis'} would fit {other.source or 'the other'} far better "
+        f"{abs(lag):g} s {'later' if lag > 0 else 'earlier'}; they may be of different recordings"
+    )
+
+
+def _roots_at(analysis: Analysis, times: Floats, *, silent: int) -> Ints:
+    starts, ends = np.array([(float(label.start), float(label.end)) for label in analysis]).T
+    roots = np.array([pitch_class(each.chord.root) if each.chord else silent for each in analysis])
+    latest = np.searchsorted(starts, times, side="right") - 1
+    return np.where((latest >= 0) & (times < ends[latest]), roots[latest], silent)
+
+
+def _warn(doubt: str) -> None:
+    warnings.warn(f"{doubt}. They are scored as they stand", RnbertWarning, stacklevel=4)

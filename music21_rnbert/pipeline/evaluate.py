@@ -98,7 +98,7 @@ class _Reader:
             raise OptionError("the estimate is a score already, so leave out --score")
         if self.wants_model and not is_score:
             raise OptionError("a model analyses a score, but the estimate is an analysis already")
-        name = Path(estimate).stem if isinstance(estimate, Path) else "piece"
+        name = _name(estimate) if isinstance(estimate, Path) else "piece"
         files: list[File] = []
         for reference in references:
             if isinstance(reference, Path) and reference.is_dir():
@@ -203,12 +203,16 @@ class _Reader:
         return chosen[0]
 
 
+def _name(file: Path) -> str:
+    """A file called `score` or `analysis` goes by its folder's name."""
+    stem = file.stem.removesuffix(".harmonies")
+    return file.absolute().parent.name if stem.lower().startswith(("score", "analysis")) else stem
+
+
 def _piece_in(folder: Path, name: str) -> folders.Piece:
     """The only piece in a folder, or the one called `name`."""
     pieces = folders.find_pieces(folder)
-    for ours, theirs in folders.match_pieces(
-        [[folders.Piece(name.removesuffix(".harmonies"))], pieces]
-    ):
+    for ours, theirs in folders.match_pieces([[folders.Piece(name)], pieces]):
         if ours and theirs:
             return theirs
     raise AnalysisError(f"{folder} holds {len(pieces)} pieces, and none is called {name!r}")

@@ -103,6 +103,22 @@ def test_different_pieces_are_refused():
         evaluate(one, other)
 
 
+def test_a_recording_on_another_clock_is_pointed_out():
+    song = "C G A:min F C E:min D:min G Bb Eb Ab Db F# B E A D G C F"
+    early = chords(song, times=range(0, 61, 3))
+    late = chords(f"N {song}", times=[0, *range(6, 61, 3), 60.1, 60.2])
+    with pytest.warns(RnbertWarning, match="6 s earlier"):
+        assert evaluate(late, early).scores["root"] < 0.2
+
+
+def test_a_bad_estimate_of_a_recording_is_scored_with_a_warning():
+    reference = chords("C G F C G F")
+    with pytest.warns(RnbertWarning, match="scored as they stand"):
+        assert evaluate(chords("Db Ab Gb Db Ab Gb"), reference).scores["root"] == 0
+    with pytest.raises(AlignmentError):
+        evaluate(chords("Db Ab Gb Db Ab Gb Db Ab"), reference)
+
+
 def test_people_who_never_meet_have_no_figures():
     one, other = chords("C G - -", "a"), chords("- - C G", "b")
     result = agreement([one, other])

@@ -14,7 +14,7 @@ def command(
     ],
     references: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="REFERENCE...", help="Analyses in any format, or folders of them."),
+        typer.Argument(help="Analyses in any format, or folders of them."),
     ] = None,
     score: Annotated[
         Path | None,
