@@ -44,7 +44,8 @@ def write_figure(harmony: Harmony) -> str:
     """The figure without its key, such as `V65/ii`, or `NC` where there is no chord.
 
     A bass outside the chord's members is kept only if it replaces the member that the inversion
-    names, as in `V6[no3][add4]`; any other is written as an added tone.
+    names, as in `V6[no3][add4]`; any other is written as an added tone. music21 finds such a bass
+    only if it lies above the member that it replaces.
     """
     if harmony.chord is None:
         return NO_CHORD

@@ -117,7 +117,8 @@ class _Movement:
                     self.starts.append(span.start + position)
                     self.readings.append(reading)
             for sign, place in content.repeats:
-                time = span.end if place is None else min(max(span.start + place, 0), span.end)
+                time = span.end if place is None else min(span.start + place, span.end)
+                time = max(time, Fraction(0))
                 (self.repeat_starts if sign is Kind.REPEAT_START else self.repeat_ends).add(time)
 
     def _add_measure(self, bar: Bar, content: BarReading, key_signature: int | None) -> Span:

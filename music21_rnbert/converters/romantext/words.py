@@ -36,6 +36,8 @@ _WORD = re.compile(r"\?[()][^\s:]*:?|:?\|\|:?|[A-Ga-g][#b♯♭-]{0,3} ?;?:(?!\|
 _KEY = re.compile(r"([A-Ga-g][#b♯♭-]{0,3}) ?(;?):")
 _KEY_SIGNATURE = re.compile(r"KS(-?[0-7])")
 _BEAT_START = re.compile(r"[bB][\d.]")
+# Files converted from DCML tables join a label and its second reading with a hyphen: `VI-V/iii`.
+_BETWEEN_READINGS = re.compile(r"(?<=[IViv\doø+\]])-(?=[#b]*[IViv])")
 
 
 def split_words(text: str) -> list[Word]:
@@ -66,7 +68,7 @@ def _words_of(token: str) -> tuple[Word, ...]:
     if _BEAT_START.match(token):
         parse_beat(token.lower(), compound=False)
         return (Word(Kind.BEAT, token.lower()),)
-    return (Word(Kind.FIGURE, token),)
+    return tuple(Word(Kind.FIGURE, figure) for figure in _BETWEEN_READINGS.split(token, maxsplit=1))
 
 
 def is_figure(word: Word) -> bool:

@@ -242,6 +242,7 @@ def test_files_as_people_type_them(read, text):
         ("m2 b3 V b2 IV", "out of order", "m2 b2 C: IV, m2 b3 C: V"),
         ("m2 V V7", "share a beat", "m2 b1 C: V"),
         ("m2 V C: I", "share a beat", "m2 b1 C: I"),
+        ("m2 VI-V/iii", "VI and V/iii", "m2 b1 C: VI"),
         ("2 V", "lacks its m", "m2 b1 C: V"),
         ("m1 V\nm3 I", "m1 is read as m2", "m2 b1 C: V, m3 b1 C: I"),
         ("m22 V\nm3 I", "m22 is read as m2", "m2 b1 C: V, m3 b1 C: I"),
@@ -289,6 +290,13 @@ DOUBLINGS = "".join(f"\nm{2**n + 1}-{2 ** (n + 1)} = m1-{2**n}" for n in range(1
 def test_mistakes_are_refused_with_their_line(read, text, message):
     with pytest.raises(FormatError, match=message):
         read(text)
+
+
+@pytest.mark.filterwarnings("ignore::music21_rnbert.core.errors.RnbertWarning")
+def test_the_analyses_of_the_sample_scores_are_read(shared):
+    paths = sorted((shared / "samples" / "scores").glob("*/analysis*.txt"))
+    assert len(paths) >= 12
+    assert all(len(FORMAT.read(path)[0]) > 10 for path in paths)
 
 
 def test_a_sample_of_when_in_rome_is_read(shared, tmp_path):
