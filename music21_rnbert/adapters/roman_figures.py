@@ -68,7 +68,7 @@ _BRACKETED = re.compile(rf"(no|add)?([#b-]*)({_NUMBER})")
 
 # For each usual figure: the chord member in the bass, and the tones counted from the root.
 _TRIAD, _SEVENTH, _NINTH = (1, 3, 5), (1, 3, 5, 7), (1, 3, 5, 7, 9)
-_STACKS = {
+_STACKS: dict[str, tuple[int, tuple[int, ...]]] = {
     digits: (bass, tones)
     for bass, tones, spellings in (
         (1, _TRIAD, ("", "3", "5", "53")),
@@ -94,7 +94,7 @@ _STACKS = {
     for digits in spellings
 }
 _USUAL_DIGITS = {"N": "6", "It": "6", "Ger": "65", "Fr": "43", "Sw": "43"}
-_SWISS_SIXTH = 9, (Interval(1), Interval(3, -1), Interval(5, -2), Interval(7, -2))
+_SWISS_SIXTH = 9, tuple(map(Interval, _SEVENTH, (0, -1, -2, -2)))
 
 
 class _Numeral(NamedTuple):

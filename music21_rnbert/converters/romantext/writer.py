@@ -17,7 +17,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Label, Mark
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 
@@ -230,7 +230,7 @@ def _add_pedals(bars: list[_Bar]) -> None:
 
 
 def _count_losses(analysis: Analysis, bars: list[_Bar], losses: Losses) -> None:
-    marks = [*analysis.labels, *analysis.marks]
+    marks: list[Label | Mark] = [*analysis.labels, *analysis.marks]
     counts = {
         "cadence marks left out": sum(bool(mark.cadence) for mark in marks),
         "phrase beginnings left out": sum("{" in mark.phrase for mark in marks),
