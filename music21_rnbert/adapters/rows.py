@@ -11,8 +11,12 @@ from music21_rnbert.core.files import read_text
 _NUMBER = r"[-+]?(?:\d+(?:[{marks}]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _SPACED_NUMBER = re.compile(rf"({_NUMBER.format(marks='.,')})(?:[\s;]+|$)")
 _COMMA_NUMBER = re.compile(rf"({_NUMBER.format(marks='.')})\s*(?:,\s*|$)")
-# A comma parts the cells if it follows a decimal point, or comes before a space or a second comma.
-_COMMA_ROW = re.compile(r"^(?:[-+]?\d*\.[\deE+-]*\s*,|\d+,\s|\d+,[\d.]+,)", re.MULTILINE)
+# A comma parts the cells if it is next to a decimal number, or before a space or a second comma.
+_COMMA_ROW = re.compile(r"^(?:[-+]?\d*\.[\deE+-]*\s*,|\d+,\s|\d+,\d+[.,])", re.MULTILINE)
+# Not a spreadsheet's #N/A or #REF!. After a backslash, Audacity gives a label's frequency range.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|[%\\]")
+# What tells a first row with a bad time from a heading.
+_MISTYPED_ROW = re.compile(r"^\S{1,2}[.:]\d|\s\d+\.\d+\s|[\t;,]\d{1,2}(?:[.,]\d+)?(?:[\t;,]|$)")
 
 
 class Row(NamedTuple):
@@ -37,11 +41,5 @@ def time_rows(path: Path) -> Iterator[Row]:
         if numbers:
             begun = True
             yield Row(line, tuple(numbers), text.strip(",; \t"))
-        # Audacity starts a line with a backslash to give the frequency range of a label.
-        elif text and not text.startswith(("#", "%", "\\")) and (begun or _has_time(text)):
+        elif text and not _COMMENT.match(text) and (begun or _MISTYPED_ROW.search(text)):
             raise FormatError(f"{path}:{line}: expected a time in seconds, found {text[:40]!r}")
-
-
-def _has_time(text: str) -> bool:
-    """Tell a mistyped first row from a heading."""
-    return re.match(r"\S*\d[.:]\S|\S+\s+\d+\.\d+\s", text) is not None

@@ -157,8 +157,10 @@ def test_any_analysis_is_valid_never_overlaps_and_comes_back(path, chords, times
 
 @pytest.mark.parametrize("key", [C_MINOR, E_FLAT])
 def test_without_the_sandbox_chords_and_keys_still_come_back(path, key):
-    figures = "I7 Id7 iiø65 viio42/V N6 Ger65 It6 Fr43 V9 V7[no5] III+ vi VI bVII V65/iv".split()
-    analysis = Analysis([label(i, i + 1, figure, key) for i, figure in enumerate(figures)], None)
+    figures = "I7 Id7 iiø65 viio42/V N6 Ger65 It6 Fr43 V9 V7[no5] III+ vi VI bVII V65/iv"
+    analysis = Analysis(
+        [label(i, i + 1, figure, key) for i, figure in enumerate(figures.split())], None
+    )
     document = written(analysis)
     for track in document["annotations"]:
         track["sandbox"] = {}
