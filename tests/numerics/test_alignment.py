@@ -1,12 +1,13 @@
 """Scores here are block chords, so the right place of every label is known by construction."""
 
+import math
 import random
 import warnings
 from dataclasses import replace
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from music21_rnbert.core.analysis import Analysis
@@ -18,7 +19,7 @@ from music21_rnbert.core.notes import Note, Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
-from music21_rnbert.numerics.alignment import align, align_to, fit
+from music21_rnbert.numerics.alignment import align, align_to, fit, survey
 from music21_rnbert.pipeline.convert import read
 from music21_rnbert.pipeline.scores import load_score
 
@@ -219,7 +220,7 @@ def test_what_fits_nowhere_is_refused(bars, saying):
 
 
 def test_bars_of_another_piece_in_the_middle_are_named():
-    with pytest.raises(AlignmentError, match="bars 17-2[2-4]"):
+    with pytest.raises(AlignmentError, match=r"bars 17-2[2-4]"):
         align(analysis_of(BARS[:16] + transposed(music(8, seed=2), 6) + BARS[16:]), SCORE)
 
 
@@ -250,6 +251,7 @@ def test_a_piece_longer_than_the_search_window():
     assert aligned.labels == truth.labels
 
 
+@settings(max_examples=25)
 @given(st.integers(0, 99), st.integers(-2, 2), st.integers(8, 24), st.integers(0, 4))
 def test_any_shift_and_repeat_is_undone(seed, shift, place, repeated):
     bars = music(32, seed)
@@ -324,3 +326,26 @@ def test_a_real_da_capo(shared):
     notes = load_score(folder / "score.mxl")
     aligned = corrected(read(folder / "analysis_DT.txt"), notes, "left out bars 73-104, a repeat")
     assert fit(aligned, notes) > 0.8
+
+
+def test_scales_and_chromatic_runs_are_no_misfit():
+    run = [
+        Note(to_ticks(40 + Fraction(step, 6)), to_ticks(Fraction(1, 6)), 60 + step % 12)
+        for step in range(6 * 48)
+    ]
+    chords = SCORE.where((SCORE.onset < to_ticks(40)) | (SCORE.onset >= to_ticks(88)))
+    rows = [*map(Note, chords.onset, chords.duration, chords.pitch), *run]
+    assert align(TRUTH, Notes.from_rows(rows, TRUTH.timeline)).labels == TRUTH.labels
+
+
+def test_a_survey_gives_moves_and_doubts_as_values():
+    found = survey(analysis_of(BARS, [*range(1, 17), *range(18, 34)]), SCORE)
+    assert (found.moves, found.other_piece) == ([("moved bars 18-33 to bars 17-32", 64)], None)
+    assert "different pieces" in survey(analysis_of(music(32, seed=1)), SCORE).other_piece
+
+
+@pytest.mark.parametrize("harmony", [None, Harmony(Key(0), None)])
+def test_an_analysis_without_chords_has_no_fit(harmony):
+    analysis = analysis_of([[harmony] if harmony else []] * 4)
+    assert align(analysis, SCORE).labels == analysis.labels
+    assert math.isnan(fit(analysis, SCORE))

@@ -12,7 +12,7 @@ from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment import moving, repeats, verdict
-from music21_rnbert.numerics.alignment.changes import Changes
+from music21_rnbert.numerics.alignment.changes import Changes, Move
 from music21_rnbert.numerics.alignment.evidence import Match, Sound
 from music21_rnbert.numerics.alignment.search import BY_NUMBER, PRICES, Prices, find_route
 
@@ -26,16 +26,25 @@ class _Target:
     sound: Sound
     is_score: bool = True
 
+    @property
+    def standard(self) -> verdict.Standard:
+        return verdict.AGAINST_NOTES if self.is_score else verdict.AGAINST_LABELS
+
     def match(self, analysis: Analysis) -> Match:
         return Match.of(analysis.labels, self.timeline, self.sound)
 
 
 @dataclass(frozen=True)
-class _Found:
+class Survey:
+    """The best placement of an analysis, which may be empty, and the moves that it took.
+
+    `misfit` names bars that have no place. `other_piece` says why it all seems to be other music.
+    """
+
     analysis: Analysis
-    price: float
-    moves: list[str]
-    misfit: str | None
+    moves: Sequence[Move] = ()
+    misfit: Move | None = None
+    other_piece: str | None = None
 
 
 def align(analysis: Analysis, notes: Notes) -> Analysis:
@@ -67,7 +76,7 @@ def align_to(analysis: Analysis, reference: Analysis, *, check: bool = True) -> 
         return _align(analysis, target) if check else _by_number(analysis, target)
     timed = moving.to_seconds(analysis) if analysis.timeline else analysis
     if check and reference:
-        _check_in_seconds(timed, _Target(name, _clock(reference[-1].end), sound))
+        _check_in_seconds(timed, _Target(name, _clock(reference[-1].end), sound, is_score=False))
     return timed
 
 
@@ -76,8 +85,17 @@ def fit(analysis: Analysis, notes: Notes) -> float:
 
     The analysis is placed by its bar numbers, or by the tempo map, and no shift is corrected.
     """
-    target = _score(notes)
-    return target.match(_by_number(analysis, target)).fit
+    return _score(notes).match(by_number(analysis, notes)).fit
+
+
+def by_number(analysis: Analysis, notes: Notes) -> Analysis:
+    """The analysis on the score's timeline, by its bar numbers or the tempo map, unchecked."""
+    return _by_number(analysis, _score(notes))
+
+
+def survey(analysis: Analysis, notes: Notes) -> Survey:
+    """What `align` finds, as values: this never warns or refuses."""
+    return _survey(analysis, _score(notes))
 
 
 def _score(notes: Notes) -> _Target:
@@ -89,27 +107,24 @@ def _align(analysis: Analysis, target: _Target) -> Analysis:
         _shares_bars(analysis, target.timeline) and verdict.is_beyond_doubt(target.match(analysis))
     ):
         return _on(target.timeline, analysis)
-    found = _search(analysis, target)
-    if not found.analysis:
-        _refuse(analysis, target, f"{_extent(analysis)} none of its labels has a place there")
+    found = _survey(analysis, target)
     match = target.match(found.analysis)
     unmoved = target.match(_by_number(analysis, target)) if found.moves else match
-    cause = (
-        verdict.other_key(unmoved, match.fit)
-        or verdict.other_key(match, match.fit)
-        or verdict.other_piece(match, found.price if found.moves else None)
-    )
-    if cause:
+    other_key = verdict.other_key(unmoved, match.fit) or verdict.other_key(match, match.fit)
+    if cause := other_key or found.other_piece:
         _refuse(analysis, target, f"{_extent(analysis)} {cause}")
-    if cause := found.misfit or verdict.poor_stretches(match, target.timeline, target.is_score):
+    if found.misfit:
+        _refuse(analysis, target, found.misfit.text)
+    if cause := verdict.poor_stretches(match, target.standard, target.timeline):
         _refuse(analysis, target, cause)
     if found.moves:
-        message = f"{_name(analysis)}: to fit {target.name}, {verdict.listed(found.moves, '; ')}"
+        moves = verdict.listed([move.text for move in found.moves], "; ")
+        message = f"{_name(analysis)}: to fit {target.name}, {moves}"
         warnings.warn(message, RnbertWarning, stacklevel=3)
     return found.analysis
 
 
-def _search(analysis: Analysis, target: _Target, attempts: Sequence[Prices] = PRICES) -> _Found:
+def _survey(analysis: Analysis, target: _Target, attempts: Sequence[Prices] = PRICES) -> Survey:
     if analysis.timeline is None:
         analysis = moving.from_seconds(analysis, target.timeline)
     assert analysis.timeline
@@ -127,21 +142,25 @@ def _search(analysis: Analysis, target: _Target, attempts: Sequence[Prices] = PR
         copies = repeats.twins(changes.kept, target.timeline, target.sound, open_ends=open_ends)
         moved = repeats.with_copies(moved, copies)
     moves = changes.describe(lost, copies, outside=target.is_score)
-    return _Found(moved, route.price, moves, changes.misfit())
+    other_piece: str | None = "none of its labels has a place there"
+    if moved:
+        price = route.price if moves else None
+        other_piece = verdict.other_piece(target.match(moved), target.standard, price)
+    return Survey(moved, moves, changes.misfit(), other_piece)
 
 
 def _by_number(analysis: Analysis, target: _Target) -> Analysis:
     """Where nothing sounds, the search has only the numbers and the order of bars to go by."""
     if _shares_bars(analysis, target.timeline):
         return _on(target.timeline, analysis)
-    return _search(analysis, replace(target, sound=Sound.of_labels(())), [BY_NUMBER]).analysis
+    return _survey(analysis, replace(target, sound=Sound.of_labels(())), [BY_NUMBER]).analysis
 
 
 def _check_in_seconds(analysis: Analysis, target: _Target) -> None:
     """Without bars there is nothing to shift, and no stretch to name."""
     placed = analysis if analysis.timeline else moving.from_seconds(analysis, target.timeline)
     match = target.match(placed)
-    if cause := verdict.other_key(match, match.fit) or verdict.other_piece(match, None):
+    if cause := verdict.other_key(match, match.fit) or verdict.other_piece(match, target.standard):
         _refuse(analysis, target, cause)
 
 

@@ -5,15 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
-from music21_rnbert.core.label import Label
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment.bars import Bar, Placement
+from music21_rnbert.numerics.alignment.moving import Lost
 from music21_rnbert.numerics.alignment.search import NEUTRAL_SHARE
 from music21_rnbert.numerics.alignment.verdict import bar_range, listed
 
 FEW_BARS = 3
 DETOUR_MARGIN = 0.06
+
+
+class Move(NamedTuple):
+    """A change in words, and the offset in the score where it begins."""
+
+    text: str
+    start: Fraction
 
 
 @dataclass
@@ -45,6 +53,13 @@ def _mean_share(placements: Sequence[Placement]) -> float:
     return sum(each.weight * each.share for each in placements) / weight if weight else 1.0
 
 
+def _distinct(moves: Sequence[Move]) -> list[Move]:
+    firsts: dict[str, Move] = {}
+    for move in moves:
+        firsts.setdefault(move.text, move)
+    return list(firsts.values())
+
+
 class Changes:
     """Of several bars with one place, as in a written-out repeat, the first is kept.
 
@@ -74,18 +89,19 @@ class Changes:
         """Whether the route looks like a way to explain wrong chords, and not like miscounting."""
         return self._is_tangled() or self._has_poor_detour()
 
-    def misfit(self) -> str | None:
+    def misfit(self) -> Move | None:
         """Name a stretch that is left out for no good reason, if there is one."""
         for omission in self._omissions:
             count, passed = len(omission.labelled), self._between(omission.start, omission.end)
             excused = omission.is_repeat or self._is_outside(omission)
             if count > FEW_BARS and (not excused or len(passed) > FEW_BARS):
-                return f"its {bar_range(omission.labelled)} have no place in {self._other}"
+                text = f"its {bar_range(omission.labelled)} have no place in {self._other}"
+                return Move(text, omission.start)
         return None
 
     def describe(
-        self, lost: Sequence[Label], copies: Sequence[Placement], *, outside: bool
-    ) -> list[str]:
+        self, lost: Sequence[Lost], copies: Sequence[Placement], *, outside: bool
+    ) -> list[Move]:
         """Each change in words, with the `lost` labels, which lay outside their bars.
 
         `copies` fill repeats that the score writes out.
@@ -95,13 +111,16 @@ class Changes:
         for omission in self._omissions:
             bars = bar_range(omission.labelled)
             if omission.is_repeat:
-                moves.append(f"left out {bars}, a repeat that {self._other} does not write out")
+                text = f"left out {bars}, a repeat that {self._other} does not write out"
+                moves.append(Move(text, omission.start))
             elif outside or moves or not self._is_outside(omission):
-                moves.append(f"left out {bars}, which {self._other} does not have")
+                text = f"left out {bars}, which {self._other} does not have"
+                moves.append(Move(text, omission.start))
         if lost:
-            places = listed([str(label.position) for label in lost], ", ")
-            moves.append(f"left out what it has at {places}, where {self._other} has no such beat")
-        return list(dict.fromkeys(moves))
+            places = listed([str(label.position) for label, _ in lost], ", ")
+            text = f"left out what it has at {places}, where {self._other} has no such beat"
+            moves.append(Move(text, lost[0].bar_start))
+        return _distinct(moves)
 
     def _is_tangled(self) -> bool:
         """Whether it goes over some music twice although it passes other music by."""
@@ -116,8 +135,9 @@ class Changes:
         """Whether it leaves its course for bars that, even so, fit worse than the rest."""
         runs = [(shift, [each for each, _ in run]) for shift, run in self._runs()]
         shifts = [shift for shift, _ in runs]
+        expected = _mean_share(self.kept) - DETOUR_MARGIN
         return any(
-            _mean_share(run) < _mean_share(self.kept) - DETOUR_MARGIN
+            _mean_share(run) < expected
             for index, (_, run) in enumerate(runs)
             if set(shifts[:index]) & set(shifts[index + 1 : index + 1 + FEW_BARS])
         )
@@ -135,31 +155,31 @@ class Changes:
             self._timeline.measures[first : bisect_left(self._starts, end)] if start < end else ()
         )
 
-    def _renumbered(self) -> Iterator[str]:
+    def _renumbered(self) -> Iterator[Move]:
         for shift, run in self._runs():
             if shift and any(placement.chords for placement, _ in run):
                 ours = bar_range([placement.bar.measure for placement, _ in run])
                 theirs = bar_range([slot.measure for _, slot in run])
-                yield f"moved {ours} to {theirs}"
+                yield Move(f"moved {ours} to {theirs}", run[0][1].start)
 
-    def _recounted(self) -> Iterator[str]:
-        metres = {(each.bar.metre, slot.metre): 0 for each, slot in self._pairs if each.scale != 1}
-        for ours, theirs in metres:
-            yield f"read its {ours} as {theirs}"
+    def _recounted(self) -> Iterator[Move]:
         for placement, slot in self._pairs:
+            if placement.scale != 1:
+                yield Move(f"read its {placement.bar.metre} as {slot.metre}", slot.start)
             as_written = slot.downbeat == slot.measure.start - slot.measure.lead
             if placement.chords and not as_written and not _shift(placement, slot):
-                yield f"moved the beats of bar {placement.bar.name} to the notes that it has"
+                yield Move(f"counted bar {slot.name} from another downbeat", slot.start)
 
-    def _passed_over(self, copies: Sequence[Placement]) -> Iterator[str]:
+    def _passed_over(self, copies: Sequence[Placement]) -> Iterator[Move]:
         filled = [copy.slot for copy in copies if copy.slot]
         breaks = [i for i in range(len(filled)) if i == 0 or filled[i - 1].end != filled[i].start]
         for first, stop in pairwise([*breaks, len(filled)]):
             bars = bar_range([slot.measure for slot in filled[first:stop]])
-            yield f"copied its labels to {bars}, a repeat that {self._other} writes out"
+            text = f"copied its labels to {bars}, a repeat that {self._other} writes out"
+            yield Move(text, filled[first].start)
         slots = sorted([*(slot for _, slot in self._pairs), *filled], key=lambda slot: slot.start)
         for before, after in pairwise(slots):
             if passed := self._between(before.end, after.start):
                 whole = (passed[0].start, passed[-1].end) == (before.end, after.start)
                 bars = bar_range(passed) if whole else f"part of {bar_range(passed)}"
-                yield f"left {bars} of {self._other} without labels"
+                yield Move(f"left {bars} of {self._other} without labels", before.end)

@@ -80,13 +80,15 @@ class Match:
     """How labels fit the sound, by written measure.
 
     `share` is the part of the note time that lies in the chord, and `chance` what the same chords
-    would get from the piece's notes in random order. `weight` is the labelled part of a bar, and
-    `chords` counts those that start in it. `transposed[n]` is the share over the whole piece if
-    every chord were n semitones higher.
+    would get from the piece's notes in random order. `ceiling` is the most that any chords with
+    as many tones could get, which in scales and chromatic music is far below 1. `weight` is the
+    labelled part of a bar, and `chords` counts those that start in it. `transposed[n]` is the
+    share over the whole piece if every chord were n semitones higher.
     """
 
     share: Floats
     chance: Floats
+    ceiling: Floats
     weight: Floats
     chords: Floats
     transposed: Floats
@@ -108,6 +110,7 @@ class Match:
         return cls(
             share=by_measure((heard * segments.tones).sum(axis=1)) / total,
             chance=by_measure(amount * (segments.tones @ sound.profile)) / total,
+            ceiling=by_measure((np.sort(heard) * np.sort(segments.tones)).sum(axis=1)) / total,
             weight=np.minimum(
                 by_measure(np.diff(segments.edges) * (amount > SILENCE)) / lengths, 1
             ),

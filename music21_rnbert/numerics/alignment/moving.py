@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil
+from typing import NamedTuple
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import Label
@@ -17,9 +18,16 @@ _DIVISIONS = (1, 2, 3, 4, 6, 8, 12, 16, 24)
 _FINEST_DIVISION = 10080
 
 
+class Lost(NamedTuple):
+    """A label on a beat that the score does not have, and where its bar starts there."""
+
+    label: Label
+    bar_start: Fraction
+
+
 def by_bars(
     analysis: Analysis, kept: Sequence[Placement], timeline: Timeline
-) -> tuple[Analysis, list[Label]]:
+) -> tuple[Analysis, list[Lost]]:
     """The analysis on `timeline`, and the labels that lay outside the bars they belong to."""
     ends = [placement.bar.end for placement in kept]
     labels, lost = [], []
@@ -37,7 +45,7 @@ def by_bars(
         labels += [replace(label, span=span, timeline=timeline) for span in spans[:1]]
         labels += [replace(label, span=span, cadence="", phrase="") for span in spans[1:]]
         if not spans and index > first:
-            lost.append(label)
+            lost.append(Lost(label, kept[first].move(kept[first].bar.start)))
     marks = []
     for mark in analysis.marks:
         index = bisect_right(ends, mark.time)

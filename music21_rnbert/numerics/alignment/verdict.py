@@ -1,29 +1,44 @@
-"""Decide whether placed labels fit their score, and if not, say why."""
+"""Decide whether placed labels fit, and if not, say why."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from music21_rnbert.core.notes import Floats
 from music21_rnbert.core.timeline import Measure, Timeline
-from music21_rnbert.numerics.alignment.evidence import Match
+from music21_rnbert.numerics.alignment.evidence import SILENCE, Match
 
-# A fitting analysis gets this far from chance towards a perfect share, or reaches AMPLE_SHARE.
-SKILL = 0.3
+# So much of the best possible share is always enough.
 AMPLE_SHARE = 0.72
-# A stretch must also come this near to the piece's usual share.
+# A stretch must come this near to the piece's usual share of the best possible.
 STRETCH_MARGIN = 0.25
-# How far below that, in bars' worth of fit, a few wrong chords can take a piece or a stretch.
-PIECE_ALLOWANCE = 0.4
-STRETCH_ALLOWANCE = 2.0
-DISAGREEMENT_ALLOWANCE = 5.0  # two analysts may well differ for a few bars
-FEW_CHORDS = 5
+# Wrong chords scattered over many bars leave more than this share of the best possible.
+POOR_SHARE = 0.6
 KEY_MARGIN = 0.15
+# How far, in bars' worth of fit, a few wrong chords can take a piece below what is expected.
+PIECE_ALLOWANCE = 0.4
+FEW_CHORDS = 5
+
+
+class Standard(NamedTuple):
+    """Fitting labels get the part `skill` of the way from chance to the best possible share.
+
+    A stretch may fall short by `stretch_allowance` bars' worth of fit.
+    """
+
+    skill: float
+    stretch_allowance: float
+
+
+AGAINST_NOTES = Standard(skill=0.35, stretch_allowance=2.0)
+# Two analysts may well differ, for a few bars or in many chords.
+AGAINST_LABELS = Standard(skill=0.2, stretch_allowance=5.0)
 
 
 def is_beyond_doubt(match: Match) -> bool:
     """Whether the labels fit so well throughout that no other place need be sought."""
-    shortfall = match.weight * (AMPLE_SHARE - match.share)
+    shortfall = match.weight * (AMPLE_SHARE * match.ceiling - match.share)
     return match.fit > AMPLE_SHARE and not _stretches(shortfall, 1.0)
 
 
@@ -40,29 +55,31 @@ def other_key(match: Match, rival: float) -> str | None:
     )
 
 
-def other_piece(match: Match, price: float | None) -> str | None:
+def other_piece(match: Match, standard: Standard, price: float | None = None) -> str | None:
     """Say so if the labels as a whole do not fit, given the price of any moves that placed them.
 
     A search finds some fit for any chords, above all for a few, so moves must pay for themselves.
     """
-    shortfall = match.weight @ (_expected(match) - match.share)
+    shortfall = match.weight @ (_expected(match, standard) - match.share)
     if shortfall <= (PIECE_ALLOWANCE if price is None else -price / 2):
         return None
     return (
-        f"only {match.fit:.0%} of the notes lie in its chords, even with the best shift of the "
-        "bars; the two seem to be different pieces"
+        f"only {match.fit:.0%} of the notes lie in its chords; the two seem to be different pieces"
     )
 
 
-def poor_stretches(match: Match, timeline: Timeline, is_score: bool) -> str | None:
+def poor_stretches(match: Match, standard: Standard, timeline: Timeline) -> str | None:
     """Name the stretches whose labels do not fit, if there are any."""
-    usual = np.median(match.share[match.weight > 0]) if match.weight.any() else 0
-    expected = np.maximum(_expected(match), usual - STRETCH_MARGIN)
-    allowance = STRETCH_ALLOWANCE if is_score else DISAGREEMENT_ALLOWANCE
+    heard = match.weight > SILENCE
+    usual = np.median(match.share[heard] / match.ceiling[heard]) if heard.any() else 0
+    expected = np.maximum(_expected(match, standard), (usual - STRETCH_MARGIN) * match.ceiling)
+    shortfall = match.weight * (expected - match.share)
+    wrong_chords = match.chords * (shortfall > 0)
     stretches = [
         bars
-        for bars in _stretches(match.weight * (expected - match.share), allowance)
-        if match.chords[bars].sum() > FEW_CHORDS
+        for bars in _stretches(shortfall, standard.stretch_allowance)
+        if wrong_chords[bars].sum() > FEW_CHORDS
+        and match.weight[bars] @ (match.share - POOR_SHARE * match.ceiling)[bars] < 0
     ]
     if not stretches:
         return None
@@ -85,8 +102,9 @@ def listed(items: Sequence[str], separator: str, most: int = 8) -> str:
     return separator.join([*items[:most], *rest])
 
 
-def _expected(match: Match) -> Floats:
-    return np.minimum(match.chance + SKILL * (1 - match.chance), AMPLE_SHARE)
+def _expected(match: Match, standard: Standard) -> Floats:
+    above_chance = match.chance + standard.skill * (match.ceiling - match.chance)
+    return np.minimum(above_chance, AMPLE_SHARE * match.ceiling)
 
 
 def _stretches(values: Floats, limit: float) -> list[slice]:
