@@ -45,7 +45,7 @@ def with_guessed_downbeats(beats: list[Beat], played: Performance) -> list[Beat]
     np.add.at(chroma, (beat, played.pitch % 12), np.minimum(held, 1) + 0.1)
     chroma /= np.maximum(np.linalg.norm(chroma, axis=1, keepdims=True), 1e-9)
     change = 1 - (chroma * np.roll(chroma, 1, axis=0)).sum(axis=1)
-    accent = sum((each - each.mean()) / (each.std() or 1) for each in (weight, change))
+    accent = np.sum([(each - each.mean()) / (each.std() or 1) for each in (weight, change)], axis=0)
     choices = [(count, first) for count in (4, 3) for first in range(min(count, len(times)))]
     count, first = max(choices, key=lambda choice: np.mean(accent[choice[1] :: choice[0]]))
     return [each._replace(downbeat=i % count == first) for i, each in enumerate(beats)]

@@ -1,4 +1,4 @@
-"""Read JAMS with plain `json`, which is thirty times faster than the jams library."""
+"""Read JAMS with plain `json`, since the jams library is slow to import and to load."""
 
 import json
 import re
@@ -142,7 +142,8 @@ def _restored(ours: Json, tracks: Tracks, source: str) -> Analysis:
         exact = sandbox.load(ours["exact"])
     except (RnbertError, *_MISSHAPEN) as error:
         raise FormatError(
-            f"the sandbox entry {sandbox.NAME} is damaged; delete it to read the file in seconds"
+            f"the sandbox entry {sandbox.NAME} is damaged; delete its part 'exact' to read the "
+            "file in seconds"
         ) from error
     return with_edits(exact, tracks, source)
 
