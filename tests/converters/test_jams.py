@@ -246,7 +246,7 @@ def test_annotators_are_told_apart(path):
     annotations = [
         annotation("beat", [1]),
         annotation("chord", ["C:maj", "N"], "x"),
-        annotation("chord_harte", ["F"], data_source="Program"),
+        annotation("Chord_Harte ", ["F"], data_source="Program"),
         romans("C", "I", "x"),
         annotation("chord", ["G"], data_source="manual correction of an algorithm"),
     ]

@@ -62,7 +62,7 @@ def _groups(annotations: list[Json]) -> list[Group]:
     groups: defaultdict[tuple[str, int], Group] = defaultdict(dict)
     seen: Counter[tuple[str, str]] = Counter()
     for annotation in annotations:
-        if namespace := _NAMESPACES.get(annotation["namespace"]):
+        if namespace := _NAMESPACES.get(annotation["namespace"].strip().lower()):
             ours = _ours(annotation)
             author = f"#{ours.get('analysis')}" if ours else _author(annotation)
             groups[author, seen[author, namespace]][namespace] = annotation
@@ -107,7 +107,7 @@ def _analysis(group: Group, name: str, about: Json, path: Path) -> Analysis:
     ours = _ours(lead)
     source = f"{path}, annotator {name}" if name else str(path)
     tracks = {
-        namespace: _track(annotation, f"{source}, {namespace}")
+        namespace: _track(annotation["data"], f"{source}, {namespace}", roman=namespace == ROMAN)
         for namespace, annotation in group.items()
     }
     try:
@@ -148,11 +148,9 @@ def _restored(ours: Json, tracks: Tracks, source: str) -> Analysis:
     return with_edits(exact, tracks, source)
 
 
-def _track(annotation: Json, source: str) -> list[Segment]:
-    data = annotation["data"]
+def _track(data: Any, source: str, *, roman: bool) -> list[Segment]:
     if isinstance(data, Mapping):  # the dense layout has a list for each field
         data = [dict(zip(data, row, strict=True)) for row in zip(*data.values(), strict=True)]
-    roman = annotation["namespace"] == ROMAN
     segments = []
     for place, observation in enumerate(data, 1):
         try:
