@@ -349,3 +349,9 @@ def test_an_analysis_without_chords_has_no_fit(harmony):
     analysis = analysis_of([[harmony] if harmony else []] * 4)
     assert align(analysis, SCORE).labels == analysis.labels
     assert math.isnan(fit(analysis, SCORE))
+
+
+def test_a_slip_of_key_in_a_long_piece_is_named_and_kept():
+    bars = music(200)
+    slip = analysis_of(bars[:100] + transposed(bars[100:108], 5) + bars[108:])
+    assert corrected(slip, played(analysis_of(bars)), "in bars 101-108 only").labels == slip.labels

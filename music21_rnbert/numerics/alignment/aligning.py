@@ -51,8 +51,9 @@ def align(analysis: Analysis, notes: Notes) -> Analysis:
     """The analysis on the score's timeline, placed by bar and beat and checked against the notes.
 
     Where the two count their bars differently the labels are moved, with one `RnbertWarning`.
-    Raises `AlignmentError` if the labels, or a stretch of them, fit nowhere. For a performance
-    without beats the analysis must be in seconds, and stays so.
+    Raises `AlignmentError` if the labels, or a stretch of them, fit nowhere; a stretch that is a
+    slight part of a long piece is only named in the warning. For a performance without beats the
+    analysis must be in seconds, and stays so.
     """
     target = _score(notes)
     if notes.metred:
@@ -115,12 +116,14 @@ def _align(analysis: Analysis, target: _Target) -> Analysis:
         _refuse(analysis, target, f"{_extent(analysis)} {cause}")
     if found.misfit:
         _refuse(analysis, target, found.misfit.text)
-    if cause := verdict.poor_stretches(match, target.standard, target.timeline):
-        _refuse(analysis, target, cause)
-    if found.moves:
-        moves = verdict.listed([move.text for move in found.moves], "; ")
-        message = f"{_name(analysis)}: to fit {target.name}, {moves}"
-        warnings.warn(message, RnbertWarning, stacklevel=3)
+    poor = verdict.poor_stretches(match, target.standard, target.timeline)
+    if poor and not poor.slight:
+        _refuse(analysis, target, poor.text)
+    moves = verdict.listed([move.text for move in found.moves], "; ")
+    remarks = [f"to fit {target.name}, {moves}"] if moves else []
+    remarks += [poor.text] if poor else []
+    if remarks:
+        warnings.warn(f"{_name(analysis)}: {'; '.join(remarks)}", RnbertWarning, stacklevel=3)
     return found.analysis
 
 

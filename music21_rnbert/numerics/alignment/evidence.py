@@ -99,7 +99,7 @@ class Match:
         lengths = np.array([float(measure.metre.bar_length) for measure in timeline.measures])
         segments = Segments.cut(labels, starts)
         measures = np.maximum(np.searchsorted(starts, segments.edges[:-1], side="right") - 1, 0)
-        heard = sound.between(segments.edges) * segments.tones.any(axis=1)[:, None]
+        heard = sound.between(segments.edges) * segments.tones.max(axis=1, keepdims=True)
         amount = heard.sum(axis=1)
 
         def by_measure(values: Floats) -> Floats:

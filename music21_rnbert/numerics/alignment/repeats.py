@@ -37,8 +37,10 @@ def twins(
     inner = [gap for gap in gaps if gap.start > 0 and gap.stop < len(bars)]
     if not (gaps if open_ends else inner):
         return []
-    edges = np.array([(bar.start, bar.end) for bar in bars], dtype=float)
-    notes = sound.between(np.linspace(*edges.T, _PARTS_OF_A_BAR + 1, axis=1)).reshape(len(bars), -1)
+    start, end = np.array([(bar.start, bar.end) for bar in bars], dtype=float).T
+    notes = sound.between(np.linspace(start, end, _PARTS_OF_A_BAR + 1, axis=1)).reshape(
+        len(bars), -1
+    )
     _, kinds = np.unique(np.rint(notes * 1000).astype(int), axis=0, return_inverse=True)
     originals = np.where(covered, kinds, -1)
     found = {gap: _twins_of(gap, originals, kinds) for gap in gaps}

@@ -7,6 +7,7 @@ the written order and numbers. All prices are in bars' worth of fit.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -76,7 +77,7 @@ def find_route(
     ]
     best = _Graph(target, sound, prices, Scaling.QUARTERS).route(items)
     metres = {(each.bar.metre, each.slot.metre) for each in best.placements if each.slot}
-    tried = {(1,) * len(metres)}
+    tried = {(Fraction(1),) * len(metres)}
     for scaling in (Scaling.BARS, Scaling.BEATS):
         factors = tuple(scaling.factor(*pair) for pair in metres)
         if factors not in tried:

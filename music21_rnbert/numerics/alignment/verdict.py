@@ -19,6 +19,8 @@ KEY_MARGIN = 0.15
 # How far, in bars' worth of fit, a few wrong chords can take a piece below what is expected.
 PIECE_ALLOWANCE = 0.4
 FEW_CHORDS = 5
+# Poor stretches in less of a piece than this are the analyst's slips; the rest shows where it lies.
+SLIGHT_PART = 0.05
 
 
 class Standard(NamedTuple):
@@ -29,6 +31,13 @@ class Standard(NamedTuple):
 
     skill: float
     stretch_allowance: float
+
+
+class Stretches(NamedTuple):
+    """Bars whose labels do not fit, in words, and whether they are a slight part of the piece."""
+
+    text: str
+    slight: bool
 
 
 AGAINST_NOTES = Standard(skill=0.35, stretch_allowance=2.0)
@@ -68,7 +77,7 @@ def other_piece(match: Match, standard: Standard, price: float | None = None) ->
     )
 
 
-def poor_stretches(match: Match, standard: Standard, timeline: Timeline) -> str | None:
+def poor_stretches(match: Match, standard: Standard, timeline: Timeline) -> Stretches | None:
     """Name the stretches whose labels do not fit, if there are any."""
     heard = match.weight > SILENCE
     usual = np.median(match.share[heard] / match.ceiling[heard]) if heard.any() else 0
@@ -86,10 +95,11 @@ def poor_stretches(match: Match, standard: Standard, timeline: Timeline) -> str 
     where = listed([bar_range(timeline.measures[bars]) for bars in stretches], ", ")
     rows = np.r_[tuple(stretches)]
     share = np.average(match.share[rows], weights=match.weight[rows])
-    return (
+    text = (
         f"in {where} only {share:.0%} of the notes lie in its chords, and no shift of "
         "the bars mends that; check the keys and bar numbers there"
     )
+    return Stretches(text, match.weight[rows].sum() < SLIGHT_PART * match.weight.sum())
 
 
 def bar_range(measures: Sequence[Measure]) -> str:
