@@ -1,0 +1,60 @@
+"""Place an analysis on its score, with bars that are out of step as findings, and proofread it."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AlignmentError
+from music21_rnbert.core.timeline import Timeline
+from music21_rnbert.evaluation.proofreading.findings import Finding, Proofreading
+from music21_rnbert.evaluation.proofreading.labels import THRESHOLD, find_slips
+from music21_rnbert.numerics.alignment import by_number, survey
+from music21_rnbert.numerics.alignment.changes import Move
+from music21_rnbert.numerics.prediction import Prediction
+
+# An analysis that seems to be of another piece may only be in the wrong key. It is, if naming the
+# right keys leaves no more findings than this for each label, or one for each key.
+MOST_SLIPS = 0.25
+
+
+def proofread(
+    analysis: Analysis, prediction: Prediction, threshold: float = THRESHOLD
+) -> Proofreading:
+    """Raises `AlignmentError` only if the analysis is of another piece."""
+    notes = prediction.slices.notes
+    found = survey(analysis, notes)
+    placed = found.analysis
+    findings = [_out_of_step(move, placed, notes.timeline) for move in found.moves]
+    findings += find_slips(placed.labels, prediction)
+
+    # Labels in the wrong key fit the notes as badly as misplaced ones, and may have been moved.
+    if found.moves or found.other_piece:
+        unmoved = by_number(analysis, notes)
+        slips = find_slips(unmoved.labels, prediction)
+        allowed = max(MOST_SLIPS * len(unmoved), len(unmoved.key_changes))
+        if found.other_piece and (len(slips) > allowed or not _under_keys(slips)):
+            name = analysis.source or "the analysis"
+            raise AlignmentError(f"{name} does not fit the score: {found.other_piece}")
+        is_simpler = len(slips) < len(findings) and _under_keys(slips) > _under_keys(findings)
+        if found.other_piece or is_simpler:
+            placed, findings = unmoved, slips
+
+    if threshold != THRESHOLD:
+        findings = [each for each in findings if each.kind == "bars"]
+        findings += find_slips(placed.labels, prediction, threshold)
+    return Proofreading(tuple(sorted(findings, key=lambda each: each.position[1:])), placed)
+
+
+def _under_keys(findings: Sequence[Finding]) -> int:
+    return sum(len(finding.labels) for finding in findings if finding.kind == "key")
+
+
+def _out_of_step(move: Move, placed: Analysis, timeline: Timeline) -> Finding:
+    following = bisect_right(placed.labels, move.start, key=lambda label: label.end)
+    line = placed[min(following, len(placed) - 1)].line if placed else None
+    start = move.start if move.start < timeline.end else timeline.measures[-1].start
+    message = (
+        f"the bars are out of step with the score; to fit it, the check {move.text}; "
+        "compare the bar numbers, repeats and time signatures here"
+    )
+    return Finding("bars", timeline.locate(start), message, line=line)

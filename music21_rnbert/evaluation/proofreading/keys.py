@@ -1,0 +1,107 @@
+"""Find passages whose figures belong to another key than the one that they stand in.
+
+The test is whether the same figures, read in another key, fit the notes. An analyst who writes
+V/V where the model would modulate has chords that fit as they are, and is left in peace.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from music21_rnbert.adapters.roman_figures import parse_figure
+from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.harmony import KEY_COUNT, Harmony, Key
+from music21_rnbert.core.notes import Floats, Ints
+from music21_rnbert.evaluation.proofreading.chords import (
+    WRITING_ODDS,
+    chord_number,
+    relations,
+    transposed,
+)
+from music21_rnbert.evaluation.proofreading.evidence import Evidence
+from music21_rnbert.numerics.viterbi import sticky_viterbi
+
+# All in log-odds, and chosen on the validation set.
+CHANGE_COST = 4.0  # for each key indication that must be supplied
+LABEL_COST = 0.1  # for each label that is read in another key, so that ties go to the analyst
+KEY_WEIGHT = 0.2  # times the model's log-probability of the key
+_LEAST_CHORD = 1e-3  # no one label counts for much
+_LEAST_KEY = 1e-3
+_KEYS_ON_C = (Key(0), Key(0, minor=True))
+
+
+class Passage(NamedTuple):
+    """Rows of `Evidence.labels` that read better in `key`."""
+
+    rows: range
+    key: Key
+    probability: float
+
+
+def find_passages(evidence: Evidence) -> list[Passage]:
+    """Each passage has two labels or more; one alone is a wrong chord."""
+    written = [label.key and label.key.index for label in evidence.labels]
+    by_chords = _figure_scores(evidence)
+    by_model = KEY_WEIGHT * np.log(evidence.key_shares + _LEAST_KEY)
+    found = []
+    for key, rows in _runs(written):
+        if key is None:
+            continue
+        # Minor chords in a major key may be mixture: only the chords can tell the mode.
+        votes, parallel = by_model[rows], [key % 12, key % 12 + 12]
+        votes[:, parallel] = votes[:, parallel].max(axis=1, keepdims=True)
+        scores, is_other = by_chords[rows] + votes, np.arange(KEY_COUNT) != key
+        gains = scores - scores[:, [key]] - LABEL_COST * is_other
+        opening = -CHANGE_COST * is_other
+        path = sticky_viterbi(np.vstack([opening, gains]), np.full(len(rows) + 1, CHANGE_COST))[1:]
+        for other, run in _runs(path.tolist()):
+            if other != key and len(run) > 1:
+                cost = CHANGE_COST * (1 + (run.stop < len(rows) and path[run.stop] == key))
+                odds = gains[run, other].sum() - cost
+                found.append((rows[run.start : run.stop], other, float(expit(odds))))
+    keys = evidence.key_shares.argmax(axis=1)
+    for rows, other, _ in found:
+        keys[rows] = other
+    spelled = evidence.spell(keys.tolist())
+    return [Passage(rows, spelled[rows.start], probability) for rows, _, probability in found]
+
+
+def read_in(harmony: Harmony, key: Key) -> Harmony:
+    """What a harmony's figure would mean in another key."""
+    assert harmony.key
+    if key.minor == harmony.key.minor:
+        return harmony.transposed(key.tonic - harmony.key.tonic)
+    try:
+        return parse_figure(write_figure(harmony), key)
+    except FormatError:  # altered tones may make no chord in the other mode
+        return harmony.transposed(key.tonic - harmony.key.tonic)
+
+
+def _figure_scores(evidence: Evidence) -> Floats:
+    """(labels, 24): the log-likelihood of each label's figure in each key."""
+    meant = softmax(evidence.hear(evidence.key_shares.argmax(axis=1).tolist()).scores, axis=1)
+    chords = np.array([_in_every_key(label.harmony) for label in evidence.labels])
+    odds = np.exp(WRITING_ODDS)
+    likelihood = np.stack([(meant * odds[relations()[each]]).sum(axis=1) for each in chords.T], 1)
+    return np.log(likelihood + _LEAST_CHORD)
+
+
+@lru_cache(maxsize=1 << 12)
+def _in_every_key(harmony: Harmony) -> Ints:
+    """The figure's place in `CHORDS`, by `Key.index`. A chord symbol is the same in all."""
+    readings = [read_in(harmony, key) if harmony.key else harmony for key in _KEYS_ON_C]
+    in_c = np.repeat([chord_number(each.chord) for each in readings if each.chord], 12)
+    return transposed(in_c, np.arange(KEY_COUNT) if harmony.key else 0)
+
+
+def _runs(keys: Sequence[int | None]) -> Iterator[tuple[int | None, range]]:
+    start = 0
+    for key, run in groupby(keys):
+        stop = start + len(list(run))
+        yield key, range(start, stop)
+        start = stop

@@ -1,0 +1,70 @@
+"""Proofread a person's analysis against its score."""
+
+from os import PathLike
+
+from music21 import stream
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import AnalysisError, OptionError, ScoreError
+from music21_rnbert.evaluation.proofreading import Proofreading, proofread
+from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
+from music21_rnbert.pipeline.annotate import analyses_in
+from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
+from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
+
+
+def check(
+    score: ScoreSource,
+    analysis: Analysis | PathName | stream.Stream | None = None,
+    *,
+    annotator: str | None = None,
+    threshold: float = THRESHOLD,
+    model: ModelChoice = DEFAULT_MODEL,
+    device: str = "auto",
+    beats: PathName | None = None,
+) -> Proofreading:
+    """List the probable slips in an analysis, and change nothing.
+
+    Without `analysis`, the numerals that stand in the score are checked. `annotator` picks one
+    analysis of several. A slip is listed if its probability reaches `threshold`.
+    """
+    if not (isinstance(threshold, int | float) and 0 < threshold <= 1):
+        raise OptionError(f"the threshold is {threshold!r}; expected a probability above 0, as 0.5")
+    if analysis is None and not isinstance(score, stream.Stream):
+        raise OptionError("give the analysis to check, or a music21 stream that holds its numerals")
+    chosen = _one(_candidates(score if analysis is None else analysis), annotator)
+    notes = load_score(score, beats)
+    if not notes.metred:
+        with naming(score):
+            raise ScoreError("a performance has no bars to check by; give its beat file")
+    [prediction] = load_model(model, device).predict([notes])
+    return proofread(chosen, prediction, threshold)
+
+
+def _candidates(source: object) -> list[Analysis]:
+    if isinstance(source, Analysis):
+        return [source]
+    if isinstance(source, stream.Stream):
+        return analyses_in(source)
+    if isinstance(source, str | PathLike):
+        return read_all(source)
+    raise OptionError(
+        f"expected an Analysis, a path or a music21 stream to check, got {type(source).__name__}"
+    )
+
+
+def _one(analyses: list[Analysis], annotator: str | None) -> Analysis:
+    """A person's analysis comes before the model's draft, which they may have edited."""
+    if annotator is not None:
+        analyses = by_annotator(analyses, annotator)
+    analyses = [each for each in analyses if not each.annotator.automatic] or analyses
+    name = analyses[0].source or "the analysis"
+    if len(analyses) > 1:
+        raise OptionError(
+            f"{name} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
+            "choose one with --annotator (in Python, annotator=)"
+        )
+    if not any(label.chord for label in analyses[0]):
+        raise AnalysisError(f"{name} has no chords to check")
+    return analyses[0]
