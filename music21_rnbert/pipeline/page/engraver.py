@@ -1,0 +1,94 @@
+"""Calls to Verovio."""
+
+import json
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from music21_rnbert.core.errors import RnbertError, ScoreError
+
+# Lengths on the page are in the units of Verovio's SVG, 180 to a staff space.
+PAGE_WIDTH = 24_000
+LEFT_MARGIN = 1_900
+_MEI_NAMESPACE = "http://www.music-encoding.org/ns/mei"
+_READING = {"breaks": "none", "expandNever": True, "mdivAll": True, "outputFormatRaw": True}
+_LAYOUT = {
+    **_READING,
+    "inputFrom": "mei",
+    "breaks": "auto",
+    "systemMaxPerPage": 1,
+    "adjustPageHeight": True,
+    "pageHeight": 60_000,
+    "pageWidth": PAGE_WIDTH // 10,
+    "pageMarginLeft": LEFT_MARGIN // 10,
+    "pageMarginRight": 10,
+    "pageMarginTop": 10,
+    "pageMarginBottom": 10,
+    "minLastJustification": 0.5,
+    "header": "none",
+    "footer": "none",
+    "harmDist": 0.5,
+    "topMarginHarm": 0,
+    "bottomMarginHarm": 0,
+    "smuflTextFont": "none",
+    "svgFormatRaw": True,
+    "svgRemoveXlink": True,
+}
+
+
+def verovio_folder() -> Path:
+    spec = find_spec("verovio")
+    if spec is None or spec.origin is None:
+        raise RnbertError(
+            "the report needs Verovio, which is not installed; "
+            "run: pip install 'music21-rnbert[report]'"
+        )
+    return Path(spec.origin).parent
+
+
+def music_font() -> str:
+    """The CSS that embeds the font of musical signs within text, as in a metronome mark."""
+    return (verovio_folder() / "data" / "Leipzig.css").read_text(encoding="utf-8")
+
+
+def to_mei(notation: str, kind: str) -> Element:
+    """`kind` is Verovio's name for the format."""
+    return _run(notation, "mei", {**_READING, "inputFrom": kind})[0]
+
+
+def to_systems(mei: Element) -> list[Element]:
+    """One SVG for each system."""
+    mei.set("xmlns", _MEI_NAMESPACE)
+    return _run(ElementTree.tostring(mei, encoding="unicode"), "svg", _LAYOUT)
+
+
+def without_namespaces(root: Element) -> Element:
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def _run(data: str, to: str, options: dict[str, Any]) -> list[Element]:
+    program = Path(__file__).with_name("verovio_process.py")
+    with TemporaryDirectory() as folder:
+        answer = Path(folder, "answer.json")
+        done = subprocess.run(
+            [sys.executable, "-P", program, answer],
+            input=json.dumps({"data": data, "to": to, "options": options}).encode(),
+            capture_output=True,
+            check=False,
+        )
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            reason = said if done.returncode == 1 else "it crashed"
+            raise ScoreError(f"Verovio cannot engrave this score ({reason})")
+        texts = json.loads(answer.read_bytes())
+    try:
+        return [without_namespaces(ElementTree.fromstring(text)) for text in texts]
+    except ElementTree.ParseError as error:
+        raise ScoreError(f"Verovio cannot engrave this score ({error})") from error

@@ -1,0 +1,164 @@
+"""One page that shows a score with its analyses."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from music21 import stream
+
+from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.annotate.extract import extract_analyses
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError, ScoreError
+from music21_rnbert.core.files import write_text
+from music21_rnbert.core.notes import Notes
+from music21_rnbert.numerics.alignment import align
+from music21_rnbert.pipeline.analyze import analyze_pieces
+from music21_rnbert.pipeline.annotate import analyses_in
+from music21_rnbert.pipeline.convert import read_all
+from music21_rnbert.pipeline.jobs import check_output
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.page.document import page_html
+from music21_rnbert.pipeline.page.engraver import verovio_folder
+from music21_rnbert.pipeline.page.markup import tag
+from music21_rnbert.pipeline.page.notation import notation_of
+from music21_rnbert.pipeline.page.rows import has_confidence
+from music21_rnbert.pipeline.pins import Pins, as_list
+from music21_rnbert.pipeline.scores import (
+    PathName,
+    ScoreSource,
+    is_midi,
+    naming,
+    open_stream,
+    pieces_of,
+    read_pieces,
+    score_path,
+)
+
+AnalysisSource = PathName | Analysis | stream.Stream
+_PAGE_SUFFIXES = (".html", ".htm")
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A self-contained page, which a notebook shows as it is."""
+
+    title: str
+    html: str
+
+    def write(self, path: PathName, overwrite: bool = False) -> Path:
+        path = Path(path).expanduser()
+        _check_suffix(path)
+        write_text(path, self.html, overwrite=overwrite)
+        return path
+
+    def __repr__(self) -> str:
+        return f"<Report: {self.title}>"
+
+    def _repr_html_(self) -> str:
+        frame = tag(
+            "iframe",
+            srcdoc=self.html,
+            sandbox="allow-scripts",
+            title=self.title,
+            style="width:100%;height:100%;border:0",
+        )
+        return str(tag("div", frame, style="height:680px;resize:vertical;overflow:hidden"))
+
+
+def report(
+    score: ScoreSource,
+    *analyses: AnalysisSource | Sequence[AnalysisSource],
+    model: ModelChoice | None = DEFAULT_MODEL,
+    device: str = "auto",
+    style: str | None = None,
+    grain: str = "normal",
+    pins: Pins = (),
+) -> Report:
+    """Engrave a score with a row of numerals for each analysis and for the model; change nothing.
+
+    Numerals that stand in a stream count as analyses. `model=None` leaves the model out. Where a
+    model's analysis is among the others, the model runs only if one of its options is given.
+    """
+    steered = style is not None or grain != "normal" or bool(as_list(pins))
+    if model is None and steered:
+        raise OptionError("pins, style and grain steer the model, and the model is left out")
+    verovio_folder()
+    layout, notes = _one_piece(score)
+    given = [align(each, notes) for each in _gather(analyses)]
+    rows = [*given, *(each for each in extract_analyses(layout) if not _is_among(each, given))]
+    has_draft = any(each.annotator.automatic and has_confidence(each) for each in rows)
+    runs_model = model is not None and (steered or model != DEFAULT_MODEL or not has_draft)
+    if not (rows or runs_model):
+        raise OptionError("there is nothing to show: give an analysis, or let the model make one")
+
+    path = None if isinstance(score, stream.Stream) else score_path(score)
+    with naming(score):
+        notation = notation_of(layout, path)
+    if runs_model:
+        rows += analyze_pieces(
+            [(layout, notes)], model=model, device=device, style=style, grain=grain, pins=pins
+        )
+    rows.sort(key=lambda each: each.annotator.automatic)
+    titles = (notes.title, *(each.title for each in rows), path and path.stem, "Untitled")
+    title = next(each for each in titles if each)
+    composer = next((each.composer for each in (notes, *rows) if each.composer), "")
+    with naming(score):
+        return Report(title, page_html(notation, layout, rows, title=title, composer=composer))
+
+
+def report_file(
+    score: Path, analyses: Sequence[Path], output: Path, *, overwrite: bool, **options: Any
+) -> None:
+    """Checks the output before the work is done."""
+    _check_suffix(output)
+    check_output(output, overwrite, [score, *analyses])
+    report(score, *analyses, **options).write(output, overwrite)
+
+
+def _check_suffix(path: Path) -> None:
+    if path.suffix.lower() not in _PAGE_SUFFIXES:
+        raise OptionError(f"{path}: a report is a web page; expected a name that ends in .html")
+
+
+def _one_piece(score: ScoreSource) -> tuple[Layout, Notes]:
+    if is_midi(score):
+        raise ScoreError(
+            f"{score}: MIDI has no notation to engrave; import the file into a notation program "
+            "and give its MusicXML"
+        )
+    music = open_stream(score)
+    with naming(score):
+        if (count := len(pieces_of(music))) > 1:
+            raise ScoreError(
+                f"the score holds {count} pieces, and a report shows one; save it as a file of its "
+                "own or, in Python, take it from the Opus's .scores"
+            )
+        return read_pieces(music)[0]
+
+
+def _gather(sources: Sequence[object]) -> Iterator[Analysis]:
+    for source in sources:
+        if isinstance(source, Analysis):
+            yield source
+        elif isinstance(source, stream.Stream):
+            yield from analyses_in(source)
+        elif isinstance(source, str | PathLike):
+            yield from read_all(source)
+        elif isinstance(source, list | tuple):
+            yield from _gather(source)
+        else:
+            raise OptionError(
+                f"an analysis is a path, an Analysis or a stream, got {type(source).__name__}"
+            )
+
+
+def _is_among(analysis: Analysis, others: Sequence[Analysis]) -> bool:
+    """An analysis that was put into the score and is also given takes one row."""
+
+    def content(each: Analysis) -> object:
+        return each.annotator, [(label.start, label.harmony) for label in each]
+
+    return content(analysis) in map(content, others)
