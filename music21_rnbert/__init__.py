@@ -25,27 +25,31 @@ if TYPE_CHECKING:
     from music21_rnbert.pipeline.analyze import analyze
     from music21_rnbert.pipeline.annotate import analyses_in, insert
     from music21_rnbert.pipeline.benchmark import benchmark
+    from music21_rnbert.pipeline.check import check
     from music21_rnbert.pipeline.convert import read, read_all, write
     from music21_rnbert.pipeline.evaluate import evaluate
     from music21_rnbert.pipeline.models import load_model
+    from music21_rnbert.pipeline.report import report
 
 # Imported on first use, to keep `import music21_rnbert` quick.
 _HOMES = {
     "Format": "converters.base",
     "ModelSource": "model.base",
     "Rule": "evaluation.rules",
+    "agreement": "pipeline.agreement",
     "analyses_in": "pipeline.annotate",
     "analyze": "pipeline.analyze",
-    "agreement": "pipeline.agreement",
     "benchmark": "pipeline.benchmark",
+    "check": "pipeline.check",
     "evaluate": "pipeline.evaluate",
-    "write_report": "pipeline.agreement_files",
     "hookimpl": "hookspecs",
     "insert": "pipeline.annotate",
     "load_model": "pipeline.models",
     "read": "pipeline.convert",
     "read_all": "pipeline.convert",
+    "report": "pipeline.report",
     "write": "pipeline.convert",
+    "write_report": "pipeline.agreement_files",
 }
 
 __all__ = [
@@ -67,12 +71,14 @@ __all__ = [
     "analyses_in",
     "analyze",
     "benchmark",
+    "check",
     "evaluate",
     "hookimpl",
     "insert",
     "load_model",
     "read",
     "read_all",
+    "report",
     "write",
     "write_report",
 ]

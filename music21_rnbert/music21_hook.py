@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from copy import deepcopy
 from functools import wraps
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -18,7 +19,11 @@ from music21_rnbert.annotate.elements import Numeral
 from music21_rnbert.annotate.insert import find_inserted, place_under_staff, remove
 from music21_rnbert.core.errors import OptionError
 
-METHOD = "rnbert"
+METHODS = {
+    "rnbert": ("annotate", "analyze_stream"),
+    "rnbert.check": ("check", "check"),
+    "rnbert.report": ("report", "report"),
+}
 
 
 def install() -> None:
@@ -45,12 +50,13 @@ def _wrap(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
 
 def _analyze(original: Any, streamObj: stream.Stream, method: str, **options: Any) -> Any:
     """music21 has no registry of analysis methods."""
-    if method != METHOD:
+    if method not in METHODS:
         return original(streamObj, method, **options)
-    from music21_rnbert.pipeline.annotate import analyze_stream
-
-    _check_options(options, list(inspect.signature(analyze_stream).parameters)[1:])
-    return analyze_stream(streamObj, **options)
+    module, name = METHODS[method]
+    job = getattr(import_module(f"music21_rnbert.pipeline.{module}"), name)
+    _check_options(options, list(inspect.signature(job).parameters)[1:])
+    several = options.pop("analyses", ())
+    return job(streamObj, *(several if isinstance(several, list | tuple) else [several]), **options)
 
 
 def _check_options(options: dict[str, Any], known: list[str]) -> None:

@@ -218,3 +218,14 @@ def test_other_peoples_numerals_are_exported_as_before():
 def test_import_loads_neither_torch_nor_jams():
     code = "import sys, music21_rnbert; print({'torch', 'jams', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_suspension_in_the_bass_is_the_numerals_bass(tmp_path):
+    part = part_of("C3 G3 C4 E4", "A#2 G3 D4", "C3 G3 C4 E4")
+    (tmp_path / "mine.rntxt").write_text("m1 C: I\nm2 V6[no3][add#2]\nm3 I\n")
+    music21_rnbert.insert(music21_rnbert.read(tmp_path / "mine.rntxt"), part)
+    numeral = part[roman.RomanNumeral][1]
+    assert (numeral.bass().name, {each.name for each in numeral.pitches}) == (
+        "A#",
+        {"A#", "G", "D"},
+    )

@@ -11,7 +11,7 @@ from music21 import base, key, stream, style
 
 from music21_rnbert.adapters.streams import Layout, Staff
 from music21_rnbert.adapters.streams.sounding import Sounding
-from music21_rnbert.adapters.streams.values import to_music21_key
+from music21_rnbert.adapters.streams.values import music21_name, to_music21_key
 from music21_rnbert.annotate.elements import (
     GROUP,
     ROMANTEXT_MINOR,
@@ -144,6 +144,9 @@ def _elements(origin: Origin, starts_key: bool, music21_key: Any) -> list[base.M
 
 def _numeral(harmony: Harmony, music21_key: Any) -> Numeral:
     numeral = Numeral(write_figure(harmony), music21_key(harmony.key), **ROMANTEXT_MINOR)
+    if harmony.chord and harmony.chord.other_bass:
+        # music21 finds the wrong bass where a suspension replaces it from below.
+        numeral.bass(music21_name(harmony.chord.bass) + "3", allow_add=True)
     numeral.writeAsChord = False
     numeral.quarterLength = 0
     return numeral

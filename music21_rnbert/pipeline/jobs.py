@@ -53,6 +53,8 @@ def analyze_file(
     pieces = load_scores(score, beats)
     paths = _output_paths(output, len(pieces), overwrite) if output else []
     analyses = analyze_pieces([(None, notes) for notes in pieces], **options)
+    if not (output or format or pieces[0].metred):
+        return f"{analyses[0]}\n"  # RomanText needs bars
     texts = [to_text(analysis, chosen, variants=variants) for analysis in analyses]
     for text, path in zip(texts, paths, strict=False):
         write_text(path, text, overwrite=overwrite)
@@ -93,7 +95,7 @@ def _wants_musicxml(output: Path, format: str | None) -> bool:
 
 
 def _open_for_labelling(score: Path, output: Path, overwrite: bool) -> stream.Stream:
-    _check_output(output, overwrite, [score])
+    check_output(output, overwrite, [score])
     if is_midi(score):
         raise OptionError(
             f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
@@ -107,11 +109,11 @@ def _checked_format(
 ) -> Format:
     if output is None:
         return find_format(None, name or "romantext", "write")
-    _check_output(output, overwrite, sources)
+    check_output(output, overwrite, sources)
     return find_format(output, name, "write")
 
 
-def _check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) -> None:
+def check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) -> None:
     if output.exists() and any(
         each and each.exists() and output.samefile(each) for each in sources
     ):

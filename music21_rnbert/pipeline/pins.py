@@ -46,7 +46,8 @@ def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
     path = Path(pin).expanduser()
     if not path.is_file():
         raise OptionError(
-            f"the pin {str(pin)!r} is no file; expected a file, or text such as 'm5-8 G:' or 'm6 b3 V7'"
+            f"the pin {str(pin)!r} is no file; expected a file, or text such "
+            "as 'm5-8 G:' or 'm6 b3 V7'"
         )
     if find_format(path, None, "read").name == "romantext":
         return read_pins(read_text(path), notes.timeline, str(path))

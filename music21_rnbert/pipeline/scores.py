@@ -23,7 +23,9 @@ def is_score_file(path: Path) -> bool:
 
 
 def is_midi(source: ScoreSource) -> bool:
-    return not isinstance(source, stream.Stream) and _path(source).suffix.lower() in MIDI_SUFFIXES
+    return (
+        not isinstance(source, stream.Stream) and score_path(source).suffix.lower() in MIDI_SUFFIXES
+    )
 
 
 def open_stream(source: ScoreSource) -> stream.Stream:
@@ -31,7 +33,7 @@ def open_stream(source: ScoreSource) -> stream.Stream:
     if isinstance(source, stream.Stream):
         return source
     with naming(source):
-        return parse_notation(_path(source))
+        return parse_notation(score_path(source))
 
 
 def pieces_of(music: stream.Stream) -> list[stream.Stream]:
@@ -54,7 +56,7 @@ def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Note
     if is_midi(source):
         from music21_rnbert.adapters.midi import read_midi
 
-        return [read_midi(_path(source), None if beats is None else Path(beats))]
+        return [read_midi(score_path(source), None if beats is None else Path(beats))]
     if beats is not None:
         raise OptionError("a beat file goes with a MIDI file; notation has its own beats")
     music = open_stream(source)
@@ -85,7 +87,7 @@ def _prefixed(prefix: str) -> Iterator[None]:
         raise
 
 
-def _path(source: object) -> Path:
+def score_path(source: object) -> Path:
     if not isinstance(source, str | PathLike):
         raise ScoreError(f"expected a path or a music21 stream, got {type(source).__name__}")
     path = Path(source).expanduser()

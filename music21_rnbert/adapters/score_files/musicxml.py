@@ -15,10 +15,15 @@ from music21_rnbert.core.limits import MAX_SCORE_BYTES
 _MUSIC = ("note", "backup", "forward")
 
 
-def parse(path: Path) -> stream.Score:
+def read_root(path: Path) -> Element:
     root = _read_archive(path) if is_zipfile(path) else ElementTree.parse(path).getroot()
     if root.tag != "score-partwise":
         raise ScoreError(f"the file holds <{root.tag}>; expected MusicXML's <score-partwise>")
+    return root
+
+
+def parse(path: Path) -> stream.Score:
+    root = read_root(path)
     for part in root.iterfind("part"):
         measures = part.findall("measure")
         _write_out_repeated_measures(measures)

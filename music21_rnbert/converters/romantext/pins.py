@@ -122,7 +122,7 @@ class _PinReader:
 
 
 def _joined(chords: list[Hold], timeline: Timeline) -> Iterator[Hold]:
-    """A chord lasts until the next one if that comes by the next downbeat; else the notes decide."""
+    """A chord lasts until the next if that comes by the next downbeat; else the notes decide."""
     ordered = sorted(chords, key=lambda hold: hold.start)
     for hold, following in zip_longest(ordered, ordered[1:]):
         bar_end = timeline.bars[timeline.locate(hold.start).measure.name][-1].end

@@ -21,7 +21,8 @@ from music21_rnbert.numerics.prediction import CADENCES, Calibration, Prediction
 
 # A change of chord costs the log-odds against one there, and a change of key this much more.
 KEY_CHANGE_COST = 2.0
-CALIBRATION = Calibration()
+# Fitted on the `valid` split by evaluation/study_assistant.py.
+CALIBRATION = Calibration(bias=-0.33, cadences={"PAC": 0.4, "HC": 0.3}, phrase_end=0.4)
 _HEAD_ROWS = 1024
 
 

@@ -57,7 +57,7 @@ class Decoder:
         return find_marks(self.prediction)
 
     def _completed(self, holds: Sequence[Hold], grain: Grain) -> list[Hold]:
-        """Give chords the key and the end that they lack, as the analysis has them without those chords."""
+        """Give chords any key and end that they lack, from the analysis as it is without them."""
         slices = self.prediction.slices
         rows = Rows(
             slices,

@@ -11,7 +11,7 @@ from music21_rnbert.numerics.decoding.holds import FREE, Rows
 from music21_rnbert.numerics.slicing import Slices
 
 # Slices alike on each side, and the share of a slice's probability that its twin's pin then takes.
-TRUST = ((1, 0.5), (3, 0.8), (8, 0.9))
+TRUST = ((1, 0.6), (2, 0.9), (4, 0.98))
 
 
 class Echo(NamedTuple):
@@ -50,7 +50,7 @@ class Repeats:
     def echo(self, rows: Rows, holds: Ints) -> Echo:
         """`holds` marks the rows that may be echoed. The most alike wins, then the latest."""
         source, trust = np.zeros(len(rows), dtype=np.int64), np.zeros(len(rows))
-        pinned = np.flatnonzero(holds != FREE)
+        pinned = np.flatnonzero((holds != FREE) & rows.is_slice)
         if not len(pinned):
             return Echo(source, source, trust)
         for groups, (_, share) in zip(self._groups, TRUST, strict=True):

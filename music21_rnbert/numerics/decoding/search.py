@@ -16,7 +16,7 @@ from music21_rnbert.numerics.viterbi import lattice_viterbi, sticky_viterbi
 
 
 class Grain(NamedTuple):
-    """A scale on the model's own costs, then extra costs: per chord, per key and per applied slice."""
+    """A scale on the model's costs, then extra costs: per chord, per key and per applied slice."""
 
     scale: float = 1.0
     chord: float = 0.0
@@ -141,7 +141,7 @@ class Search:
     def _with_pins(
         self, rows: Rows, key: Ints, numeral: Ints, keys: Ints, numerals: Ints, chances: Floats
     ) -> tuple[Ints, Ints, Floats]:
-        """Add one candidate: the row's own pinned chord, or that of the passage which it repeats."""
+        """Add one candidate: the row's pinned chord, or that of the passage which it repeats."""
         held = numeral != FREE
         if not held.any():
             return keys, numerals, chances

@@ -1,0 +1,283 @@
+"""How far the model's confidence, cadences and corrections can be relied on.
+
+    python evaluation/study_assistant.py CORPUS --set test
+    python evaluation/study_assistant.py CORPUS --set valid --fit
+
+With --fit it also prints the calibration and thresholds that suit the set.
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit, logit
+
+from music21_rnbert import Analysis, Annotator, Harmony, Label, load_model
+from music21_rnbert.adapters.corpus import Corpus
+from music21_rnbert.core.harmony import KEY_COUNT, Key
+from music21_rnbert.core.notes import to_ticks
+from music21_rnbert.evaluation.rules import RULES
+from music21_rnbert.numerics.decoding import Decoder, Hold
+from music21_rnbert.numerics.decoding.cadences import find_marks
+from music21_rnbert.numerics.prediction import CADENCES, Calibration
+
+NUMERAL = next(rule for rule in RULES if rule.name == "numeral").feature
+TARGET_ACCURACY = 0.9
+PHRASE_END = "phrase end"
+_CLASSES: dict[object, int] = {}
+
+
+def class_of(harmony: Harmony) -> int:
+    return _CLASSES.setdefault(NUMERAL(harmony), len(_CLASSES))
+
+
+@dataclass
+class Piece:
+    """A reference analysis on the model's slices. `weight` is 0 where it has no label."""
+
+    decoder: Decoder
+    reference: Analysis
+    label: np.ndarray
+    truth: np.ndarray
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, decoder: Decoder, reference: Analysis) -> "Piece":
+        slices = decoder.prediction.slices
+        times = slices.exact_start
+        label = labels_at(reference, times)
+        ends = np.array([to_ticks(each.end) for each in reference])
+        truth = np.array([class_of(each.harmony) for each in reference])[label]
+        return cls(
+            decoder, reference, label, truth, slices.length * ((label >= 0) & (times < ends[label]))
+        )
+
+
+def labels_at(analysis: Analysis, ticks: np.ndarray) -> np.ndarray:
+    return np.searchsorted([to_ticks(label.start) for label in analysis], ticks, "right") - 1
+
+
+def load_pieces(corpus: Corpus, subset: str, model_name: str) -> list[Piece]:
+    entries = corpus.select(subset)
+    scores = list(dict.fromkeys(entry.score for entry in entries))
+    predictions = load_model(model_name).predict(map(corpus.notes, scores))
+    decoders = dict(zip(scores, map(Decoder, predictions), strict=True))
+    return [Piece.of(decoders[entry.score], corpus.analysis(entry)) for entry in entries]
+
+
+# Confidence
+
+
+def judged_labels(pieces: list[Piece]) -> np.ndarray:
+    """For each model label: confidence, time, the share right, and the share in its top three."""
+    rows = []
+    for piece in pieces:
+        estimate = piece.decoder.decode(Annotator())
+        at = labels_at(estimate, piece.decoder.prediction.slices.exact_start)
+        top = np.full((len(estimate), 3), -1)
+        for row, label in zip(top, estimate, strict=True):
+            readings = [label.harmony, *(each.harmony for each in label.alternatives[:2])]
+            row[: len(readings)] = list(map(class_of, readings))
+        hits = top[at] == piece.truth[:, None]
+        time, right, near = (
+            np.bincount(at, piece.weight * hit, len(estimate))
+            for hit in (1, hits[:, 0], hits.any(1))
+        )
+        rows += [
+            (label.confidence, t, r / t, n / t)
+            for label, t, r, n in zip(estimate, time, right, near, strict=True)
+            if t
+        ]
+    return np.array(rows)
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray, weight: np.ndarray) -> float:
+    """The expected gap between confidence and accuracy, over 15 equal bins."""
+    bins = np.minimum(confidence * 15, 14).astype(int)
+    return float(np.abs(np.bincount(bins, weight * (confidence - right))).sum() / weight.sum())
+
+
+def report_confidence(pieces: list[Piece], fit: bool) -> None:
+    confidence, time, right, near = judged_labels(pieces).T
+    print(f"numeral accuracy {np.average(right, weights=time):.3f}")
+    print(f"top-3 accuracy {np.average(near, weights=time):.3f}")
+    for name, weight in (("time", time), ("label", np.ones_like(time))):
+        print(f"calibration error by {name} {calibration_error(confidence, right, weight):.3f}")
+    for least in (0.3, 0.5, 0.7, 0.8, 0.9):
+        sure = confidence >= least
+        accuracy = np.average(right[sure], weights=time[sure])
+        print(
+            f"confidence {least}: coverage {time[sure].sum() / time.sum():.3f}, accuracy {accuracy:.3f}"
+        )
+    if fit:
+        used = pieces[0].decoder.prediction.calibration
+        raw = (logit(confidence.clip(1e-4, 1 - 1e-4)) - used.bias) / used.slope
+        weight = time / time.sum() + 1 / len(time)
+
+        def loss(line: np.ndarray) -> float:
+            chance = expit(line[0] * raw + line[1]).clip(1e-9, 1 - 1e-9)
+            return -weight @ (right * np.log(chance) + (1 - right) * np.log(1 - chance))
+
+        print("best slope and bias", minimize(loss, [1, 0]).x.round(2))
+
+
+# Cadences and phrase ends
+
+
+def events(marks: list[tuple[object, str, str]]) -> dict[str, list[float]]:
+    found: dict[str, list[float]] = {}
+    for time, cadence, phrase in marks:
+        for kind in (cadence.partition(".")[0], PHRASE_END * ("}" in phrase)):
+            found.setdefault(kind, []).append(float(time))  # type: ignore[arg-type]
+    return found
+
+
+def f1_scores(
+    pieces: list[Piece], calibration: Calibration, tolerance: float
+) -> dict[str, tuple[float, int]]:
+    """F1 and the number of true events, in the analyses that mark cadences, or phrases, at all."""
+    hits, guesses, truths = Counter[str](), Counter[str](), Counter[str]()
+    for piece in pieces:
+        true = events([(each.start, each.cadence, each.phrase) for each in piece.reference])
+        kinds = [*CADENCES[1:]] * any(kind in true for kind in CADENCES[1:])
+        kinds += [PHRASE_END] * (PHRASE_END in true)
+        marks = (
+            find_marks(replace(piece.decoder.prediction, calibration=calibration)) if kinds else []
+        )
+        guessed = events(list(marks))
+        for kind in kinds:
+            ours, theirs = guessed.get(kind, []), true.get(kind, [])
+            hits[kind] += sum(any(abs(a - b) <= tolerance for b in theirs) for a in ours)
+            guesses[kind] += len(ours)
+            truths[kind] += len(theirs)
+    return {
+        kind: (2 * hits[kind] / max(guesses[kind] + truths[kind], 1), truths[kind])
+        for kind in truths
+    }
+
+
+def report_marks(pieces: list[Piece], fit: bool) -> None:
+    def all_at(threshold: float) -> Calibration:
+        return Calibration(cadences=dict.fromkeys(CADENCES[1:], threshold), phrase_end=threshold)
+
+    used = pieces[0].decoder.prediction.calibration
+    # A type that the model leaves out is scored as it would be at this threshold.
+    scored = replace(
+        used, cadences={**all_at(0.3).cadences, **used.cadences}, phrase_end=used.phrase_end or 0.3
+    )
+    loose = f1_scores(pieces, scored, tolerance=1)
+    for kind, (f1, count) in f1_scores(pieces, scored, tolerance=0.05).items():
+        print(
+            f"{kind}: F1 {f1:.2f} exactly, {loose[kind][0]:.2f} within a quarter note, of {count}"
+        )
+    for threshold in np.arange(0.1, 0.75, 0.1) if fit else ():
+        scores = f1_scores(pieces, all_at(threshold), tolerance=0.05)
+        print(
+            f"threshold {threshold:.1f}:", *(f"{kind} {f1:.2f}" for kind, (f1, _) in scores.items())
+        )
+
+
+# Corrections
+
+
+def key_stretch(reference: Analysis, index: int) -> Hold:
+    """The reference's key over the whole passage around one label."""
+    key = reference[index].key
+    start = max(
+        each.start for each in reference.key_changes if each.start <= reference[index].start
+    )
+    ends = (each.start for each in reference.key_changes if each.start > start)
+    return Hold(start, next(ends, reference[-1].end), key)
+
+
+class Session:
+    """A user who reads from the start, and mends the first error that is left."""
+
+    def __init__(self, piece: Piece, classes: np.ndarray) -> None:
+        self.piece, self.classes = piece, classes
+        self.holds: list[Hold] = []
+        self.keys = np.array([label.key.index for label in piece.reference if label.key])[
+            piece.label
+        ]
+
+    def decode(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each slice, its key and whether it is wrong."""
+        outcome = self.piece.decoder.search(self.holds)
+        row = (
+            np.searchsorted(
+                outcome.rows.start, self.piece.decoder.prediction.slices.exact_start, "right"
+            )
+            - 1
+        )
+        key, numeral, size = outcome.key[row], outcome.numeral[row], self.classes.shape[1]
+        guess = self.classes[key, np.minimum(numeral, size - 1)]
+        for index in np.flatnonzero(numeral >= size):
+            hold = self.holds[numeral[index] - size]
+            guess[index] = class_of(hold.chord(hold.key))  # type: ignore[misc, arg-type]
+        return key, (guess != self.piece.truth) & (self.piece.weight > 0)
+
+    def is_done(self, wrong: np.ndarray) -> bool:
+        return bool(self.piece.weight @ wrong <= (1 - TARGET_ACCURACY) * self.piece.weight.sum())
+
+    def edits_by_hand(self) -> int:
+        """Each edit writes one label of the reference in full, and nothing else changes."""
+        wrong, edits = self.decode()[1], 0
+        while not self.is_done(wrong):
+            wrong &= self.piece.label != self.piece.label[wrong.argmax()]
+            edits += 1
+        return edits
+
+    def edits_with_pins(self) -> int:
+        """Each edit pins a key over its passage or, if the key is right, one label."""
+        key, wrong = self.decode()
+        while not self.is_done(wrong):
+            self.holds.append(self._pin(key, int(wrong.argmax())))
+            key, wrong = self.decode()
+        return len(self.holds)
+
+    def _pin(self, key: np.ndarray, at: int) -> Hold:
+        index = self.piece.label[at]
+        label: Label = self.piece.reference[index]
+        stretch = key_stretch(self.piece.reference, index)
+        if key[at] != self.keys[at] and stretch not in self.holds:
+            return stretch
+        return Hold(label.start, label.end, label.key, lambda _: label.harmony)
+
+
+def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int]]:
+    vocabulary = pieces[0].decoder.prediction.vocabulary
+    keys = [Key(index % 12 * 7 % 12, index >= 12) for index in range(KEY_COUNT)]
+    classes = np.array([[class_of(each.in_key(key)) for each in vocabulary] for key in keys])
+    for piece in pieces:
+        yield Session(piece, classes).edits_by_hand(), Session(piece, classes).edits_with_pins()
+
+
+def report_corrections(pieces: list[Piece]) -> None:
+    by_hand, with_pins = np.array(list(count_edits(pieces))).sum(0)
+    print(
+        f"edits to {TARGET_ACCURACY:.0%}: {with_pins} pins, {by_hand} by hand, ratio {with_pins / by_hand:.2f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("corpus")
+    parser.add_argument("--set", default="test")
+    parser.add_argument("--model", default="compact")
+    parser.add_argument("--fit", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.fit and arguments.set != "valid":
+        parser.error("--fit goes with --set valid")
+    pieces = load_pieces(Corpus(arguments.corpus), arguments.set, arguments.model)
+    report_confidence(pieces, arguments.fit)
+    report_marks(pieces, arguments.fit)
+    report_corrections(pieces)
+
+
+if __name__ == "__main__":
+    main()
