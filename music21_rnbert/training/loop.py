@@ -64,7 +64,6 @@ class Loop:
         result, every = self.result, self.schedule.validate_every
         if self.schedule.start and not result.steps:
             result.before = self._validate()
-        self._save()
         began, saved, done = monotonic() - result.seconds, monotonic(), self._done(seconds)
         with self.display.stage(result) as advance:
             while not result.finished:

@@ -61,7 +61,7 @@ class Objective(ABC):
     def checkpoint(self) -> Checkpoint:
         """The network as it is now. That of a recipe's last stage is the trained model."""
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
+    def hidden_matrices(self) -> Sequence[Tensor]:
         """The weights that Muon may take: neither embeddings nor output layers."""
         return []
 

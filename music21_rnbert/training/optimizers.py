@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from music21_rnbert.training.objective import Objective
 from music21_rnbert.training.settings import Schedule
@@ -36,7 +36,7 @@ class Muon(torch.optim.Optimizer):
     torch's own always works in bf16, which most CPUs only emulate, and on one matrix at a time.
     """
 
-    def __init__(self, matrices: list[nn.Parameter], weight_decay: float) -> None:
+    def __init__(self, matrices: list[Tensor], weight_decay: float) -> None:
         super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
 
     @torch.no_grad()

@@ -15,6 +15,7 @@ from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
 from music21_rnbert.model import compact
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.model.inference import choose_device
+from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.training.data import Dataset, load_dataset
 from music21_rnbert.training.journal import Journal, StageResult
 from music21_rnbert.training.loop import Loop, seeded
@@ -98,9 +99,15 @@ def train(
         f"Recipe {recipe} on {chosen}: {len(dataset.train)} analyses to learn from, "
         f"{len(dataset.valid)} held out"
     )
+    if stages[-1].schedule.start == compact.NAME:
+        _warn_of_seen_pieces(dataset)
     seconds = math.inf if minutes is None else 60 * minutes
-    for index in range(sum(result.finished for result in journal.results), len(stages)):
-        _run_stage(stages, index, dataset, chosen, journal, display, seed, seconds)
+    try:
+        for index in range(sum(result.finished for result in journal.results), len(stages)):
+            _run_stage(stages, index, dataset, chosen, journal, display, seed, seconds)
+    except KeyboardInterrupt:
+        display.say("Interrupted. To go on, repeat this with --resume (in Python, resume=True).")
+        raise
 
     results = [asdict(result) for result in journal.results]
     about = {"recipe": Path(recipe).stem, "seed": seed, "results": results}
@@ -117,6 +124,15 @@ def _default_recipe(source: Path, device: torch.device, start: str | None) -> st
     if start is not None or not is_corpus(source):
         return "fine-tune"
     return "compact" if device.type == "cuda" else "compact-cpu"
+
+
+def _warn_of_seen_pieces(dataset: Dataset) -> None:
+    if seen := sorted({each.notes.title for each in dataset.valid if was_trained_on(each.notes)}):
+        message = (
+            f"compact was trained on {len(seen)} of the held-out pieces, such as {seen[0]}, so the "
+            "accuracy on them flatters it; --valid can hold out others"
+        )
+        warnings.warn(message, RnbertWarning, stacklevel=3)
 
 
 def _run_stage(

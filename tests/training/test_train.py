@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from music21_rnbert import analyze
-from music21_rnbert.core.errors import ModelError, OutputError
+from music21_rnbert.core.errors import ModelError, OutputError, RnbertWarning
 from music21_rnbert.model.checkpoints import read_checkpoint
-from music21_rnbert.training import loop, train
+from music21_rnbert.training import loop, run, train
 from music21_rnbert.training.compact.objective import CompactObjective
 
 TINY = {"width": 64, "layers": 1, "window": 24, "batch": 2, "steps": 6, "warmup": 2, "dropout": 0.1}
@@ -58,6 +58,13 @@ def test_fine_tuning_learns_an_analysts_habit(make_folder, tmp_path, rnbert):
     assert "on 1 held-out piece: 0.750 before, 1.000 after 12 steps" in out
     assert "step 12, loss" in err
     assert figures(folder / "in-C.krn", model) == habit
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse")
+def test_a_held_out_piece_that_compact_has_seen_is_named(pieces, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "was_trained_on", lambda notes: True)
+    with pytest.warns(RnbertWarning, match="trained on 1 of the held-out pieces, such as in-"):
+        train_tiny(pieces, tmp_path / "model", "fine-tune", {"steps": 1})
 
 
 def test_the_seed_alone_decides_and_the_callers_is_left_alone(pieces, tmp_path):

@@ -63,7 +63,7 @@ class CompactObjective(Objective):
     def checkpoint(self) -> Checkpoint:
         return to_checkpoint(self.network)
 
-    def hidden_matrices(self) -> list[nn.Parameter]:
+    def hidden_matrices(self) -> Sequence[Tensor]:
         layers = self.network.blocks.modules()
         return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
 
