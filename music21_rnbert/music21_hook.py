@@ -83,7 +83,7 @@ def _numeral_to_xml(original: Any, exporter: MeasureExporter, rn: roman.RomanNum
         return original(exporter, rn)
     text = expressions.TextExpression(rn.figure)
     text.offset = rn.offset
-    place_under_staff(text, rn.origin.row if rn.origin else 0)
+    place_under_staff(text, rn.origin)
     direction = exporter.textExpressionToXml(text)
     if rn.followsKeyChange and len(exporter.xmlRoot) > 1:
         _join_to_key(exporter.xmlRoot)

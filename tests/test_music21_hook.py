@@ -229,3 +229,13 @@ def test_a_suspension_in_the_bass_is_the_numerals_bass(tmp_path):
         "A#",
         {"A#", "G", "D"},
     )
+
+
+def test_analysing_an_exported_score_does_not_print_the_labels_twice():
+    part = part_of()
+    part.measure(1).insert(0, expressions.TextExpression("dolce"))
+    part.analyze("rnbert")
+    again = converter.parseData(musicxml(part))
+    again.analyze("rnbert")
+    words = ElementTree.fromstring(musicxml(again)).iter("words")
+    assert [each.text.strip() for each in words] == ["dolce", "C:", "I", "IV", "V7", "I"]

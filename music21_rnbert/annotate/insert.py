@@ -7,7 +7,7 @@ from functools import cache
 from itertools import count, zip_longest
 from typing import Any
 
-from music21 import base, key, stream, style
+from music21 import base, expressions, key, stream, style
 
 from music21_rnbert.adapters.streams import Layout, Staff
 from music21_rnbert.adapters.streams.sounding import Sounding
@@ -32,6 +32,8 @@ from music21_rnbert.core.label import Mark
 
 # In tenths of a staff space below the top line.
 _FIRST_ROW_Y, _ROW_HEIGHT = -95, 30
+# Too small to see. Unlike an id or a group, it comes back when music21 reads the export.
+_MODEL_NUDGE = 0.013
 
 
 def insert_analysis(
@@ -78,7 +80,7 @@ def insert_analysis(
     if cadences and origins:
         placed += [(*staff.place(time), each) for time, each in _cadences(analysis, origins[0])]
 
-    remove(stale)
+    remove(stale + _reimported(layout) if analysis.annotator.automatic else stale)
     if any(each.origin.coloured for _, each in (earlier if non_chord_tones else stale)):
         unmark_non_chord_tones(layout)
     if non_chord_tones:
@@ -138,7 +140,7 @@ def _elements(origin: Origin, starts_key: bool, music21_key: Any) -> list[base.M
     for element in elements:
         _sign(element, origin)
         if not isinstance(element, Numeral):
-            place_under_staff(element, origin.row)
+            place_under_staff(element, origin)
     return elements
 
 
@@ -163,11 +165,25 @@ def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Ca
             yield time, element
 
 
-def place_under_staff(text: Any, row: int) -> None:
+def place_under_staff(text: expressions.TextExpression, origin: Origin | None) -> None:
+    printed = text.style = style.TextStyle()
+    printed.absoluteY = _FIRST_ROW_Y - (origin.row if origin else 0) * _ROW_HEIGHT
+    printed.fontStyle = "normal"
     text.placement = "below"
-    text.style = style.TextStyle()
-    text.style.absoluteY = _FIRST_ROW_Y - row * _ROW_HEIGHT
-    text.style.fontStyle = "normal"
+    if origin and origin.header.annotator.automatic and not origin.corrected:
+        is_key = isinstance(text, KeyChange)
+        printed.relativeX = _MODEL_NUDGE if is_key or text.content == origin.label.figure else None
+
+
+def _reimported(layout: Layout) -> list[tuple[stream.Stream, Any]]:
+    """The model's labels that have been through MusicXML, and so are plain text."""
+    return [
+        (cell.container, each)
+        for staff in layout.staves
+        for cell in staff.measures
+        for each in cell.container.elements
+        if type(each) is expressions.TextExpression and each.style.relativeX == _MODEL_NUDGE
+    ]
 
 
 def _sign(element: Any, origin: Origin) -> None:

@@ -2,14 +2,16 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from music21_rnbert import plugins
 from music21_rnbert.adapters.corpus import Corpus, Entry
+from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError, RnbertWarning
+from music21_rnbert.core.notes import Notes
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.scores import PathName
@@ -38,23 +40,30 @@ def benchmark(
 
     source = Corpus(Path(corpus).expanduser())
     chosen = _choose(source, [sets] if isinstance(sets, str) else sets)
-    wanted: dict[str, set[Entry]] = defaultdict(set)
-    for entries in chosen.values():
-        for entry in entries:
-            wanted[entry.score].add(entry)
-
-    scores, for_model = tee(map(source.notes, wanted))
-    estimates = analyze_notes(for_model, model=model, device=device)
+    entries = [entry for each in chosen.values() for entry in each]
     tables = {
         entry: compare(source.analysis(entry), estimate, notes, rules=plugins.rules())
-        for entries, notes, estimate in zip(wanted.values(), scores, estimates, strict=True)
-        for entry in entries
+        for entry, notes, estimate in analyze_entries(source, entries, model=model, device=device)
     }
     pooled = {
         name: pool(tables[entry] for entry in entries).assign(analyses=len(entries))
         for name, entries in chosen.items()
     }
     return pd.concat(pooled, names=["set"]).reset_index()
+
+
+def analyze_entries(
+    corpus: Corpus, entries: Iterable[Entry], **options: Any
+) -> Iterator[tuple[Entry, Notes, Analysis]]:
+    """Each distinct entry with its notes and the model's analysis, which is made once a score."""
+    wanted: dict[str, list[Entry]] = defaultdict(list)
+    for entry in dict.fromkeys(entries):
+        wanted[entry.score].append(entry)
+    scores, for_model = tee(map(corpus.notes, wanted))
+    estimates = analyze_notes(for_model, **options)
+    for alike, notes, estimate in zip(wanted.values(), scores, estimates, strict=True):
+        for entry in alike:
+            yield entry, notes, estimate
 
 
 def _choose(corpus: Corpus, sets: Sequence[str]) -> dict[str, list[Entry]]:
