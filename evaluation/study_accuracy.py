@@ -28,7 +28,7 @@ REPERTOIRES = {
     "Textbook examples": "textbooks",
     "Bach chorales": "chorales|wir-bach",
     "Before 1650": "monteverdi|frescobaldi|geistliche|peri_|sweelinck",
-    "Baroque, instrumental": "^bach_|wirwtc|keyboard-other|corelli|couperin|handel|scarlatti|pergolesi",
+    "Baroque, instrumental": "^bach_|wtc|keyboard-other|corelli|couperin|handel|scarlatti|pergo",
     "String quartets": "(?i)abc|haydn|quartets",
     "Classical keyboard": "bps|tavern|sonatas|cpe_bach|variations",
     "Songs": "openscore|lieder|winterreise",

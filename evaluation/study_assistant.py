@@ -109,9 +109,8 @@ def report_confidence(pieces: list[Piece], fit: bool) -> None:
     for least in (0.3, 0.5, 0.7, 0.8, 0.9):
         sure = confidence >= least
         accuracy = np.average(right[sure], weights=time[sure])
-        print(
-            f"confidence {least}: coverage {time[sure].sum() / time.sum():.3f}, accuracy {accuracy:.3f}"
-        )
+        coverage = time[sure].sum() / time.sum()
+        print(f"confidence {least}: coverage {coverage:.3f}, accuracy {accuracy:.3f}")
     if fit:
         used = pieces[0].decoder.prediction.calibration
         raw = (logit(confidence.clip(1e-4, 1 - 1e-4)) - used.bias) / used.slope
@@ -247,19 +246,21 @@ class Session:
         return Hold(label.start, label.end, label.key, lambda _: label.harmony)
 
 
-def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int]]:
+def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int, int]]:
     vocabulary = pieces[0].decoder.prediction.vocabulary
     keys = [Key(index % 12 * 7 % 12, index >= 12) for index in range(KEY_COUNT)]
     classes = np.array([[class_of(each.in_key(key)) for each in vocabulary] for key in keys])
     for piece in pieces:
-        yield Session(piece, classes).edits_by_hand(), Session(piece, classes).edits_with_pins()
+        session = Session(piece, classes)
+        wrong_labels = len(set(piece.label[session.decode()[1]]))
+        yield wrong_labels, session.edits_by_hand(), session.edits_with_pins()
 
 
 def report_corrections(pieces: list[Piece]) -> None:
-    by_hand, with_pins = np.array(list(count_edits(pieces))).sum(0)
-    print(
-        f"edits to {TARGET_ACCURACY:.0%}: {with_pins} pins, {by_hand} by hand, ratio {with_pins / by_hand:.2f}"
-    )
+    wrong, by_hand, pins = np.array(list(count_edits(pieces))).sum(0)
+    print(f"pins to reach {TARGET_ACCURACY:.0%}: {pins}")
+    print(f"edits by hand to reach it: {by_hand}, ratio {pins / by_hand:.2f}")
+    print(f"wrong labels in all: {wrong}, ratio {pins / wrong:.2f}")
 
 
 def main() -> None:

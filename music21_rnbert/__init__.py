@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from music21_rnbert.pipeline.agreement_files import write_report
     from music21_rnbert.pipeline.analyze import analyze
     from music21_rnbert.pipeline.annotate import analyses_in, insert
+    from music21_rnbert.pipeline.batch import analyze_folder
     from music21_rnbert.pipeline.benchmark import benchmark
     from music21_rnbert.pipeline.check import check
     from music21_rnbert.pipeline.convert import read, read_all, write
@@ -39,6 +40,7 @@ _HOMES = {
     "agreement": "pipeline.agreement",
     "analyses_in": "pipeline.annotate",
     "analyze": "pipeline.analyze",
+    "analyze_folder": "pipeline.batch",
     "benchmark": "pipeline.benchmark",
     "check": "pipeline.check",
     "evaluate": "pipeline.evaluate",
@@ -70,6 +72,7 @@ __all__ = [
     "agreement",
     "analyses_in",
     "analyze",
+    "analyze_folder",
     "benchmark",
     "check",
     "evaluate",

@@ -194,10 +194,8 @@ def test_cadences_go_to_dcml_and_on_request_into_the_score(tmp_path):
 
 
 def test_non_chord_tones_are_marked_and_unmarked():
-    tune = stream.Part(
-        [stream.Measure([note.Note(name) for name in bar.split()], number=number)
-         for number, bar in enumerate(["C5 D5 E5 C5", "C5 A4 F4 A4", "G4 A4 B4 D5", "C5 C5 C5 C5"], 1)]
-    )  # fmt: skip
+    bars = ["C5 D5 E5 C5", "C5 A4 F4 A4", "G4 A4 B4 D5", "C5 C5 C5 C5"]
+    tune = stream.Part([stream.Measure(list(map(note.Note, bar.split()))) for bar in bars])
     tune[note.Note][1].style.color = "blue"
     score = stream.Score([tune, part_of()])
     score.analyze("rnbert", non_chord_tones=True)

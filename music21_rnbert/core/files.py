@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 
 from music21_rnbert.core.errors import FormatError, OutputError
 
+DRAFT_PREFIX = ".rnbert-"
+
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, without a byte-order mark and with `\\n` for every line end."""
@@ -38,7 +40,7 @@ def atomic_path(path: Path, *, overwrite: bool) -> Iterator[Path]:
     check_writable(path, overwrite=overwrite)
     target = path.resolve()
     try:
-        with TemporaryDirectory(dir=target.parent, prefix=".rnbert-") as folder:
+        with TemporaryDirectory(dir=target.parent, prefix=DRAFT_PREFIX) as folder:
             draft = Path(folder, path.name)
             yield draft
             check_writable(path, overwrite=overwrite)
