@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.files import read_text
+from music21_rnbert.core.limits import MAX_DATA_SIZE, MAX_LINES, in_file
 
 _NUMBER = r"[-+]?(?:\d+(?:[{marks}]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _SPACED_NUMBER = re.compile(rf"({_NUMBER.format(marks='.,')})(?:[\s;]+|$)")
@@ -27,9 +28,17 @@ class Row(NamedTuple):
     text: str
 
 
+def read_table_text(path: Path) -> str:
+    """The text of a file with a record on each line, if there are not too many."""
+    MAX_DATA_SIZE.check_size(path)
+    text = read_text(path)
+    MAX_LINES.check(text.count("\n"), in_file(path))
+    return text
+
+
 def time_rows(path: Path) -> Iterator[Row]:
     """The rows, parted by spaces, tabs, semicolons or commas. Headings and comments are skipped."""
-    content = read_text(path).replace('"', "")
+    content = read_table_text(path).replace('"', "")
     number = _COMMA_NUMBER if _COMMA_ROW.search(content) else _SPACED_NUMBER
     begun = False
     for line, cells in enumerate(content.split("\n"), 1):

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 from music21_rnbert.adapters.harte import parse_harte, write_harte
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.limits import MAX_SECONDS
 from music21_rnbert.core.timeline import Span
 
 # Times rounded to hundredths leave gaps and overlaps of up to this many seconds.
 ROUNDING = 0.015
-LONGEST = 1e6
 _NANOSECONDS = 10**9
 
 
@@ -43,7 +43,7 @@ def mend(segments: Iterable[Segment], source: Path | str, unit: str) -> list[Seg
     """Put segments in order and end to end, keeping real gaps. `unit` names their places."""
     given = list(segments)
     for segment in given:
-        if not -LONGEST < segment.start <= segment.end + ROUNDING < LONGEST:
+        if not -MAX_SECONDS < segment.start <= segment.end + ROUNDING < MAX_SECONDS:
             raise FormatError(
                 f"{source}: {unit} {segment.place} runs from {segment.start:g} to "
                 f"{segment.end:g}; expected a start and then a later end, in seconds"

@@ -1,9 +1,6 @@
-import zipfile
-
 import pytest
 
 from music21_rnbert import RnbertError, analyze
-from music21_rnbert.adapters.score_files import musicxml
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.pipeline.scores import load_score
 
@@ -26,6 +23,11 @@ def test_mei_shorthand_is_written_out(tmp_path):
     )
     assert [to_quarters(each) for each in notes.onset] == [0, 4, 4, 8, 8]
     assert notes.pitch.tolist() == [60, 60, 64, 60, 64]
+
+
+def test_mei_words_of_one_syllable(tmp_path):
+    sung = '<note pname="c" oct="4" dur="1"><verse><syl wordpos="s">la</syl></verse></note>'
+    assert load_score(mei_file(tmp_path, sung)).pitch.tolist() == [60]
 
 
 def test_abc_with_two_tunes_gives_two_analyses(tmp_path):
@@ -75,11 +77,3 @@ def test_rubbish_is_refused_by_name(tmp_path, suffix, content):
     path.write_bytes(content)
     with pytest.raises(RnbertError, match=f"piece{suffix}: "):
         load_score(path)
-
-
-def test_an_archive_past_the_limit_is_not_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(musicxml, "MAX_SCORE_BYTES", 1000)
-    with zipfile.ZipFile(tmp_path / "big.mxl", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("score.xml", " " * 2000)
-    with pytest.raises(RnbertError, match="unpacks to more than the limit"):
-        load_score(tmp_path / "big.mxl")

@@ -78,7 +78,13 @@ def test_bar_names():
     assert bars((1, 3), (2, 3), ("2X1", 1), (3, 3)) == "1 2 2a+2 3"
 
 
+def test_an_excerpt_takes_its_first_number_from_the_second_bar():
+    assert bars((1, 3), (113, 3), (114, 3)) == "112 113 114"
+    assert bars((0, 1), (9, 3)) == "8+2 9"
+
+
 def test_names_of_endings():
+    assert bars((1, 3), ("2a", 3), ("2b", 3), (3, 3)) == "1 2a 2b 3"
     assert bars((1, 3), (2, 3), (3, 3), endings=[[1], [2]]) == "1 2 3"
     assert bars((1, 3), (2, 2), ("2X1", 3), (3, 3), endings=[[1], [2]]) == "1 2a 2b 3"
     long_endings = (1, 3), (2, 3), (3, 3), ("3X1", 3), ("3X2", 3), (4, 3)

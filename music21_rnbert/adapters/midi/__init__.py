@@ -11,6 +11,7 @@ from music21_rnbert.adapters.midi.bars import bars_of, beats_of
 from music21_rnbert.adapters.midi.beat_files import read_beats
 from music21_rnbert.adapters.midi.events import Recording, read_recording
 from music21_rnbert.adapters.midi.played import Performance
+from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import UNSPELLED, Floats, Ints, Notes, to_quarters
 from music21_rnbert.core.tempo import TempoMap
@@ -29,7 +30,7 @@ def read_midi(path: Path, beats: Path | None = None) -> Notes:
     """
     recording = read_recording(path)
     try:
-        return _interpret(recording, beats)
+        return within_limits(_interpret(recording, beats))
     except ScoreError as error:
         raise ScoreError(f"{path}: {error}") from error
 

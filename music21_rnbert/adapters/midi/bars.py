@@ -7,18 +7,16 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
-from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Measure, Metre, Timeline
-
-MOST_BARS = 20_000
 
 
 def bars_of(
     metres: Mapping[Fraction, Metre], signatures: Mapping[Fraction, int], end: Fraction
 ) -> tuple[Measure, ...]:
     """Bars up to `end`, in 4/4 until the file says otherwise."""
-    bars = list(islice(_unnumbered(metres, end), MOST_BARS + 1))
-    check_bar_count(len(bars))
+    bars = list(islice(_unnumbered(metres, end), MAX_BARS + 1))
+    MAX_BARS.check(len(bars))
     changes = sorted(signatures)
     if changes:
         in_force = (changes[max(bisect_right(changes, bar.start) - 1, 0)] for bar in bars)
@@ -27,11 +25,6 @@ def bars_of(
             for bar, change in zip(bars, in_force, strict=True)
         ]
     return _numbered(bars)
-
-
-def check_bar_count(count: int) -> None:
-    if count > MOST_BARS:
-        raise ScoreError(f"the music has more than {MOST_BARS:,} bars, which is the limit")
 
 
 def beats_of(timeline: Timeline) -> list[Fraction]:

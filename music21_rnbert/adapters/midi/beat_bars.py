@@ -7,10 +7,10 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from music21_rnbert.adapters.midi.bars import check_bar_count
 from music21_rnbert.adapters.midi.beat_files import Beat
 from music21_rnbert.adapters.midi.played import Performance
 from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Timeline
 
@@ -140,7 +140,7 @@ def _padded(
     first_step, last_step = times[1] - times[0], times[-1] - times[-2]
     early = math.ceil((times[0] - played.onset[0]) / first_step - _EARLY)
     late = max(math.floor((played.onset[-1] - times[-1]) / last_step + _EARLY), 0)
-    check_bar_count(len(bars) + early + late)
+    MAX_BARS.check(len(bars) + early + late)
 
     count, lacking = usual[metres[0]], 0 if bars[0][0].downbeat else len(bars[0])
     head = [

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from music21_rnbert.adapters.rows import Row, time_rows
 from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.limits import MAX_SECONDS
 from music21_rnbert.core.timeline import Metre
 
 _SHORTEST_BEAT, _LONGEST_BEAT = 0.1, 10.0  # seconds, for the median
-_LATEST = 1e6
 _MARK = re.compile(
     r"(?P<kind>db|downbeat|br|b|beat)"
     r"(?:[\s,;]+(?:(?P<count>[1-9]\d?)/(?P<unit>1|2|4|8|16|32|64))?(?:[\s,;]*(?P<sharps>-?[0-7]))?)?",
@@ -35,7 +35,7 @@ def read_beats(path: Path) -> list[Beat]:
     if len(rows) < 2:
         raise FormatError(f"{path}: expected two or more beats, one time in seconds on each line")
     for before, after in pairwise(rows):
-        if not -_LATEST < before.numbers[0] < after.numbers[0] < _LATEST:
+        if not -MAX_SECONDS < before.numbers[0] < after.numbers[0] < MAX_SECONDS:
             raise FormatError(
                 f"{path}:{after.line}: the beat at {after.numbers[0]:g} follows one at "
                 f"{before.numbers[0]:g}; expected rising times in seconds"

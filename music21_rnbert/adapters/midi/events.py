@@ -12,13 +12,11 @@ import numpy as np
 
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.limits import MAX_HOURS, MAX_MIDI_SIZE, MAX_QUARTERS, in_file
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.pitch import parse_note
 from music21_rnbert.core.tempo import DEFAULT_QUARTERS_PER_MINUTE, TempoMap
 from music21_rnbert.core.timeline import Metre
-
-MOST_MEGABYTES = 5
-MOST_HOURS = 6
 
 _DRUM_CHANNEL = 9
 _FIRST_UNPITCHED_PROGRAM = 115  # from the wood block on, General MIDI has drums and noises
@@ -69,8 +67,9 @@ def read_recording(path: Path) -> Recording:
     onset, release, damped, pitch, part = events.notes()
     tempos = [(tick / quarter, bpm) for tick, bpm in events.tempos.items() if has_beat]
     tempo = TempoMap.from_tempos(tempos)
-    if (hours := tempo.to_seconds(int(damped.max()) / quarter) / 3600) > MOST_HOURS:
-        raise ScoreError(f"{path}: lasts {hours:.1f} hours; the limit is {MOST_HOURS}")
+    length = int(damped.max()) / quarter
+    MAX_HOURS.check(tempo.to_seconds(length) / 3600, in_file(path, ScoreError))
+    MAX_QUARTERS.check(length, in_file(path, ScoreError))
 
     def barline(tick: int) -> Fraction:
         """Some sequencers write a signature a few ticks after its barline."""
@@ -90,15 +89,13 @@ def read_recording(path: Path) -> Recording:
 
 
 def _open(path: Path) -> mido.MidiFile:
+    MAX_MIDI_SIZE.check_size(path, ScoreError)
     try:
-        with path.open("rb") as stream:
-            content = stream.read(MOST_MEGABYTES * 10**6 + 1)
+        content = path.read_bytes()
     except OSError as error:
         raise ScoreError(f"{path}: cannot be read: {error.strerror}") from error
     if not content.startswith(b"MThd"):
         raise ScoreError(f"{path}: this is {'not a MIDI file' if content else 'an empty file'}")
-    if len(content) > MOST_MEGABYTES * 10**6:
-        raise ScoreError(f"{path}: the limit for a MIDI file is {MOST_MEGABYTES} MB")
     try:
         # mido refuses a whole file for one impossible key signature, so those become text events.
         file = mido.MidiFile(file=io.BytesIO(_KEY_EVENT.sub(_TEXT_EVENT, content)), clip=True)

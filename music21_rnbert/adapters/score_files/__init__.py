@@ -1,33 +1,22 @@
-"""Open notation files with music21, mending on the way what it would refuse or drop."""
+"""Open notation files as music21 streams, mending on the way what it would refuse or drop."""
 
 from collections.abc import Callable
 from pathlib import Path
 
-from music21 import converter, stream
+from music21 import stream
 
-from music21_rnbert.adapters.score_files import mei, musicxml
+from music21_rnbert.adapters.score_files import abc, kern, mei, musicxml
 from music21_rnbert.core.errors import RnbertError, ScoreError
-from music21_rnbert.core.limits import MAX_SCORE_BYTES
+from music21_rnbert.core.limits import MAX_TEXT_SCORE_SIZE
 
 
-def _parse_text(path: Path, kind: str) -> stream.Stream:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    if kind == "humdrum":
-        _check_kern_ends(text)
-    parser = converter.Converter()
-    parser.parseData(text, format=kind)
-    assert parser.stream is not None
-    return parser.stream
-
-
-def _check_kern_ends(text: str) -> None:
-    records = [line for line in text.splitlines() if line.strip() and not line.startswith("!")]
-    if not records or set(records[-1].split()) != {"*-"}:
-        raise ScoreError("the file is cut off or is not kern; expected a last line of *- signs")
+def _text(path: Path) -> str:
+    MAX_TEXT_SCORE_SIZE.check(path.stat().st_size / 1e6)
+    return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
 _MUSICXML = ("MusicXML", musicxml.parse)
-_KERN = ("kern", lambda path: _parse_text(path, "humdrum"))
+_KERN = ("kern", lambda path: kern.parse(_text(path)))
 _PARSERS: dict[str, tuple[str, Callable[[Path], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,
@@ -35,7 +24,7 @@ _PARSERS: dict[str, tuple[str, Callable[[Path], stream.Stream]]] = {
     ".krn": _KERN,
     ".kern": _KERN,
     ".mei": ("MEI", mei.parse),
-    ".abc": ("ABC", lambda path: _parse_text(path, "abc")),
+    ".abc": ("ABC", lambda path: abc.parse(_text(path), path)),
 }
 NOTATION_SUFFIXES = tuple(_PARSERS)
 
@@ -44,11 +33,8 @@ def parse_notation(path: Path) -> stream.Stream:
     """A Score, or an Opus if the file holds several pieces. music21's cache is not used."""
     kind, parse = _PARSERS[path.suffix.lower()]
     try:
-        size = path.stat().st_size
-        if not size:
+        if not path.stat().st_size:
             raise ScoreError(f"the file is empty; expected {kind}")
-        if size > MAX_SCORE_BYTES:
-            raise ScoreError(f"the file is larger than the limit of {MAX_SCORE_BYTES:,} bytes")
         return parse(path)
     except OSError as error:
         raise ScoreError(f"cannot be read: {error.strerror or error}") from error

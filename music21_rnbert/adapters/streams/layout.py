@@ -14,7 +14,7 @@ from music21_rnbert.adapters.streams.sounding import Sounding
 from music21_rnbert.adapters.streams.staff import Changes, Placed, Staff, staves_of
 from music21_rnbert.adapters.streams.values import exact
 from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.core.limits import MAX_BARS
+from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, MAX_QUARTERS
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Timeline
 
@@ -31,9 +31,12 @@ class Layout:
         measures = self._written_measures() if self.guide.measures else self._counted_measures()
         if not measures:
             raise ScoreError("the score is empty; expected at least one note")
+        MAX_QUARTERS.check(measures[-1].end)
+        MAX_BAR_NUMBER.check(max(each.number for each in measures))
         self.timeline = Timeline(tuple(self._with_signatures(measures)), self._tempo())
 
     def _written_measures(self) -> list[Measure]:
+        MAX_BARS.check(len(self.guide.measures))
         lengths = self._line_up()
         metres, endings = self._changes(meter.TimeSignature), self._endings()
         usual = _metre_of_length(Counter(lengths).most_common(1)[0][0])
@@ -84,8 +87,7 @@ class Layout:
         measures: list[Measure] = []
         start = Fraction(0)
         while start < end:
-            if len(measures) == MAX_BARS:
-                raise ScoreError(f"the score is longer than the limit of {MAX_BARS:,} bars")
+            MAX_BARS.check(len(measures) + 1)
             metre = _metre_of(metres.at(start)) or Metre()
             measures.append(Measure(start, metre.bar_length, len(measures) + 1, metre))
             start += metre.bar_length

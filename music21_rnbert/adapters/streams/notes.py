@@ -6,13 +6,14 @@ from pathlib import Path
 
 from music21 import chord, expressions, note, spanner, stream
 
+from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.adapters.streams.layout import Layout
 from music21_rnbert.adapters.streams.sounding import Shift, Sounding
 from music21_rnbert.adapters.streams.staff import Placed, Staff
 from music21_rnbert.adapters.streams.values import exact, tpc_of
 from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.core.limits import MAX_NOTES
-from music21_rnbert.core.notes import UNSPELLED, Note, Notes, to_ticks
+from music21_rnbert.core.limits import MAX_QUARTERS
+from music21_rnbert.core.notes import TICKS_PER_QUARTER, UNSPELLED, Note, Notes, to_ticks
 
 _FILE_SUFFIXES = (".mxl", ".xml", ".musicxml", ".krn", ".mei", ".abc")
 
@@ -29,10 +30,9 @@ def notes_of(layout: Layout) -> Notes:
         has_notes = any(cell.notes for staff in layout.staves for _, cell in staff.cells())
         found = "only percussion or grace notes" if has_notes else "only rests"
         raise ScoreError(f"the score has {found}; expected at least one pitched note")
-    if len(rows) > MAX_NOTES:
-        raise ScoreError(f"the score has {len(rows):,} notes; the limit is {MAX_NOTES:,}")
+    MAX_QUARTERS.check(max(row.onset + row.duration for row in rows) / TICKS_PER_QUARTER)
     title, composer = credits_of(layout.music)
-    return Notes.from_rows(rows, layout.timeline, title=title, composer=composer)
+    return within_limits(Notes.from_rows(rows, layout.timeline, title=title, composer=composer))
 
 
 def credits_of(music: stream.Stream) -> tuple[str, str]:

@@ -16,7 +16,7 @@ def name_bars(written: Sequence[Measure]) -> list[Measure]:
     """
     if len({measure.number for measure in written}) == 1 < len(written):
         written = _counted(written)
-    namer = _Namer(written)
+    namer = _Namer(_with_lettered_endings(_joined_to_its_sequel(written)))
     for index in range(1, len(written)):
         namer.add(index)
     return namer.named
@@ -29,6 +29,26 @@ def _counted(written: Sequence[Measure]) -> list[Measure]:
         step = 0 if _fills_up(counted[-1], measure) else 1
         counted.append(replace(measure, number=counted[-1].number + step))
     return counted
+
+
+def _joined_to_its_sequel(written: Sequence[Measure]) -> Sequence[Measure]:
+    """In an excerpt, music21 calls the music before the first bar number 0 or 1."""
+    if len(written) > 1 and written[0].number <= 1 and written[1].number > 2:
+        return [replace(written[0], number=written[1].number - 1), *written[1:]]
+    return written
+
+
+def _with_lettered_endings(written: Sequence[Measure]) -> list[Measure]:
+    """Kern has no volta brackets, but calls the bars of two endings `8a` and `8b`."""
+    plain = {measure.number for measure in written if not measure.suffix}
+    numbers = {measure.number for measure in written if measure.suffix == "b"} - plain
+    letters = {letter: place for place, letter in enumerate("abcd", 1)}
+    return [
+        replace(measure, ending=letters.get(measure.suffix))
+        if measure.number in numbers and not measure.ending
+        else measure
+        for measure in written
+    ]
 
 
 def _missing(measure: Measure) -> Fraction:

@@ -8,13 +8,13 @@ from string import ascii_lowercase
 from urllib.parse import quote, unquote
 
 from music21_rnbert.converters.dcml.table import Row, read_rows
+from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Measure
 
 MEASURES_COLUMN = "rnbert_measures"
 """Lists the first and last measure, and each one that does not simply carry on from the one
 before, as in `mc=1,mn=0,timesig=3/4,act_dur=1/4,mc_offset=1/2 mc=2,mn=1,timesig=3/4,act_dur=3/4`.
 """
-MOST_MEASURES = 100_000
 
 
 def find_measures_table(path: Path) -> Path | None:
@@ -70,8 +70,8 @@ def measure_entries(measures: Sequence[Measure]) -> Iterator[tuple[int, str]]:
 
 def count_of(row: Row, column: str = "mc") -> int:
     count = row.integer(column)
-    if not 1 <= count <= MOST_MEASURES:
-        raise row.refuse(column, f"a count of measures from 1 to {MOST_MEASURES:,}")
+    if not 1 <= count <= MAX_BARS:
+        raise row.refuse(column, f"a count of measures from 1 to {MAX_BARS:,}")
     return count
 
 

@@ -5,14 +5,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby, pairwise
 
-from music21_rnbert.converters.dcml.measures import (
-    MOST_MEASURES,
-    count_of,
-    end_to_end,
-    with_suffixes,
-)
+from music21_rnbert.converters.dcml.measures import count_of, end_to_end, with_suffixes
 from music21_rnbert.converters.dcml.table import Row
 from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Measure
 
 _ZERO = Fraction(0)
@@ -103,8 +99,8 @@ def _running_counts(rows: Sequence[Row]) -> Iterator[int]:
             raise row.refuse("mn", f"bar {before[0]} or later, as the table has no mc column")
         elif (number, ending) != before:
             count += max(number - before[0], 1)
-        if count > MOST_MEASURES:
-            raise row.refuse("mn", f"at most {MOST_MEASURES:,} bars")
+        if count > MAX_BARS:
+            raise row.refuse("mn", f"at most {MAX_BARS:,} bars")
         before = number, ending
         yield count
 
@@ -199,8 +195,8 @@ def _closing(measure: Measure, places: Sequence[Place]) -> list[Measure]:
     if not length:
         return [measure]
     left = last.onset + length - measure.length
-    if left > MOST_MEASURES * measure.metre.bar_length:
-        raise last.row.refuse("duration_qb", f"at most {MOST_MEASURES:,} bars")
+    if left > MAX_BARS * measure.metre.bar_length:
+        raise last.row.refuse("duration_qb", f"at most {MAX_BARS:,} bars")
     measures = [measure]
     while left > 0:
         measures.append(_full(measure, measures[-1].number + 1))

@@ -3,15 +3,16 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 
+from music21_rnbert.adapters.rows import read_table_text
 from music21_rnbert.converters.cells import from_text_cell
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.files import read_text
 from music21_rnbert.core.timeline import Metre
 
 _DELIMITERS = "\t;,"
@@ -75,7 +76,7 @@ class Row:
 
 def read_rows(path: Path, *, needed: str) -> list[Row]:
     """The rows below the header, which is the first line that has the column `needed`."""
-    lines = read_text(path).split("\n")
+    lines = read_table_text(path).split("\n")
     try:
         for index, line in enumerate(lines):
             for delimiter in _DELIMITERS if needed in line.lower() else "":
@@ -94,7 +95,7 @@ def _column_names(cells: list[str]) -> list[str]:
 def _rows(
     path: Path, lines: list[str], first: int, names: list[str], delimiter: str
 ) -> Iterator[Row]:
-    repeated = [name for name in set(names) if name and names.count(name) > 1]
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
     if repeated:
         raise FormatError(f"{path}:{first}: the header has two columns called {min(repeated)}")
     reader = csv.reader(io.StringIO("\n".join(lines[first:])), delimiter=delimiter, strict=True)

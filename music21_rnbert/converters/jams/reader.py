@@ -16,6 +16,7 @@ from music21_rnbert.converters.timed import Segment, mend
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import FormatError, RnbertError
 from music21_rnbert.core.files import read_text
+from music21_rnbert.core.limits import MAX_DATA_SIZE, MAX_LINES, in_file
 
 _NAMESPACES = {ROMAN: ROMAN, CHORD: CHORD, "chord_harte": CHORD, KEY: KEY}
 _BY_PROGRAM = re.compile(r"program|automatic|algorithm|machine", re.IGNORECASE)
@@ -47,8 +48,11 @@ def read(path: Path) -> list[Analysis]:
 
 
 def _document(path: Path) -> Any:
+    MAX_DATA_SIZE.check_size(path)
+    text = read_text(path)
+    MAX_LINES.check(text.count('"value"'), in_file(path))
     try:
-        return json.loads(read_text(path))
+        return json.loads(text)
     except json.JSONDecodeError as error:
         raise FormatError(
             f"{path}:{error.lineno}: this is not JSON, as a JAMS file must be: {error.msg}"

@@ -12,11 +12,8 @@ from music21_rnbert.converters.romantext.lines import BarLine, BarName, Line, Ph
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, Word, figure_beats, is_figure
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.limits import MAX_BARS
+from music21_rnbert.core.limits import MAX_BARS, MAX_WORDS
 from music21_rnbert.core.timeline import Metre
-
-MAX_WORDS = 500_000
-"""Beats, keys and figures in one file, once its copies are written out."""
 
 _COMMON_TIME = Signature.of(Metre())
 _PEDAL_TAG = re.compile(r"pedal(?: ([a-g][#b]?))?|([a-g][#b]?) pedal", re.IGNORECASE)
@@ -38,19 +35,16 @@ class Bar:
 
 @dataclass
 class Budget:
-    """What a file may still spend, so that a few lines cannot ask for endless copies."""
+    """What a file has spent, so that a few lines cannot ask for endless copies."""
 
-    bars: int = MAX_BARS
-    words: int = MAX_WORDS
+    bars: int = 0
+    words: int = 0
 
     def spend(self, bars: int, words: int) -> None:
-        self.bars -= bars
-        self.words -= words
-        if self.bars < 0 or self.words < 0:
-            raise FormatError(
-                f"the analysis is past the limit of {MAX_BARS:,} bars or {MAX_WORDS:,} beats, "
-                "keys and figures"
-            )
+        self.bars += bars
+        self.words += words
+        MAX_BARS.check(self.bars, FormatError)
+        MAX_WORDS.check(self.words, FormatError)
 
 
 @dataclass

@@ -8,7 +8,7 @@ from music21_rnbert.converters.romantext.header import tag_id
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Word, split_words
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.limits import MAX_BARS
+from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_LINES, MAX_PIECES, MAX_WORDS, in_file
 
 
 class BarName(NamedTuple):
@@ -67,6 +67,8 @@ def split_movements(text: str, problems: Problems) -> list[list[Line]]:
                 shared = [] if has_bars else _last_of_each(movements[0])
             if has_bars:
                 movements.append(list(shared))
+                MAX_PIECES.check(len(movements), in_file(problems.source))
+                MAX_WORDS.check(len(movements) * len(shared), in_file(problems.source))
                 has_bars = False
         has_bars |= isinstance(line, BarLine)
         movements[-1].append(line)
@@ -78,6 +80,7 @@ def _last_of_each(header: list[Line]) -> list[Line]:
 
 
 def _read_lines(text: str, problems: Problems) -> Iterator[Line]:
+    MAX_LINES.check(text.count("\n"), in_file(problems.source))
     in_body = False
     for number, raw in enumerate(text.split("\n"), 1):
         line = " ".join(raw.split())
@@ -118,8 +121,7 @@ def _read_bar_line(number: int, line: str) -> BarLine:
 def _read_range(match: re.Match[str]) -> tuple[BarName, BarName]:
     first = BarName(int(match[1]), match[2])
     last = BarName(int(match[3]), match[4]) if match[3] else first
-    if last.number > MAX_BARS:
-        raise FormatError(f"bar {last} is past the limit of {MAX_BARS:,} bars")
+    MAX_BAR_NUMBER.check(last.number, FormatError)
     if last < first and last.number != first.number:
         raise FormatError(f"the range m{first}-{last} runs backwards")
     return first, last

@@ -20,6 +20,7 @@ from music21_rnbert.core.figures import scale_tone
 from music21_rnbert.core.files import read_text
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Alternative, Label
+from music21_rnbert.core.limits import MAX_ROMANTEXT_SIZE
 from music21_rnbert.core.pitch import Interval, parse_note
 from music21_rnbert.core.timeline import Measure, Span, Timeline
 
@@ -32,6 +33,7 @@ _PEDAL = re.compile(
 
 def read(path: Path) -> list[Analysis]:
     """One analysis for each movement in the file."""
+    MAX_ROMANTEXT_SIZE.check_size(path)
     problems, budget = Problems(str(path)), Budget()
     analyses = []
     for lines in split_movements(read_text(path), problems):

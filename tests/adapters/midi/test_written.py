@@ -99,8 +99,8 @@ def test_smpte_time_is_read_as_a_performance(midi_file):
         ([], {}, "holds no notes"),
         ([(0, 1, 36)], {"channel": 9}, "holds only drums"),
         ([(0, 1, 60)], {"events": [(0, Message("program_change", program=116))]}, "only drums"),
-        ([(0, 50_400, 60)], {}, "lasts 7.0 hours; the limit is 6"),
-        ([(0, 2000, 60)], {"events": [metre(0, 1, 64)]}, "more than 20,000 bars"),
+        ([(0, 50_400, 60)], {}, "limit of 6 hours"),
+        ([(0, 4000, 60)], {"events": [metre(0, 1, 64)]}, "limit of 50,000 bars"),
     ],
 )
 def test_files_with_nothing_or_too_much_are_refused(midi_file, notes, options, message):

@@ -1,0 +1,46 @@
+"""ABC, read by its standard (2.1).
+
+music21's own reader changes the notes: it forgets an accidental within the bar, sets named and
+interleaved voices one after another, ignores inline fields, and drops notes under a fermata.
+"""
+
+import warnings
+from pathlib import Path
+
+from music21 import metadata, stream
+
+from music21_rnbert.adapters.score_files.abc.parts import part_of
+from music21_rnbert.adapters.score_files.abc.tunes import Tune, split_tunes
+from music21_rnbert.core.errors import RnbertWarning, ScoreError
+from music21_rnbert.core.limits import MAX_STAVES
+
+
+def parse(text: str, path: Path) -> stream.Stream:
+    """A Score, or an Opus for a book, which is not refused for the sake of a few bad tunes."""
+    tunes = split_tunes(text)
+    scores, failures = [], []
+    for tune in tunes:
+        try:
+            scores.append(_score_of(tune))
+        except ScoreError as error:
+            failures.append(f"tune X:{tune.number}: {error}")
+    if not scores:
+        raise ScoreError(failures[0] if failures else "this is not ABC; expected X: and K: lines")
+    if failures:
+        message = f"{path}: {len(failures)} of {len(tunes)} tunes left out; " + "; ".join(
+            failures[:5]
+        )
+        warnings.warn(message, RnbertWarning, stacklevel=2)
+    return stream.Opus(scores, givenElementsBehavior="append") if len(tunes) > 1 else scores[0]
+
+
+def _score_of(tune: Tune) -> stream.Score:
+    voices = [tokens for tokens in tune.voices.values() if any(t.is_event for t in tokens)]
+    if not any(token.kind == "note" for tokens in voices for token in tokens):
+        raise ScoreError(f"line {tune.line}: expected a K: line and then notes")
+    MAX_STAVES.check(len(voices))
+    score = stream.Score()
+    score.metadata = metadata.Metadata(number=tune.number, **tune.credits)
+    for tokens in voices:
+        score.insert(0, part_of(tune.header, tokens))
+    return score
