@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from music21 import stream
 
@@ -20,6 +20,8 @@ from music21_rnbert.pipeline.annotate import (
 from music21_rnbert.pipeline.convert import annotator_names, find_format, read_all, to_text
 from music21_rnbert.pipeline.scores import is_midi, load_scores, naming, open_stream, pieces_of
 
+SCORE_FORMATS = ("musicxml", "mxl")
+
 
 def analyze_file(
     score: Path,
@@ -36,11 +38,12 @@ def analyze_file(
 
     `marks` names the options of `analyze_stream` that add to the printed score.
     """
-    if output and _wants_musicxml(output, format):
-        music = _open_for_labelling(score, output, overwrite)
+    if _wants_musicxml(output, format):
+        check_output(output, overwrite, [score])
+        music = open_notation(score)
         paths = _output_paths(output, len(pieces_of(music)), overwrite)
         with naming(score):
-            analyze_stream(music, **options, **dict.fromkeys(marks, True))
+            analyze_stream(music, **(options | dict.fromkeys(marks, True)))
         for piece, path in zip(pieces_of(music), paths, strict=True):
             write_musicxml(piece, path, overwrite=overwrite)
         return ""
@@ -70,10 +73,11 @@ def convert_file(
     format: str | None = None,
     overwrite: bool = False,
 ) -> str:
-    if output and _wants_musicxml(output, format):
+    if _wants_musicxml(output, format):
         if score is None:
             raise OptionError("MusicXML needs the notes; give the score with --score")
-        music = _open_for_labelling(score, output, overwrite)
+        check_output(output, overwrite, [score])
+        music = open_notation(score)
         with naming(score):
             for analysis in read_all(source, annotator=annotator):
                 insert(analysis, music)
@@ -90,12 +94,16 @@ def convert_file(
     return ""
 
 
-def _wants_musicxml(output: Path, format: str | None) -> bool:
-    return format is None and output.suffix.lower() in MUSICXML_SUFFIXES
+def _wants_musicxml(output: Path | None, format: str | None) -> TypeGuard[Path]:
+    is_named_so = output is not None and output.suffix.lower() in MUSICXML_SUFFIXES
+    is_asked = format is not None and format.lower() in SCORE_FORMATS
+    if is_asked and not is_named_so:
+        raise OptionError("MusicXML needs an output file that ends in .musicxml or .mxl")
+    return is_asked or (format is None and is_named_so)
 
 
-def _open_for_labelling(score: Path, output: Path, overwrite: bool) -> stream.Stream:
-    check_output(output, overwrite, [score])
+def open_notation(score: Path) -> stream.Stream:
+    """A score that labels can be put into."""
     if is_midi(score):
         raise OptionError(
             f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
@@ -121,11 +129,15 @@ def check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) 
     check_writable(output, overwrite=overwrite)
 
 
+def piece_numbers(count: int) -> list[str]:
+    """For the names of outputs, padded so that they sort."""
+    return [str(number).zfill(len(str(count))) for number in range(1, count + 1)]
+
+
 def _output_paths(output: Path, count: int, overwrite: bool) -> list[Path]:
     if count == 1:
         return [output]
-    width = len(str(count))
-    paths = [output.with_stem(f"{output.stem}-{n:0{width}}") for n in range(1, count + 1)]
+    paths = [output.with_stem(f"{output.stem}-{number}") for number in piece_numbers(count)]
     for path in paths:
         check_writable(path, overwrite=overwrite)
     return paths

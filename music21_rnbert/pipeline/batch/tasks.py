@@ -1,0 +1,153 @@
+"""The work on one score, as a worker does it. Bytes come in and go out, so no files are shared."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from music21 import stream
+
+from music21_rnbert import plugins
+from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.annotate.insert import insert_analysis
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import ModelError, RnbertError, RnbertWarning
+from music21_rnbert.core.notes import Notes
+from music21_rnbert.model.base import Model
+from music21_rnbert.pipeline.analyze import analyze_notes
+from music21_rnbert.pipeline.annotate import write_musicxml
+from music21_rnbert.pipeline.batch.job import Job, describe_maker
+from music21_rnbert.pipeline.convert import to_text
+from music21_rnbert.pipeline.jobs import open_notation
+from music21_rnbert.pipeline.models import ModelChoice, load_model
+from music21_rnbert.pipeline.scores import is_midi, load_scores, pieces_of, read_pieces
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    reason: str
+
+
+@dataclass(slots=True)
+class Work:
+    """A score file on its way. Each piece goes from notes to an analysis to its output's bytes,
+    or stops as a `Problem`. A file that cannot be opened is one piece.
+    """
+
+    name: str
+    data: bytes
+    pieces: list[Notes | Analysis | bytes | Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def awaits_model(self) -> bool:
+        return any(isinstance(piece, Notes) for piece in self.pieces)
+
+
+@lru_cache(maxsize=1)
+def prepare(job: Job) -> Model | None:
+    """Load the model, unless it is left to the caller. An error here is the whole job's."""
+    plugins.formats()
+    if job.model is None:
+        return None
+    if job.shares_gpu:
+        from music21_rnbert.model.inference import choose_device
+
+        if choose_device(job.device).type != "cpu":
+            return None
+    model = checked_model(job, job.model)
+    if (maker := describe_maker(job.model)) != job.maker:
+        raise ModelError(f"the job was started with {job.maker}, but a worker has {maker}")
+    return model
+
+
+def checked_model(job: Job, choice: ModelChoice) -> Model:
+    model = load_model(choice, job.device)
+    analyses_of(job, model, [])  # refuses a style that the model lacks
+    return model
+
+
+def analyses_of(job: Job, model: Model, pieces: list[Notes]) -> list[Analysis]:
+    return list(analyze_notes(pieces, model=model, style=job.recipe.style, grain=job.recipe.grain))
+
+
+def analyse_each(job: Job, model: Model, work: Work) -> None:
+    with _noting_warnings(work):
+        work.pieces = [
+            _attempt(lambda notes: analyses_of(job, model, [notes])[0], piece)
+            if isinstance(piece, Notes)
+            else piece
+            for piece in work.pieces
+        ]
+
+
+def advance(job: Job, work: Work) -> Work:
+    """Take a score as far as this process can: to its outputs or, without the model, its notes."""
+    model = prepare(job)
+    with TemporaryDirectory() as folder, _noting_warnings(work):
+        path = Path(folder, work.name)
+        layouts: list[Layout | None] = []
+        if not work.pieces or job.recipe.labels_score:
+            path.write_bytes(work.data)
+            read = _attempt(_read, job, path)
+            read = [(None, read)] if isinstance(read, Problem) else read
+            layouts = [layout for layout, _ in read]
+            work.pieces = work.pieces or [notes for _, notes in read]
+        if model is not None:
+            analyse_each(job, model, work)
+        for index, piece in enumerate(work.pieces):
+            if isinstance(piece, Analysis):
+                layout = layouts[index] if job.recipe.labels_score else None
+                work.pieces[index] = _attempt(_render, job, piece, layout, Path(folder))
+
+    def without_path(message: str) -> str:
+        return message.replace(f"{path}: ", "").replace(f"{folder}{os.sep}", "")
+
+    pieces = [Problem(without_path(p.reason)) if isinstance(p, Problem) else p for p in work.pieces]
+    return Work(work.name, b"", pieces, list(dict.fromkeys(map(without_path, work.warnings))))
+
+
+def _read(job: Job, path: Path) -> list[tuple[Layout | None, Notes | Problem]]:
+    if is_midi(path) and not job.recipe.labels_score:
+        return [(None, notes) for notes in load_scores(path)]
+
+    def read_one(piece: stream.Stream) -> tuple[Layout | None, Notes | Problem]:
+        read = _attempt(read_pieces, piece)
+        return (None, read) if isinstance(read, Problem) else read[0]
+
+    return [read_one(piece) for piece in pieces_of(open_notation(path))]
+
+
+def _render(job: Job, analysis: Analysis, layout: Layout | None, folder: Path) -> bytes:
+    recipe = job.recipe
+    if layout is None:
+        format = plugins.formats()[recipe.format]
+        return to_text(analysis, format, variants=recipe.variants).encode()
+    marks: dict[str, Any] = dict.fromkeys(recipe.marks, True)
+    insert_analysis(analysis, layout, **marks)
+    path = folder / f"labelled{recipe.suffix}"
+    write_musicxml(layout.music, path, overwrite=True)
+    return path.read_bytes()
+
+
+def _attempt(step: Callable[..., Any], *arguments: Any) -> Any:
+    """The step's result, or a Problem: whatever one piece does must not stop the others."""
+    try:
+        return step(*arguments)
+    except RnbertError as error:
+        return Problem(" ".join(str(error).splitlines()))
+    except Exception as error:
+        return Problem(" ".join(f"unexpected {type(error).__name__}: {error}".splitlines()))
+
+
+@contextmanager
+def _noting_warnings(work: Work) -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="ignore") as caught:
+        warnings.simplefilter("always", RnbertWarning)
+        yield
+    work.warnings += [str(each.message) for each in caught]
