@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from itertools import count, zip_longest
 from typing import Any
 
@@ -11,10 +10,9 @@ from music21 import base, expressions, key, stream, style
 
 from music21_rnbert.adapters.streams import Layout, Staff
 from music21_rnbert.adapters.streams.sounding import Sounding
-from music21_rnbert.adapters.streams.values import music21_name, to_music21_key
+from music21_rnbert.adapters.streams.values import to_music21_key
 from music21_rnbert.annotate.elements import (
     GROUP,
-    ROMANTEXT_MINOR,
     Cadence,
     Inserted,
     KeyChange,
@@ -23,11 +21,11 @@ from music21_rnbert.annotate.elements import (
     Origin,
     Signature,
 )
+from music21_rnbert.annotate.numerals import NumeralMaker
 from music21_rnbert.annotate.tones import mark_non_chord_tones, unmark_non_chord_tones
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.figures import write_figure
-from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Mark
 
 # In tenths of a staff space below the top line.
@@ -70,11 +68,11 @@ def insert_analysis(
         for label, after in zip_longest(analysis, analysis[1:])
     ]
     changes = {label.start for label in analysis.key_changes}
-    staff, music21_key = _lowest_staff(layout), cache(to_music21_key)
+    staff, maker = _lowest_staff(layout), NumeralMaker()
     placed = [
         (*staff.place(origin.label.start), element)
         for origin in origins
-        for element in _elements(origin, origin.label.start in changes, music21_key)
+        for element in _elements(origin, origin.label.start in changes, maker)
     ]
 
     if cadences and origins:
@@ -125,15 +123,15 @@ def _lowest_staff(layout: Layout) -> Staff:
     return [each for each in layout.staves if len(each.measures) == len(layout.guide.measures)][-1]
 
 
-def _elements(origin: Origin, starts_key: bool, music21_key: Any) -> list[base.Music21Object]:
+def _elements(origin: Origin, starts_key: bool, maker: NumeralMaker) -> list[base.Music21Object]:
     label = origin.label
-    elements: list[Any] = [KeyChange(music21_key(label.key))] if starts_key else []
+    elements: list[Any] = [KeyChange(maker.key(label.key))] if starts_key else []
     if label.chord is None:
         elements.append(NoHarmony("?" if label.harmony.unknown else "NC"))
     else:
-        numeral = _numeral(label.harmony, music21_key)
+        numeral = maker.numeral(label.harmony)
         numeral.followsKeyChange = starts_key
-        numeral.pivotChord = label.pivot and _numeral(label.pivot, music21_key)
+        numeral.pivotChord = label.pivot and maker.numeral(label.pivot)
         if label.confidence is not None or label.alternatives:
             numeral.editorial.update(confidence=label.confidence, alternatives=label.alternatives)
         elements.append(numeral)
@@ -142,16 +140,6 @@ def _elements(origin: Origin, starts_key: bool, music21_key: Any) -> list[base.M
         if not isinstance(element, Numeral):
             place_under_staff(element, origin)
     return elements
-
-
-def _numeral(harmony: Harmony, music21_key: Any) -> Numeral:
-    numeral = Numeral(write_figure(harmony), music21_key(harmony.key), **ROMANTEXT_MINOR)
-    if harmony.chord and harmony.chord.other_bass:
-        # music21 finds the wrong bass where a suspension replaces it from below.
-        numeral.bass(music21_name(harmony.chord.bass) + "3", allow_add=True)
-    numeral.writeAsChord = False
-    numeral.quarterLength = 0
-    return numeral
 
 
 def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Cadence]]:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.numerics.slicing import Slices
@@ -45,6 +47,9 @@ class Prediction:
     (n, len(vocabulary)), without running the encoder again. Models that have such heads give
     plain probabilities in `cadences` (n, len(CADENCES)) and `phrase_ends` (n,). With `joint`, keys
     and numerals are chosen together; without it, keys first, as in the RNBert paper.
+
+    `shortlist` is an optional quick way to the likeliest numerals. Given slices in rising order, a
+    key for each and a count, it returns numerals and plain probabilities, each (slices, count).
     """
 
     slices: Slices
@@ -57,3 +62,16 @@ class Prediction:
     phrase_ends: Floats | None = None
     joint: bool = False
     calibration: Calibration = field(default_factory=Calibration)
+    shortlist: Callable[[Ints, Ints, int], tuple[Ints, Floats]] | None = None
+
+
+def likeliest(probabilities: Floats, count: int) -> tuple[Ints, Floats]:
+    """The classes with the highest values in each row, and those values. It spoils its input."""
+    rows = np.arange(len(probabilities))
+    classes = np.empty((len(rows), count), dtype=np.int64)
+    values = np.empty((len(rows), count), dtype=probabilities.dtype)
+    # For so few, repeated argmax is several times quicker than a partial sort.
+    for rank in range(count):
+        classes[:, rank] = best = probabilities.argmax(1)
+        values[:, rank], probabilities[rows, best] = probabilities[rows, best], -1
+    return classes, values

@@ -8,6 +8,8 @@ from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints, Notes, to_
 
 STEPS_PER_QUARTER = 16
 TICKS_PER_STEP = TICKS_PER_QUARTER // STEPS_PER_QUARTER
+# More than any pitch, so that one number can hold a time and a pitch.
+_PITCHES = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,14 +55,16 @@ def merge_ties(notes: Notes) -> Notes:
         return notes
     release = notes.release
     keep = np.ones(len(notes), dtype=bool)
-    open_notes: dict[tuple[int, int], list[int]] = {}
-    columns = (notes.pitch, to_steps(notes.onset), to_steps(release), notes.tied)
-    for i, (pitch, start, end, tied) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
-        waiting = open_notes.get((pitch, start)) if tied else None
+    starts, ends = (to_steps(each) * _PITCHES + notes.pitch for each in (notes.onset, release))
+    involved = np.flatnonzero(notes.tied | np.isin(ends, starts[notes.tied]))
+    open_notes: dict[int, list[int]] = {}
+    columns = (involved, starts[involved], ends[involved], notes.tied[involved])
+    for i, start, end, tied in zip(*(each.tolist() for each in columns), strict=True):
+        waiting = open_notes.get(start) if tied else None
         head = waiting.pop() if waiting else i
         if head != i:
             keep[i], release[head] = False, release[i]
-        open_notes.setdefault((pitch, end), []).append(head)
+        open_notes.setdefault(end, []).append(head)
     merged = replace(notes, duration=release - notes.onset, tied=np.zeros_like(notes.tied))
     return merged.where(keep)
 

@@ -44,4 +44,4 @@ def spell_keys(slices: Slices, key_path: Ints, at: Ints) -> list[Key]:
         else nearest_key(index, main.signature)
         for index, tpcs, total in zip(indices.tolist(), sums, totals, strict=True)
     ]
-    return [keys[i] for i in stretch]
+    return [keys[i] for i in stretch.tolist()]

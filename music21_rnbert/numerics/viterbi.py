@@ -4,7 +4,8 @@ import numpy as np
 
 from music21_rnbert.core.notes import Floats, Ints
 
-_CHUNK = 1024
+# The steps whose costs are worked out together; more would outgrow the cache.
+_CHUNK = 64
 
 
 def sticky_viterbi(scores: Floats, switch_cost: Floats) -> Ints:
@@ -39,18 +40,18 @@ def lattice_viterbi(
     """
     steps, width = scores.shape
     came_from = np.zeros((steps, width), dtype=np.int64)
-    best, columns = scores[0].astype(np.float64), np.arange(width)
+    best, row_starts = scores[0].astype(np.float64), np.arange(width) * width
     for first in range(1, steps, _CHUNK):
-        now = np.arange(first, min(first + _CHUNK, steps))
-        new_numeral = numerals[now, :, None] != numerals[now - 1, None, :]
-        new_key = keys[now, :, None] != keys[now - 1, None, :]
+        stop = min(first + _CHUNK, steps)
+        now, before = slice(first, stop), slice(first - 1, stop - 1)
+        new_numeral = numerals[now, :, None] != numerals[before, None, :]
+        new_key = keys[now, :, None] != keys[before, None, :]
         costs = np.where(
             new_key, key_cost[now, None, None], new_numeral * numeral_cost[now, None, None]
         )
-        for gains, origin in zip(scores[now, :, None] - costs, came_from[first:], strict=False):
+        for gains, origin in zip(scores[now, :, None] - costs, came_from[now], strict=True):
             gains += best
-            gains.argmax(1, out=origin)
-            best = gains[columns, origin]
+            best = gains.take(gains.argmax(1, origin) + row_starts)
 
     path = np.empty(steps, dtype=np.int64)
     column = best.argmax()

@@ -15,15 +15,21 @@ from music21_rnbert.model.checkpoints import Checkpoint
 from music21_rnbert.model.compact import NAME
 from music21_rnbert.model.compact.features import Features, describe, slice_weights
 from music21_rnbert.model.compact.inputs import Rows
-from music21_rnbert.model.compact.network import CompactNetwork, Shape
+from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
 from music21_rnbert.model.inference import cross_fade, encode_pieces, inferring, window_spans
-from music21_rnbert.numerics.prediction import CADENCES, Calibration, Prediction, Smoothing
+from music21_rnbert.numerics.prediction import (
+    CADENCES,
+    Calibration,
+    Prediction,
+    Smoothing,
+    likeliest,
+)
 
 # A change of chord costs the log-odds against one there, and a change of key this much more.
 KEY_CHANGE_COST = 2.0
 # Fitted on the `valid` split by evaluation/study_assistant.py.
 CALIBRATION = Calibration(bias=-0.33, cadences={"PAC": 0.4, "HC": 0.3}, phrase_end=0.4)
-_HEAD_ROWS = 1024
+_CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 512, 16384
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class CompactModel:
     def _prediction(self, piece: Features, windows: list[Tensor]) -> Prediction:
         with inferring(self.device):
             states = cross_fade(self._spans(piece), windows)
-            joined = torch.cat([self._keyless(each) for each in states.split(_HEAD_ROWS)])
+            joined = torch.cat([self._keyless(states[part]) for part in self._parts(len(states))])
         sizes = np.cumsum([2, len(CADENCES), 2])
         change, cadences, phrase_end, keys = np.split(joined.cpu().numpy(), sizes, axis=1)
         change_cost, weight = (
@@ -107,6 +113,7 @@ class CompactModel:
             phrase_ends=np.exp(phrase_end[:, 1]),
             joint=True,
             calibration=CALIBRATION,
+            shortlist=partial(self._shortlist, states),
         )
 
     def _keyless(self, states: Tensor) -> Tensor:
@@ -115,15 +122,46 @@ class CompactModel:
         return torch.cat([logits.float().log_softmax(-1) for logits in wanted], -1)
 
     def _numerals(self, states: Tensor, key_path: Ints) -> Floats:
-        network = self.network
         scores = np.empty((len(states), len(self.vocabulary)), dtype=np.float32)
+        slices = np.arange(len(states))
         with inferring(self.device):
-            keys = torch.tensor(key_path, dtype=torch.long, device=self.device)
-            for first in range(0, len(states), _HEAD_ROWS):
-                rows = slice(first, first + _HEAD_ROWS)
-                logits = network.numerals(states[rows], network.heads(states[rows]), keys[rows])
-                scores[rows] = logits.float().log_softmax(-1).cpu().numpy()
+            for part in self._parts(len(slices)):
+                logits = self._logits(states, slices[part], key_path[part])
+                scores[part] = logits.log_softmax(-1).cpu().numpy()
         return scores
+
+    def _shortlist(
+        self, states: Tensor, slices: Ints, keys: Ints, count: int
+    ) -> tuple[Ints, Floats]:
+        with inferring(self.device):
+            found = [
+                _likeliest(self._logits(states, slices[part], keys[part]).softmax(-1), count)
+                for part in self._parts(len(slices))
+            ]
+        numerals, probabilities = map(np.concatenate, zip(*found, strict=True))
+        return numerals, probabilities
+
+    def _logits(self, states: Tensor, slices: Ints, keys: Ints) -> Tensor:
+        """Of the numerals. A slice that is asked for in several keys goes through `heads` once."""
+        distinct, which, key = (
+            torch.tensor(each, dtype=torch.long, device=self.device)
+            for each in (*np.unique(slices, return_inverse=True), keys)
+        )
+        states = states.index_select(0, distinct)
+        heads = Heads(*(each.index_select(0, which) for each in self.network.heads(states)))
+        return self.network.numerals(states.index_select(0, which), heads, key).float()
+
+    def _parts(self, rows: int) -> list[slice]:
+        size = _CPU_HEAD_ROWS if self.device.type == "cpu" else _GPU_HEAD_ROWS
+        return [slice(first, first + size) for first in range(0, rows, size)]
+
+
+def _likeliest(probabilities: Tensor, count: int) -> tuple[Ints, Floats]:
+    """On a CPU numpy is the quicker; from a GPU only the few are fetched."""
+    if probabilities.device.type == "cpu":
+        return likeliest(probabilities.numpy(), count)
+    values, classes = probabilities.topk(count)
+    return classes.cpu().numpy(), values.cpu().numpy()
 
 
 def to_checkpoint(network: CompactNetwork) -> Checkpoint:

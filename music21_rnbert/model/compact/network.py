@@ -116,8 +116,8 @@ class CompactNetwork(nn.Module):
         chords, targets = self._absolute_classes.to(key.device)
         return (
             self.numeral_output(functional.gelu(given))
-            + heads.chord.gather(-1, chords[key % 12])
-            + heads.tonicized.gather(-1, targets[key % 12])
+            + heads.chord.gather(-1, functional.embedding(key % 12, chords))
+            + heads.tonicized.gather(-1, functional.embedding(key % 12, targets))
         )
 
 

@@ -38,8 +38,10 @@ def peaks(slices: Slices, probabilities: Floats) -> Iterator[tuple[int, Floats]]
     left, any_kind = probabilities.copy(), probabilities.sum(1)
     reach = _REACH * STEPS_PER_QUARTER
     taken = np.zeros(len(left), dtype=bool)
-    for index in np.argsort(-any_kind, kind="stable")[: np.count_nonzero(any_kind > _LEAST_PEAK)]:
+    likely = np.flatnonzero(any_kind > _LEAST_PEAK)
+    likely = likely[np.argsort(-any_kind[likely], kind="stable")]
+    bounds = np.searchsorted(slices.start, slices.start[likely, None] + [1 - reach, reach])
+    for index, (first, stop) in zip(likely.tolist(), bounds.tolist(), strict=True):
         if not taken[index]:
-            near = slice(*np.searchsorted(slices.start, slices.start[index] + [1 - reach, reach]))
-            yield int(index), left[near].sum(0)
-            left[near], taken[near] = 0, True
+            yield index, left[first:stop].sum(0)
+            left[first:stop], taken[first:stop] = 0, True

@@ -2,48 +2,63 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from music21_rnbert.core.harmony import KEY_COUNT, Numeral
 from music21_rnbert.core.notes import Floats, Ints
-from music21_rnbert.numerics.prediction import Prediction
+from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.numerics.prediction import Prediction, likeliest
 
 NUMERALS_PER_KEY = 8
+
+
+class _Known(NamedTuple):
+    """Answers in order of `pairs`, each a slice and a key. Threads replace it whole."""
+
+    pairs: Ints
+    numerals: Ints
+    probabilities: Floats
 
 
 class Candidates:
     """Keeps what it has asked the model, so that decoding again costs almost nothing."""
 
     def __init__(self, prediction: Prediction) -> None:
-        self._ask = prediction.numerals
+        self._prediction = prediction
         self._count = min(NUMERALS_PER_KEY, len(prediction.vocabulary))
-        shape = KEY_COUNT, len(prediction.slices)
-        self._known = np.zeros(shape, dtype=bool)
-        self._numerals = np.zeros((*shape, self._count), dtype=np.int32)
-        self._probabilities = np.zeros((*shape, self._count), dtype=np.float32)
+        self._known = _Known(
+            np.empty(0, dtype=np.int64),
+            np.empty((0, self._count), dtype=np.int64),
+            np.empty((0, self._count), dtype=np.float32),
+        )
 
-    def given(self, keys: Ints, slices: Ints) -> tuple[Ints, Floats]:
-        """The best numerals for each (key, slice), and their probabilities in that key."""
-        while (missing := ~self._known[keys, slices]).any():
-            path = np.zeros(self._known.shape[1], dtype=np.int64)
-            path[slices] = keys
-            path[slices[missing]] = keys[missing]
-            self._learn(path)
-        return self._numerals[keys, slices].astype(np.int64), self._probabilities[keys, slices]
+    def given(self, slices: Ints, keys: Ints) -> tuple[Ints, Floats]:
+        """The best numerals for each slice and key, and their probabilities, along a new axis."""
+        asked, known = slices * KEY_COUNT + keys, self._known
+        new = np.flatnonzero(np.bincount(asked[~np.isin(asked, known.pairs)]))
+        if len(new):
+            shortlist = self._prediction.shortlist or self._from_whole_paths
+            learnt = _Known(new, *shortlist(new // KEY_COUNT, new % KEY_COUNT, self._count))
+            places = np.searchsorted(known.pairs, new)
+            known = self._known = _Known(
+                *(np.insert(old, places, more, 0) for old, more in zip(known, learnt, strict=True))
+            )
+        places = np.searchsorted(known.pairs, asked)
+        return known.numerals[places], known.probabilities[places]
 
-    def _learn(self, path: Ints) -> None:
-        scores = self._ask(path)
-        new = np.flatnonzero(~self._known[path, np.arange(len(path))])
-        scores = scores[new]
-        rows = np.arange(len(new))
-        # For so few, repeated argmax is several times quicker than a partial sort.
-        for rank in range(self._count):
-            best = scores.argmax(1)
-            self._numerals[path[new], new, rank] = best
-            self._probabilities[path[new], new, rank] = np.exp(scores[rows, best])
-            scores[rows, best] = -np.inf
-        self._known[path[new], new] = True
+    def _from_whole_paths(self, slices: Ints, keys: Ints, count: int) -> tuple[Ints, Floats]:
+        """For a model that answers only for one key in every slice."""
+        numerals = np.empty((len(slices), count), dtype=np.int64)
+        probabilities = np.empty((len(slices), count), dtype=np.float32)
+        turn = np.arange(len(slices)) - np.searchsorted(slices, slices)
+        for asked in (turn == each for each in range(turn.max() + 1)):
+            path = self._prediction.keys.argmax(1)
+            path[slices[asked]] = keys[asked]
+            scores = self._prediction.numerals(path)[slices[asked]]
+            numerals[asked], probabilities[asked] = likeliest(np.exp(scores), count)
+        return numerals, probabilities
 
 
 class Vocabulary:
@@ -61,6 +76,14 @@ class Vocabulary:
             ]
         )
         self.applied = np.array([each.tonicized != 0 for each in numerals])
+        kinds = [(each.quality, each.inversion) for each in numerals]
+        self._kind = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
+        self._root = np.array([pitch_class(each.tonicized + each.root) for each in numerals])
+
+    def chords(self, keys: Ints, numerals: Ints) -> Ints:
+        """One number for each chord that sounds the same, whatever its key."""
+        kind, root = (each.take(numerals, mode="clip") for each in (self._kind, self._root))
+        return kind * 12 + (keys + root) % 12
 
 
 @lru_cache(maxsize=8)

@@ -9,7 +9,7 @@ import numpy as np
 
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.label import Mark
-from music21_rnbert.core.notes import Ints, to_quarters
+from music21_rnbert.core.notes import Ints, to_quarters, to_ticks
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.numerics.decoding.cadences import find_marks
 from music21_rnbert.numerics.decoding.holds import FREE, Hold, Rows
@@ -37,8 +37,8 @@ class Decoder:
     ) -> Analysis:
         outcome = self.search(holds, grain, key_path)
         labels = make_labels(self._search, outcome, self._marks)
-        starts = {label.start for label in labels}
-        between = tuple(mark for mark in self._marks if mark.time not in starts)
+        starts = set(outcome.rows.start[outcome.firsts].tolist())
+        between = tuple(mark for mark in self._marks if to_ticks(mark.time) not in starts)
         notes = self.prediction.slices.notes
         analysis = Analysis(labels, notes.timeline, annotator, notes.title, notes.composer, between)
         return analysis if notes.metred else _in_seconds(analysis)

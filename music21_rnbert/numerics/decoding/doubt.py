@@ -1,30 +1,32 @@
 """How sure each label is, and what else it might be."""
 
-from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from music21_rnbert.core.harmony import KEY_COUNT
-from music21_rnbert.core.notes import Floats, Ints
+from music21_rnbert.core.notes import Bools, Floats, Ints
 from music21_rnbert.numerics.decoding.candidates import Vocabulary
 from music21_rnbert.numerics.decoding.search import Outcome
 from music21_rnbert.numerics.prediction import Prediction
 
+MOST_RIVALS = 4
 _LEAST_DOUBT = 1e-4
 
 
-class Reading(NamedTuple):
-    key: int
-    numeral: int
-    probability: float
+class Rivals(NamedTuple):
+    """Other readings, one an entry, in order of their labels and then likeliest first."""
+
+    label: Ints
+    key: Ints
+    numeral: Ints
+    probability: Floats
 
 
 def weigh_labels(
     prediction: Prediction, vocabulary: Vocabulary, outcome: Outcome
-) -> Iterator[tuple[float, list[Reading]]]:
-    """For each label, its confidence and its rivals, likeliest first.
+) -> tuple[Floats, Rivals]:
+    """Each label's confidence, and its few likeliest rivals.
 
     A probability is the share of the label's time in which an analyst is expected to have it.
     """
@@ -40,12 +42,13 @@ def weigh_labels(
         return codes - codes % size + vocabulary.reading[codes % size]
 
     # Sum by numeral, then by reading, for which its likeliest numeral speaks.
-    codes, totals = _sums(
-        code(label[:, None], outcome.keys, outcome.numerals)[mass > 0], mass[mass > 0]
-    )
-    by_total = np.argsort(-totals, kind="stable")
-    readings, shares = _sums(as_reading(codes), totals)
-    speakers = codes[by_total][np.unique(as_reading(codes[by_total]), return_index=True)[1]]
+    likely = mass > 0
+    every_code = code(label[:, None], outcome.keys, outcome.numerals)[likely]
+    codes, inverse = np.unique(every_code, return_inverse=True)
+    totals = np.bincount(inverse, mass[likely])
+    by_reading = np.lexsort((-totals, as_reading(codes)))
+    readings, leads = np.unique(as_reading(codes[by_reading]), return_index=True)
+    speakers, shares = codes[by_reading[leads]], np.add.reduceat(totals[by_reading], leads)
     owner = readings // (KEY_COUNT * size)
 
     chosen = as_reading(code(np.arange(len(firsts)), outcome.key[firsts], outcome.numeral[firsts]))
@@ -57,13 +60,22 @@ def weigh_labels(
 
     order = np.lexsort((-shares, owner))
     order = order[~is_chosen[order]]
-    columns = speakers[order] // size % KEY_COUNT, speakers[order] % size, shares[order]
-    rivals = list(map(Reading, *(column.tolist() for column in columns)))
-    bounds = np.searchsorted(owner[order], np.arange(len(firsts) + 1)).tolist()
-    for sure, (start, stop) in zip(confidence.tolist(), pairwise(bounds), strict=True):
-        yield sure, rivals[start:stop]
+    keys, numerals = np.divmod(speakers[order] % (KEY_COUNT * size), size)
+    rivals = Rivals(owner[order], keys, numerals, shares[order])
+    kept = _worth_showing(rivals, vocabulary, outcome)
+    return confidence, Rivals(*(column[kept] for column in rivals))
 
 
-def _sums(codes: Ints, values: Floats) -> tuple[Ints, Floats]:
-    unique, inverse = np.unique(codes, return_inverse=True)
-    return unique, np.bincount(inverse, values)
+def _worth_showing(rivals: Rivals, vocabulary: Vocabulary, outcome: Outcome) -> Bools:
+    """The likeliest rivals; the last gives way if none hears the same chord in another key."""
+    row = outcome.firsts[rivals.label]
+    own_chord = vocabulary.chords(outcome.key[row], outcome.numeral[row])
+    same_chord = vocabulary.chords(rivals.key, rivals.numeral) == own_chord
+    elsewhere = np.flatnonzero(same_chord & (rivals.key != outcome.key[row]))
+    elsewhere = elsewhere[np.unique(rivals.label[elsewhere], return_index=True)[1]]
+
+    rank = np.arange(len(row)) - np.searchsorted(rivals.label, rivals.label)
+    kept = rank < MOST_RIVALS
+    promoted = elsewhere[~kept[elsewhere]]
+    kept[promoted - rank[promoted] + MOST_RIVALS - 1], kept[promoted] = False, True
+    return kept

@@ -42,7 +42,7 @@ class Rows:
         edges = [
             to_ticks(time) for hold in holds for time in (hold.start, hold.end) if time is not None
         ]
-        starts = np.union1d(slices.exact_start, np.array(edges, dtype=np.int64))
+        starts = np.union1d(slices.exact_start, edges) if edges else slices.exact_start
         self.start: Ints = starts[starts < end]
         sounding_until = slices.end * TICKS_PER_STEP - TICKS_PER_STEP // 2
         before = np.searchsorted(slices.exact_start, self.start, "right") - 1

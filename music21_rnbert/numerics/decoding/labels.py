@@ -2,31 +2,30 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from music21_rnbert.core.figures import write_figure
-from music21_rnbert.core.harmony import Harmony, Key, Numeral
+from music21_rnbert.core.harmony import KEY_COUNT, Harmony, Key
 from music21_rnbert.core.label import Alternative, Label, Mark
-from music21_rnbert.core.notes import to_quarters
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.notes import Ints, to_quarters, to_ticks
 from music21_rnbert.core.timeline import Span
-from music21_rnbert.numerics.decoding.doubt import Reading, weigh_labels
+from music21_rnbert.numerics.decoding.candidates import Vocabulary
+from music21_rnbert.numerics.decoding.doubt import Rivals, weigh_labels
 from music21_rnbert.numerics.decoding.holds import FREE
 from music21_rnbert.numerics.decoding.search import Outcome, Search
 from music21_rnbert.numerics.spelling import nearest_key, spell_keys
 
-MOST_ALTERNATIVES = 4
 _DECIMALS = 4
-
-_in_key = lru_cache(maxsize=1 << 14)(Numeral.in_key)
-_nearest_key = lru_cache(maxsize=1 << 10)(nearest_key)
 
 
 def spelled_keys(search: Search, outcome: Outcome) -> list[Key]:
     """The key of each row. A pin's spelling goes for the whole stretch in its key."""
     rows = outcome.rows
     keys = spell_keys(search.prediction.slices, outcome.key, rows.slice)
+    if not rows.holds:
+        return keys
     starts = np.flatnonzero(np.diff(outcome.key, prepend=-1))
     for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
         held = start + np.flatnonzero(rows.key_hold[start:stop] != FREE)
@@ -38,32 +37,38 @@ def spelled_keys(search: Search, outcome: Outcome) -> list[Key]:
 
 def make_labels(search: Search, outcome: Outcome, marks: Sequence[Mark]) -> list[Label]:
     """One label for each run of rows. It lasts through any rest that follows."""
-    prediction, rows = search.prediction, outcome.rows
-    timeline, vocabulary = prediction.slices.notes.timeline, prediction.vocabulary
-    keys, firsts = spelled_keys(search, outcome), outcome.firsts
-    starts = [to_quarters(ticks) for ticks in rows.start[firsts]]
-    pins = np.maximum.reduceat(rows.chord_hold, firsts)
-    marked = {mark.time: mark for mark in marks}
-    doubts = weigh_labels(prediction, search.vocabulary, outcome)
+    prediction, vocabulary, rows = search.prediction, search.vocabulary, outcome.rows
+    timeline, firsts = prediction.slices.notes.timeline, outcome.firsts
+    row_keys = spelled_keys(search, outcome)
+    keys = [row_keys[first] for first in firsts.tolist()]
+    ticks = rows.start[firsts].tolist()
+    marked = {to_ticks(time): (cadence, phrase) for time, cadence, phrase in marks}
+    confidences, rivals = weigh_labels(prediction, vocabulary, outcome)
     labels = []
-    for first, start, end, pin, (confidence, rivals) in zip(
-        firsts, starts, [*starts[1:], timeline.end], pins, doubts, strict=True
+    for tick, span, key, numeral, pin, confidence, alternatives in zip(
+        ticks,
+        pairwise([*map(to_quarters, ticks), timeline.end]),
+        keys,
+        outcome.numeral[firsts].tolist(),
+        np.maximum.reduceat(rows.chord_hold, firsts).tolist(),
+        confidences.round(_DECIMALS).tolist(),
+        _alternatives(rivals, keys, vocabulary),
+        strict=True,
     ):
-        key = keys[first]
         if pin != FREE and (chord := rows.holds[pin].chord):
-            harmony, confidence, rivals = chord(key), 1.0, []
+            harmony, confidence, alternatives = chord(key), 1.0, ()
         else:
-            harmony = _in_key(vocabulary[outcome.numeral[first]], key)
-        _, cadence, phrase = marked.get(start) or Mark(start)
+            harmony = _harmony(vocabulary, numeral, key.tonic, key.minor)
+        cadence, phrase = marked.get(tick, ("", ""))
         labels.append(
             Label(
-                Span(start, end),
+                Span(*span),
                 harmony,
                 write_figure(harmony),
                 cadence=cadence,
                 phrase=phrase,
-                confidence=round(confidence, _DECIMALS),
-                alternatives=_alternatives(harmony, key, rivals, vocabulary),
+                confidence=confidence,
+                alternatives=alternatives,
                 timeline=timeline,
             )
         )
@@ -71,28 +76,28 @@ def make_labels(search: Search, outcome: Outcome, marks: Sequence[Mark]) -> list
 
 
 def _alternatives(
-    harmony: Harmony, key: Key, rivals: list[Reading], vocabulary: Sequence[Numeral]
-) -> tuple[Alternative, ...]:
-    """The likeliest rivals; the last gives way if none hears the same chord in another key."""
+    rivals: Rivals, keys: list[Key], vocabulary: Vocabulary
+) -> list[tuple[Alternative, ...]]:
+    """Those of each label, spelled as near to its key as they can be."""
+    tonics = np.array([_tonics_near(key) for key in keys])[rivals.label, rivals.key]
+    columns = rivals.numeral, tonics, rivals.key >= 12, rivals.probability.round(_DECIMALS)
+    alternatives = [
+        Alternative(_harmony(vocabulary, numeral, tonic, minor), probability)
+        for numeral, tonic, minor, probability in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+    bounds = np.searchsorted(rivals.label, np.arange(len(keys) + 1)).tolist()
+    return [tuple(alternatives[start:stop]) for start, stop in pairwise(bounds)]
 
-    def is_same_chord(rival: Reading) -> bool:
-        numeral, chord = vocabulary[rival.numeral], harmony.chord
-        root = (rival.key + pitch_class(numeral.tonicized + numeral.root)) % 12
-        heard = root, numeral.quality, numeral.inversion
-        return chord is not None and heard == (
-            pitch_class(chord.root),
-            chord.quality,
-            chord.inversion,
-        )
 
-    def spelled(rival: Reading) -> Alternative:
-        its_key = key if rival.key == key.index else _nearest_key(rival.key, key.signature, most=12)
-        return Alternative(
-            _in_key(vocabulary[rival.numeral], its_key), round(rival.probability, _DECIMALS)
-        )
+@lru_cache(maxsize=256)
+def _tonics_near(key: Key) -> Ints:
+    """The tonic of each `Key.index`, as it is spelled beside this key."""
+    tonics = [nearest_key(index, key.signature, most=12).tonic for index in range(KEY_COUNT)]
+    tonics[key.index] = key.tonic
+    return np.array(tonics)
 
-    chosen = rivals[:MOST_ALTERNATIVES]
-    elsewhere = next((r for r in rivals if r.key != key.index and is_same_chord(r)), None)
-    if elsewhere and elsewhere not in chosen:
-        chosen[-1] = elsewhere
-    return tuple(map(spelled, chosen))
+
+@lru_cache(maxsize=1 << 15)
+def _harmony(vocabulary: Vocabulary, numeral: int, tonic: int, minor: bool) -> Harmony:
+    """It takes plain numbers, which are much quicker to look up than a Numeral and a Key."""
+    return vocabulary.numerals[numeral].in_key(Key(tonic, minor))

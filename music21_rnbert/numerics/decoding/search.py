@@ -1,6 +1,7 @@
 """Choose a key and a numeral for every row."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class Outcome:
     numerals: Ints
     probabilities: Floats
 
-    @property
+    @cached_property
     def firsts(self) -> Ints:
         """The rows at which a new label starts."""
         pinned = self.rows.chord_hold
@@ -121,22 +122,20 @@ class Search:
     def _gather(self, rows: Rows, main: Ints, key_chances: Floats) -> tuple[Ints, Ints, Floats]:
         """Each row's candidates: the likely numerals in the main key and in its nearest rivals."""
         every, left = np.arange(len(rows)), key_chances.copy()
-        key, parts = main, []
-        for rank in range(_KEYS_PER_ROW):
-            chance = left[every, key]
-            wanted = chance > (_LEAST_KEY_PROBABILITY if rank > 1 else 0)
-            numerals, given = self._candidates.given(np.where(wanted, key, main), rows.slice)
-            parts.append(
-                (
-                    np.broadcast_to(key[:, None], numerals.shape),
-                    numerals,
-                    given * (chance * wanted)[:, None],
-                )
-            )
-            left[every, key] = 0
-            key = left.argmax(1)
-        keys, numerals, chances = map(np.hstack, zip(*parts, strict=True))
-        return keys, numerals, chances
+        ranked = [main]
+        for _ in range(_KEYS_PER_ROW - 1):
+            left[every, ranked[-1]] = -1
+            ranked.append(left.argmax(1))
+        keys = np.column_stack(ranked)
+        chances = np.take_along_axis(key_chances, keys, 1)
+        chances[:, 2:] *= chances[:, 2:] > _LEAST_KEY_PROBABILITY
+        asked = np.where(chances > 0, keys, main[:, None])
+        numerals, given = self._candidates.given(rows.slice[:, None], asked)
+        return (
+            keys.repeat(numerals.shape[-1], 1),
+            numerals.reshape(len(rows), -1),
+            (given * chances[..., None]).reshape(len(rows), -1),
+        )
 
     def _with_pins(
         self, rows: Rows, key: Ints, numeral: Ints, keys: Ints, numerals: Ints, chances: Floats
