@@ -1,6 +1,8 @@
 """One page that shows a score with its analyses."""
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -68,6 +70,19 @@ class Report:
         return str(tag("div", frame, style="height:680px;resize:vertical;overflow:hidden"))
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python would search the score's objects for garbage again and again, and find none."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def report(
     score: ScoreSource,
     *analyses: AnalysisSource | Sequence[AnalysisSource],
@@ -104,7 +119,7 @@ def report(
     rows.sort(key=lambda each: each.annotator.automatic)
     titles = (notes.title, *(each.title for each in rows), path and path.stem, "Untitled")
     title = next(each for each in titles if each)
-    composer = next((each.composer for each in (notes, *rows) if each.composer), "")
+    composer = notes.composer or next((each.composer for each in rows if each.composer), "")
     with naming(score):
         return Report(title, page_html(notation, layout, rows, title=title, composer=composer))
 

@@ -1,5 +1,6 @@
 """Put the page together."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
@@ -15,6 +16,8 @@ from music21_rnbert.pipeline.page.markup import Html, tag
 from music21_rnbert.pipeline.page.notation import Notation
 from music21_rnbert.pipeline.page.rows import make_rows
 
+_MUSICAL_SIGN = re.compile("[\ue000-\uf8ff]")  # where music fonts keep their signs
+
 
 def page_html(
     notation: Notation, layout: Layout, analyses: Sequence[Analysis], *, title: str, composer: str
@@ -24,7 +27,7 @@ def page_html(
     lanes = [Lane(row, rows) for row in rows]
     room = [line for lane in lanes for line in lane.room]
     systems, glyphs = engrave(notation, layout, analyses, room)
-    needs_font = any("Leipzig" in system.svg for system in systems)
+    needs_font = any(_MUSICAL_SIGN.search(system.svg) for system in systems)
     style, script = _asset("page.css") + (music_font() if needs_font else ""), _asset("page.js")
     head = tag(
         "head",

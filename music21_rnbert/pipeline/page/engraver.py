@@ -21,6 +21,7 @@ _LAYOUT = {
     **_READING,
     "inputFrom": "mei",
     "breaks": "auto",
+    "condense": "none",
     "systemMaxPerPage": 1,
     "adjustPageHeight": True,
     "pageHeight": 60_000,
@@ -77,18 +78,22 @@ def _run(data: str, to: str, options: dict[str, Any]) -> list[Element]:
     program = Path(__file__).with_name("verovio_process.py")
     with TemporaryDirectory() as folder:
         answer = Path(folder, "answer.json")
-        done = subprocess.run(
-            [sys.executable, "-P", program, answer],
-            input=json.dumps({"data": data, "to": to, "options": options}).encode(),
-            capture_output=True,
-            check=False,
-        )
-        if done.returncode:
-            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            reason = said if done.returncode == 1 else "it crashed"
-            raise ScoreError(f"Verovio cannot engrave this score ({reason})")
-        texts = json.loads(answer.read_bytes())
-    try:
-        return [without_namespaces(ElementTree.fromstring(text)) for text in texts]
-    except ElementTree.ParseError as error:
-        raise ScoreError(f"Verovio cannot engrave this score ({error})") from error
+        try:
+            subprocess.run(
+                [sys.executable, "-P", program, answer],
+                input=json.dumps({"data": data, "to": to, "options": options}).encode(),
+                capture_output=True,
+                check=True,
+                timeout=120 + len(data) / 10_000,  # some fifty times what it needs
+            )
+            texts = json.loads(answer.read_bytes())
+            return [without_namespaces(ElementTree.fromstring(text)) for text in texts]
+        except (subprocess.SubprocessError, ElementTree.ParseError) as error:
+            raise ScoreError(f"Verovio cannot engrave this score ({_reason(error)})") from error
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, subprocess.CalledProcessError):
+        said = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return said if error.returncode == 1 else "it crashed"
+    return "it did not finish" if isinstance(error, subprocess.TimeoutExpired) else str(error)

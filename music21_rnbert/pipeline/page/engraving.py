@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
+from operator import itemgetter
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
@@ -21,7 +22,7 @@ from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.pipeline.page.engraver import LEFT_MARGIN, to_systems
 from music21_rnbert.pipeline.page.markup import Html
-from music21_rnbert.pipeline.page.notation import Notation, timed_notes
+from music21_rnbert.pipeline.page.notation import Notation
 from music21_rnbert.pipeline.page.svg import OUTSIDE, Glyphs, classes, drawing
 
 EM = 400
@@ -29,15 +30,17 @@ EM = 400
 Room = Mapping[Fraction, float]
 """The ems that one line of labels needs at each moment."""
 _BLANK, _MEASURE = "rnbert-blank-", "rnbert-measure-"
-_BLANK_SIZE, _BLANK_WIDTH = "25%", 50.5
+_BLANK_SIZE, _BLANK_WIDTH = "25%", 50.5  # small underscores, which take almost no height
 _FIRST_LINE = 100  # clear of the lines of any chord symbols that the score has
+_LONGEST_HAIRPIN = 16  # bars
+_ROUNDING = 0.02  # quarter notes; files round the lengths of tuplets
 _STAFF_LINE = re.compile(r"M(-?\d+) -?\d+ L(-?\d+)")
 
 
 class Bar(NamedTuple):
     """A written measure on the page. `places` has the x of its start and of each label in it."""
 
-    index: int
+    measure_index: int
     measure: Measure
     left: float
     right: float
@@ -79,10 +82,7 @@ def engrave(
 ) -> tuple[list[System], Html]:
     """The systems, and the glyphs that they share. `lines` must name every time that is needed."""
     timeline = layout.timeline
-    for index, written in enumerate(notation.measures):
-        written.element.set("type", f"{_MEASURE}{index}")
-        written.element[:] = [each for each in written.element if each.tag != "mNum"]
-    next(notation.mei.iter("scoreDef")).set("mnum.visible", "false")
+    _prepare(notation)
     _mark_tones(notation, layout, analyses)
     downbeats = dict.fromkeys((measure.start for measure in timeline.measures), 0.0)
     times = _add_blanks(notation, timeline, [downbeats, *lines])
@@ -96,18 +96,39 @@ def engrave(
     return systems, glyphs.html()
 
 
+def _prepare(notation: Notation) -> None:
+    """The rows bring their own bar numbers."""
+    next(notation.mei.iter("scoreDef")).set("mnum.visible", "false")
+    for index, (measure, *_) in enumerate(notation.measures):
+        measure.set("type", f"{_MEASURE}{index}")
+        measure[:] = [each for each in measure if each.tag != "mNum" and not _is_runaway(each)]
+        for staff in measure.iter("staff"):
+            staff.attrib.pop("visible", None)  # a hidden staff would take its blanks with it
+
+
+def _is_runaway(sign: Element) -> bool:
+    """Verovio may pair a hairpin with another one's end, and draw it through whole pages."""
+    bars, _, _ = sign.get("tstamp2", "").rpartition("m")
+    return sign.tag == "hairpin" and bars.isdigit() and int(bars) > _LONGEST_HAIRPIN
+
+
 def _mark_tones(notation: Notation, layout: Layout, analyses: Sequence[Analysis]) -> None:
-    outside: dict[tuple[str, Fraction, str, str], set[int]] = defaultdict(set)
+    engraved: dict[tuple[str, str, str], list[tuple[float, Element]]] = defaultdict(list)
+    for measure, written in zip(layout.timeline.measures, notation.measures, strict=True):
+        for number, offset, note in written.notes:
+            place = number, note.get("pname", ""), note.get("oct.ges", note.get("oct", ""))
+            engraved[place].append((float(measure.start) + float(offset), note))
+    for notes in engraved.values():
+        notes.sort(key=itemgetter(0))
     numbers = dict.fromkeys(each.get("n", "") for each in notation.mei.iter("staffDef"))
     for number, staff in zip(numbers, layout.staves, strict=False):
         for row, analysis in enumerate(analyses):
             for time, head in non_chord_tones(analysis, staff):
-                outside[number, time, head.step.lower(), str(head.pitch.implicitOctave)].add(row)
-    for measure, written in zip(layout.timeline.measures, notation.measures, strict=True):
-        for number, offset, note in timed_notes(written.element):
-            octave = note.get("oct.ges", note.get("oct", ""))
-            rows = outside.get((number, measure.start + offset, note.get("pname", ""), octave), ())
-            note.set("type", " ".join(f"{OUTSIDE}{row}" for row in sorted(rows)))
+                notes = engraved[number, head.step.lower(), str(head.pitch.implicitOctave)]
+                first = bisect_right(notes, time - _ROUNDING, key=itemgetter(0))
+                last = bisect_right(notes, time + _ROUNDING, key=itemgetter(0))
+                for _, note in notes[first:last]:
+                    note.set("type", f"{note.get('type', '')} {OUTSIDE}{row}".strip())
 
 
 def _add_blanks(notation: Notation, timeline: Timeline, lines: Sequence[Room]) -> list[Fraction]:
@@ -116,13 +137,13 @@ def _add_blanks(notation: Notation, timeline: Timeline, lines: Sequence[Room]) -
     for line, room in enumerate(lines, _FIRST_LINE):
         for time, ems in sorted(each for each in room.items() if each[0] < timeline.end):
             measure, index, _ = timeline.locate(time)
-            element, step = notation.measures[index]
+            element, step, *_ = notation.measures[index]
             blank = SubElement(
                 element,
                 "harm",
                 n=str(line),
                 type=f"{_BLANK}{len(times)}",
-                staff=[staff.get("n", "1") for staff in element.iter("staff")][-1],
+                staff=["1", *(staff.get("n", "1") for staff in element.iter("staff"))][-1],
                 place="below",
                 tstamp=f"{float(1 + (time - measure.start) / step):.9f}",
             )

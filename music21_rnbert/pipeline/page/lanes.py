@@ -67,10 +67,9 @@ class Lane:
         return tag("div", f"({typeset.key_name(first.key)})", class_="reminder", style=style)
 
     def _cell(self, label: Label, system: System) -> Html:
-        text = self._texts[label.start]
-        if held := label.start < system.start:
-            text = typeset.in_line([typeset.plain("("), _text(label, False), typeset.plain(")")])
         left, right = system.x(label.start), system.x(label.end)
+        held = label.start < system.start
+        text = _held_text(label, right - left) if held else self._texts[label.start]
         kinds = ["label", "held" * held, ("", "doubt", "doubt deep")[len(doubt_marks(label))]]
         return tag(
             "div",
@@ -84,7 +83,7 @@ class Lane:
     def _about(self, label: Label) -> Iterator[Html]:
         yield tag("small", f"{self._row.name}, {label.position}")
         yield _reading(label.harmony, label.text, _percent(label.confidence))
-        written = label.text not in ("", label.figure) and f"written {label.text}"
+        written = "" if label.text in ("", label.figure) else f"written {label.text}"
         if notes := list(filter(None, (typeset.tones(label), written))):
             yield tag("small", "; ".join(notes))
         for other in label.alternatives:
@@ -112,7 +111,7 @@ def system_html(system: System, lanes: Sequence[Lane]) -> Html:
         tag(
             "div",
             bar.measure.name if index == 0 or not bar.measure.lead else None,
-            id=f"measure-{bar.index}",
+            id=f"measure-{bar.measure_index}",
             class_="bar",
             style=across(bar.left, bar.right, PAGE_WIDTH),
             tabindex=-1,
@@ -132,7 +131,13 @@ def system_html(system: System, lanes: Sequence[Lane]) -> Html:
 
 def _text(label: Label, with_key: bool) -> Typeset:
     text, marks = typeset.label_text(label, with_key=with_key), doubt_marks(label)
-    return typeset.in_line([text, Typeset(tag("em", marks), 0.36 * len(marks))]) if marks else text
+    return typeset.in_line([text, Typeset(tag("em", marks), 0.52 * len(marks))]) if marks else text
+
+
+def _held_text(label: Label, room: float) -> Typeset:
+    """A chord that lasts from the system before is named again, if there is room."""
+    text = typeset.in_line([typeset.plain("("), _text(label, False), typeset.plain(")")])
+    return typeset.plain("") if _squeeze(text.width, room) else text
 
 
 def _within(items: Sequence[_Timed], system: System) -> Sequence[_Timed]:
@@ -158,4 +163,6 @@ def _reading(harmony: Harmony, symbol: str, note: str, prefix: str = "") -> Html
 
 
 def _percent(probability: float | None) -> str:
-    return "" if probability is None else f"{probability:.0%}"
+    if probability is None:
+        return ""
+    return "<1%" if probability < 0.01 else f"{probability:.0%}"

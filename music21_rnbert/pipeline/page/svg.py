@@ -87,7 +87,7 @@ def _group(group: Element, glyphs: Glyphs) -> Iterator[str]:
     if styled := _STYLED.intersection(names):
         attributes += f' class="{min(styled)}"'
     yield f"<g{attributes}>" if attributes else ""
-    rows = " ".join(name.removeprefix(OUTSIDE) for name in names if name.startswith(OUTSIDE))
+    rows = " ".join(sorted({n.removeprefix(OUTSIDE) for n in names if n.startswith(OUTSIDE)}))
     for child in group:
         if rows and "notehead" in classes(child):
             yield f'<g data-outside="{escape(rows)}">{_ring(child)}'
