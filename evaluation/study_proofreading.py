@@ -54,7 +54,10 @@ def tally(reference: Analysis, slips: Sequence[Slip], flagged: dict[int, list[Fi
             counts[name, "mended"] += 2 * len(mended) >= len(rows)
     untouched = set(range(len(reference))).difference(*(slip.rows for slip in slips))
     counts["untouched", "all"] += len(untouched)
-    counts["untouched", "flagged"] += len(untouched.intersection(flagged))
+    for row in untouched.intersection(flagged):
+        counts["untouched", "flagged"] += 1
+        counts["by kind", flagged[row][0].kind if flagged[row] else "bars"] += 1
+        counts["by analysis", f"{reference.source} ({len(untouched)} untouched)"] += 1
     return counts
 
 
@@ -92,6 +95,9 @@ def study(
             number, flagged, mended = (total[kind, each] for each in ("all", "flagged", "mended"))
             last = "" if kind == "untouched" else f"{mended / number:.1%}"
             print(f"| {kind} | {number:,} | {flagged / number:.1%} | {last} |")
+        for way in ("by kind", "by analysis"):
+            parts = [f"{key[1]} {n}" for key, n in total.most_common() if key[0] == way]
+            print(f"\nUntouched labels flagged, {way}: {', '.join(parts[:5])}")
 
 
 def main() -> None:

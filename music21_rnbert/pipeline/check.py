@@ -4,10 +4,15 @@ from os import PathLike
 
 from music21 import stream
 
+from music21_rnbert.converters import dcml
+from music21_rnbert.converters.dcml.figures import closest_figure
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, ScoreError
+from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.evaluation.proofreading import Proofreading, proofread
 from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
+from music21_rnbert.pipeline.analyze import recall
 from music21_rnbert.pipeline.annotate import analyses_in
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
@@ -38,8 +43,14 @@ def check(
     if not notes.metred:
         with naming(score):
             raise ScoreError("a performance has no bars to check by; give its beat file")
-    [prediction] = load_model(model, device).predict([notes])
-    return proofread(chosen, prediction, threshold)
+    prediction = recall(notes, load_model(model, device)).prediction
+    is_dcml = chosen.source.lower().endswith(dcml.FORMAT.suffixes)
+    return proofread(chosen, prediction, threshold, _dcml_figure if is_dcml else write_figure)
+
+
+def _dcml_figure(harmony: Harmony) -> str:
+    assert harmony.key
+    return str(closest_figure(harmony, harmony.key)[0])
 
 
 def _candidates(source: object) -> list[Analysis]:

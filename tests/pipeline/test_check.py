@@ -49,6 +49,13 @@ def test_a_finding_exits_with_1_and_names_the_line(rnbert, score, saved):
     )
 
 
+def test_a_dcml_file_gets_suggestions_in_its_own_dialect(saved, tmp_path):
+    score = part_of("A2 E3 A3 C4", "G#2 D3 F3 B3", "A2 E3 A3 C4")
+    analysis = read(saved(HEADER + "m1 a: i\nm2 VII7\nm3 i\n"))
+    table = write(analysis, tmp_path / "mine.tsv")
+    assert [check(score, each)[0].suggestion for each in (analysis, table)] == ["viio7", "#viio7"]
+
+
 def test_json(rnbert, score, saved):
     status, out, _ = rnbert("check", score, saved(WRONG), "--json")
     [finding] = json.loads(out)["findings"]

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError
+from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.evaluation.proofreading.findings import Finding, Proofreading
 from music21_rnbert.evaluation.proofreading.labels import THRESHOLD, find_slips
+from music21_rnbert.evaluation.proofreading.wording import Dialect
 from music21_rnbert.numerics.alignment import by_number, survey
 from music21_rnbert.numerics.alignment.changes import Move
 from music21_rnbert.numerics.prediction import Prediction
@@ -18,19 +20,22 @@ MOST_SLIPS = 0.25
 
 
 def proofread(
-    analysis: Analysis, prediction: Prediction, threshold: float = THRESHOLD
+    analysis: Analysis,
+    prediction: Prediction,
+    threshold: float = THRESHOLD,
+    dialect: Dialect = write_figure,
 ) -> Proofreading:
     """Raises `AlignmentError` only if the analysis is of another piece."""
     notes = prediction.slices.notes
     found = survey(analysis, notes)
     placed = found.analysis
     findings = [_out_of_step(move, placed, notes.timeline) for move in found.moves]
-    findings += find_slips(placed.labels, prediction)
+    findings += find_slips(placed.labels, prediction, dialect)
 
     # Labels in the wrong key fit the notes as badly as misplaced ones, and may have been moved.
     if found.moves or found.other_piece:
         unmoved = by_number(analysis, notes)
-        slips = find_slips(unmoved.labels, prediction)
+        slips = find_slips(unmoved.labels, prediction, dialect)
         allowed = max(MOST_SLIPS * len(unmoved), len(unmoved.key_changes))
         if found.other_piece and (len(slips) > allowed or not _under_keys(slips)):
             name = analysis.source or "the analysis"
@@ -39,9 +44,10 @@ def proofread(
         if found.other_piece or is_simpler:
             placed, findings = unmoved, slips
 
+    # Where the labels belong was decided at the usual threshold, whatever is to be listed.
     if threshold != THRESHOLD:
         findings = [each for each in findings if each.kind == "bars"]
-        findings += find_slips(placed.labels, prediction, threshold)
+        findings += find_slips(placed.labels, prediction, dialect, threshold)
     return Proofreading(tuple(sorted(findings, key=lambda each: each.position[1:])), placed)
 
 
@@ -54,7 +60,7 @@ def _out_of_step(move: Move, placed: Analysis, timeline: Timeline) -> Finding:
     line = placed[min(following, len(placed) - 1)].line if placed else None
     start = move.start if move.start < timeline.end else timeline.measures[-1].start
     message = (
-        f"the bars are out of step with the score; to fit it, the check {move.text}; "
-        "compare the bar numbers, repeats and time signatures here"
+        f"the bars are out of step: the check {move.text}; "
+        "compare bar numbers, repeats and time signatures with the score"
     )
     return Finding("bars", timeline.locate(start), message, line=line)

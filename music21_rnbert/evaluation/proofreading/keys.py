@@ -5,6 +5,7 @@ V/V where the model would modulate has chords that fit as they are, and is left 
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -45,7 +46,7 @@ class Passage(NamedTuple):
 
 def find_passages(evidence: Evidence) -> list[Passage]:
     """Each passage has two labels or more; one alone is a wrong chord."""
-    written = [label.key and label.key.index for label in evidence.labels]
+    written = [label.key.index if label.key else None for label in evidence.labels]
     by_chords = _figure_scores(evidence)
     by_model = KEY_WEIGHT * np.log(evidence.key_shares + _LEAST_KEY)
     found = []
@@ -74,12 +75,10 @@ def find_passages(evidence: Evidence) -> list[Passage]:
 def read_in(harmony: Harmony, key: Key) -> Harmony:
     """What a harmony's figure would mean in another key."""
     assert harmony.key
-    if key.minor == harmony.key.minor:
-        return harmony.transposed(key.tonic - harmony.key.tonic)
-    try:
-        return parse_figure(write_figure(harmony), key)
-    except FormatError:  # altered tones may make no chord in the other mode
-        return harmony.transposed(key.tonic - harmony.key.tonic)
+    if key.minor != harmony.key.minor:
+        with suppress(FormatError):  # altered tones may make no chord in the other mode
+            return parse_figure(write_figure(harmony), key)
+    return harmony.transposed(key.tonic - harmony.key.tonic)
 
 
 def _figure_scores(evidence: Evidence) -> Floats:

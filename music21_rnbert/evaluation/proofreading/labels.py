@@ -31,7 +31,10 @@ _KINDS: dict[int, Kind] = {Relation.INVERSION: "inversion", Relation.QUALITY: "q
 
 
 def find_slips(
-    labels: Sequence[Label], prediction: Prediction, threshold: float = THRESHOLD
+    labels: Sequence[Label],
+    prediction: Prediction,
+    dialect: wording.Dialect,
+    threshold: float = THRESHOLD,
 ) -> list[Finding]:
     """The slips whose probability reaches `threshold`. The labels must be on the score's bars."""
     evidence = Evidence(labels, prediction)
@@ -42,7 +45,8 @@ def find_slips(
     for passage in passages:
         for row in passage.rows:
             readings[row] = read_in(readings[row], passage.key)
-    return [*_key_slips(evidence.labels, passages), *_chord_slips(evidence, readings, threshold)]
+    chords = _chord_slips(evidence, readings, dialect, threshold)
+    return [*_key_slips(evidence.labels, passages), *chords]
 
 
 def _key_slips(labels: Sequence[Label], passages: Sequence[Passage]) -> Iterator[Finding]:
@@ -57,7 +61,7 @@ def _key_slips(labels: Sequence[Label], passages: Sequence[Passage]) -> Iterator
 
 
 def _chord_slips(
-    evidence: Evidence, readings: Sequence[Harmony], threshold: float
+    evidence: Evidence, readings: Sequence[Harmony], dialect: wording.Dialect, threshold: float
 ) -> Iterator[Finding]:
     heard_keys = evidence.spell(evidence.key_shares.argmax(axis=1).tolist())
     keys = [reading.key or heard for reading, heard in zip(readings, heard_keys, strict=True)]
@@ -73,12 +77,13 @@ def _chord_slips(
         relation[row, [chord_number(chord) for chord in variants if chord]] = Relation.OPINION
     slips = softmax(scores + WRITING_ODDS[relation], axis=1) * (relation > Relation.OPINION)
 
-    for row in np.flatnonzero(slips.sum(axis=1) >= threshold):
+    for row in np.flatnonzero(slips.sum(axis=1) >= threshold).tolist():
         meant, number = _likeliest(slips[row], numerals[row], keys[row], evidence.prediction)
         kind, reading = _KINDS.get(relation[row, number], "chord"), readings[row]
         probability = round(float(slips[row].sum()), 3)
         label, meant = evidence.labels[row], _in_own_terms(meant, reading)
-        yield wording.wrong_chord(kind, label, reading, meant, evidence.shares[row], probability)
+        shares = evidence.shares[row]
+        yield wording.wrong_chord(kind, label, reading, meant, shares, probability, dialect)
 
 
 def _likeliest(

@@ -1,10 +1,9 @@
 """Findings in a theorist's words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from music21_rnbert.adapters.harte import write_harte
 from music21_rnbert.core.chord import Chord
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Floats
@@ -14,15 +13,25 @@ from music21_rnbert.evaluation.proofreading.findings import Finding, Kind
 _INVERSIONS = ("root position", "first inversion", "second inversion", "third inversion")
 
 
+Dialect = Callable[[Harmony], str]
+"""Writes the figure of a harmony that has a key."""
+
+
 def wrong_chord(
-    kind: Kind, label: Label, read: Harmony, meant: Harmony, shares: Floats, probability: float
+    kind: Kind,
+    label: Label,
+    read: Harmony,
+    meant: Harmony,
+    shares: Floats,
+    probability: float,
+    dialect: Dialect,
 ) -> Finding:
     """`read` is the label in its right key, and `shares` the note time by pitch class."""
     assert label.position
     assert read.chord
     assert meant.chord
-    written = label.text or _figure(label.harmony)
-    suggestion = _figure(meant)
+    write = dialect if read.key else write_harte
+    written, suggestion = label.text or write(label.harmony), write(meant)
     subject = f"{written} in {_key_name(read.key)}" if read.key else written
     if kind == "inversion":
         position = _INVERSIONS[meant.chord.inversion]
@@ -47,13 +56,13 @@ def wrong_key(
     first, last = labels[0], labels[-1]
     assert first.position
     assert first.key
-    advice = f"write {key}: for {first.key}:" if opens else f"a key change is missing: write {key}:"
+    advice = "correct the key here" if opens else "add a key change here"
     message = (
         f"the {len(labels)} figures from here to {last.position} fit the notes in "
-        f"{_key_name(key)}, not in {_key_name(first.key)}; {advice} here"
+        f"{_key_name(key)}, not in {_key_name(first.key)}; {advice}"
     )
     if resumes:
-        message += f", and {resumes.key}: at {resumes.position}"
+        message += f", and return to {_key_name(first.key)} at {resumes.position}"
     written, suggestion = f"{first.key}:", f"{key}:"
     return Finding(
         "key", first.position, message, tuple(labels), written, suggestion, probability, first.line
@@ -68,16 +77,16 @@ def _misfit(written: Chord, meant: Chord, shares: Floats) -> str:
     absent = [note_name(t) for t in only_in(written, meant) if not shares[pitch_class(t)]]
     present = [note_name(t) for t in only_in(meant, written) if shares[pitch_class(t)]]
     if present and absent:
-        return f"the music has {' and '.join(present)}, and no {' or '.join(absent)}"
+        return f"the music has {_series(present, 'and')}, and no {_series(absent, 'or')}"
     if absent:
-        return f"the music has no {' or '.join(absent)}"
+        return f"the music has no {_series(absent, 'or')}"
     if present:
-        return f"that leaves out {' and '.join(present)}"
+        return f"that leaves out {_series(present, 'and')}"
     return "another chord suits the bass and the context better"
 
 
-def _figure(harmony: Harmony) -> str:
-    return write_figure(harmony) if harmony.key else write_harte(harmony)
+def _series(names: Sequence[str], word: str) -> str:
+    return f"{', '.join(names[:-1])} {word} {names[-1]}" if len(names) > 1 else names[0]
 
 
 def _spelled(chord: Chord) -> str:

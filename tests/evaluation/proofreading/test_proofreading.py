@@ -92,7 +92,7 @@ def test_a_forgotten_key_change_is_one_finding(prediction):
     [finding] = proofread(numerals(RIGHT.replace("G: ", "")), prediction)
     assert summary([finding]) == [("m3 b1", "key", "G:")]
     assert len(finding.labels) == 8
-    assert finding.message.endswith("write G: here, and C: at m5 b1")
+    assert finding.message.endswith("add a key change here, and return to C major at m5 b1")
 
 
 def test_a_slip_under_a_forgotten_key_change_is_read_in_the_right_key(prediction):
@@ -103,7 +103,7 @@ def test_a_slip_under_a_forgotten_key_change_is_read_in_the_right_key(prediction
 
 def test_a_wrong_key_name_is_told_from_a_missing_one(prediction):
     [finding] = proofread(numerals(RIGHT.replace("G:", "D:")), prediction)
-    assert "write G: for D: here" in finding.message
+    assert "in G major, not in D major; correct the key" in finding.message
 
 
 def test_an_analysis_in_the_wrong_key_throughout_is_not_another_piece():
