@@ -23,7 +23,8 @@ class TempoMap:
     seconds: tuple[float, ...] = (0.0, 60 / DEFAULT_QUARTERS_PER_MINUTE)
 
     def __post_init__(self) -> None:
-        rising = all(a < b for axis in (self.offsets, self.seconds) for a, b in pairwise(axis))
+        points = pairwise(zip(self.offsets, self.seconds, strict=False))
+        rising = all(a[0] < b[0] and a[1] < b[1] for a, b in points)
         if not (rising and len(self.offsets) == len(self.seconds) > 1):
             raise AnalysisError("a tempo map needs two or more points that rise in both times")
 
