@@ -42,8 +42,9 @@ def analyze_file(
         check_output(output, overwrite, [score])
         music = open_notation(score)
         paths = _output_paths(output, len(pieces_of(music)), overwrite)
+        options.update(dict.fromkeys(marks, True))
         with naming(score):
-            analyze_stream(music, **(options | dict.fromkeys(marks, True)))
+            analyze_stream(music, **options)
         for piece, path in zip(pieces_of(music), paths, strict=True):
             write_musicxml(piece, path, overwrite=overwrite)
         return ""

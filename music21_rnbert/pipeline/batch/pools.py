@@ -1,15 +1,20 @@
 """Where the workers run: on this machine, or on a Dask cluster."""
 
+import gc
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning
 from music21_rnbert.pipeline.batch.job import Job
 from music21_rnbert.pipeline.batch.tasks import Problem, Work
 from music21_rnbert.pipeline.batch.workers import Workers
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Inside a Dask worker: its own processes, so that a bad score never takes the Dask worker down.
 _cluster_workers = Workers()
@@ -33,19 +38,9 @@ def local_pool(job: Job, processes: int) -> Iterator[Pool]:
 @contextmanager
 def cluster_pool(job: Job, address: str) -> Iterator[Pool]:
     """Dask itself gives the scores of a lost worker to the others."""
-    try:
-        from distributed import Client, KilledWorker
-        from distributed.comm import get_address_host_port
-    except ImportError as error:
-        raise OptionError(
-            "a scheduler needs Dask, which is not installed; "
-            "run: pip install 'music21-rnbert[cluster]'"
-        ) from error
-    try:
-        get_address_host_port(address)  # a Client with a malformed address takes a minute to close
-        client = Client(address, set_as_default=False)
-    except (OSError, RuntimeError, TypeError, ValueError) as error:
-        raise OptionError(f"cannot reach a Dask scheduler at {address!r}: {error}") from error
+    client = _connect(address)
+    from distributed import KilledWorker
+
     executor = client.get_executor(pure=False)
 
     @contextmanager
@@ -82,6 +77,22 @@ def cluster_pool(job: Job, address: str) -> Iterator[Pool]:
             message = f"the cluster at {address} has no workers yet; waiting for one"
             warnings.warn(message, RnbertWarning, stacklevel=2)
         yield Pool(submit, slots, result)
+
+
+def _connect(address: str) -> "Client":
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise OptionError(
+            "a scheduler needs Dask, which is not installed; "
+            "run: pip install 'music21-rnbert[cluster]'"
+        ) from error
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        reason = str(error)
+    gc.collect()  # a half-made Client that lives until Python exits holds that up for a minute
+    raise OptionError(f"cannot reach a Dask scheduler at {address!r}: {reason}")
 
 
 def analyze_score(job: Job, work: Work) -> Work:

@@ -29,7 +29,7 @@ _LONGEST_TIME_LIMIT = 1_000_000
 
 def analyze_folder(
     folder: PathName,
-    output: PathName,
+    out: PathName,
     *,
     format: str = "romantext",
     when_in_rome: bool = False,
@@ -46,7 +46,7 @@ def analyze_folder(
     cadences: bool = False,
     non_chord_tones: bool = False,
 ) -> Summary:
-    """Analyse every score under `folder` into the same structure under `output`.
+    """Analyse every score under `folder` into the same structure under `out`.
 
     Calling it again does only what is missing or out of date. `overwrite` lets it replace files
     that it did not write; an output that you have edited is never replaced. A score that fails, or
@@ -55,7 +55,7 @@ def analyze_folder(
     `jobs` is the number of processes, one for each core unless given. `scheduler` is the address
     of a Dask cluster to use instead.
     """
-    folder, output = Path(folder).expanduser(), Path(output).expanduser()
+    folder, output = Path(folder).expanduser(), Path(out).expanduser()
     _check_folders(folder, output, overwrite)
     asked = {"cadences": cadences, "non_chord_tones": non_chord_tones}
     marks = tuple(name for name in asked if asked[name])

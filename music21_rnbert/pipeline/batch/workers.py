@@ -6,6 +6,7 @@ pipes, so it is always known which score was at fault.
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import shutil
@@ -16,6 +17,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
@@ -156,12 +158,14 @@ def serve() -> None:
     os.dup2(2, 1)  # what libraries print must not reach the pipe
     requests: SimpleQueue[tuple[Job, Work | None]] = SimpleQueue()
     Thread(target=_listen, args=(requests, scratch), daemon=True).start()
+    freeze_once = cache(gc.freeze)  # spares each collection a walk through torch's objects
     while True:
         job, work = requests.get()
         reply: Work | RnbertError | None = None
         if work is None:
             try:
                 tasks.prepare(job)
+                freeze_once()
             except RnbertError as error:
                 reply = error
         else:
