@@ -23,7 +23,7 @@ class NumeralMaker:
         self.key = cache(to_music21_key)
 
     def numeral(self, harmony: Harmony) -> Numeral:
-        numeral = self._copy(_pattern(harmony))
+        numeral = self._copy(pattern_of(harmony))
         numeral.writeAsChord = False
         numeral.quarterLength = 0
         return numeral
@@ -51,7 +51,7 @@ class NumeralMaker:
 
 
 @lru_cache(maxsize=2048)
-def _pattern(harmony: Harmony) -> Numeral:
+def pattern_of(harmony: Harmony) -> Numeral:
     assert harmony.key is not None
     numeral = Numeral(write_figure(harmony), _private_key(harmony.key), **ROMANTEXT_MINOR)
     if harmony.chord and harmony.chord.other_bass:

@@ -1,5 +1,7 @@
 """Gather the commands, and turn errors and warnings into plain lines and exit statuses."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 import warnings
@@ -45,6 +47,11 @@ def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # The process is ours, and nearly all that it makes stays to the end. Looking for garbage
+        # often, and again at exit, would take a fifth of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     run(app, arguments, "rnbert")
 
 

@@ -1,5 +1,6 @@
 """From a path or a stream to notes."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
@@ -32,7 +33,7 @@ def open_stream(source: ScoreSource) -> stream.Stream:
     """Parse a notation file; a stream is returned as it is."""
     if isinstance(source, stream.Stream):
         return source
-    with naming(source):
+    with naming(source), _without_collecting():
         return parse_notation(score_path(source))
 
 
@@ -85,6 +86,19 @@ def _prefixed(prefix: str) -> Iterator[None]:
     except ScoreError as error:
         error.args = (prefix + str(error),)
         raise
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A parse leaves little garbage, yet Python would spend a quarter of it looking for some."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def score_path(source: object) -> Path:

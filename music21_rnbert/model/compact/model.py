@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
+from itertools import chain, islice
 
 import numpy as np
 import torch
@@ -29,6 +30,7 @@ from music21_rnbert.numerics.prediction import (
 KEY_CHANGE_COST = 2.0
 # Fitted on the `valid` split by evaluation/study_assistant.py.
 CALIBRATION = Calibration(bias=-0.33, cadences={"PAC": 0.4, "HC": 0.3}, phrase_end=0.4)
+_RUN = 8
 _CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 512, 16384
 
 
@@ -61,10 +63,20 @@ class CompactModel:
     ) -> Iterator[Prediction]:
         """As `predict`, for pieces that are already described."""
         encode = partial(self._encode, style=self._style_number(style))
-        windowed = (
-            (piece, [_Window(piece, span) for span in self._spans(piece)]) for piece in pieces
-        )
-        return (self._prediction(*each) for each in encode_pieces(windowed, encode, self.device))
+        runs = (run for piece in pieces for run in self._runs(piece))
+        return self._joined(encode_pieces(runs, encode, self.device))
+
+    def _runs(self, piece: Features) -> Iterator[tuple[Features, list[_Window]]]:
+        """A long piece goes a few windows at a time, so that their outputs do not pile up."""
+        windows = [_Window(piece, span) for span in self._spans(piece)]
+        for first in range(0, len(windows), _RUN):
+            yield piece, windows[first : first + _RUN]
+
+    def _joined(self, runs: Iterator[tuple[Features, list[Tensor]]]) -> Iterator[Prediction]:
+        for piece, first_run in runs:
+            spans = self._spans(piece)
+            later = (each for _, run in islice(runs, (len(spans) - 1) // _RUN) for each in run)
+            yield self._prediction(piece, cross_fade(spans, chain(first_run, later)))
 
     def _style_number(self, style: str | None) -> int:
         if style is not None and style not in self.styles:
@@ -92,9 +104,8 @@ class CompactModel:
         states = self.network(rows, piece)
         return [each[: len(window)] for each, window in zip(states, windows, strict=True)]
 
-    def _prediction(self, piece: Features, windows: list[Tensor]) -> Prediction:
+    def _prediction(self, piece: Features, states: Tensor) -> Prediction:
         with inferring(self.device):
-            states = cross_fade(self._spans(piece), windows)
             joined = torch.cat([self._keyless(states[part]) for part in self._parts(len(states))])
         sizes = np.cumsum([2, len(CADENCES), 2])
         change, cadences, phrase_end, keys = np.split(joined.cpu().numpy(), sizes, axis=1)

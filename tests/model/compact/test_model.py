@@ -61,6 +61,33 @@ def test_a_piece_longer_than_a_window(model):
     assert figures(model, notes_from(*rows, bars=len(chords))) == expected
 
 
+def test_a_long_piece_comes_out_the_same_a_few_windows_at_a_time(model, chorale, monkeypatch):
+    monkeypatch.setattr(model.network, "shape", replace(model.network.shape, window=8))
+    in_runs = [each.keys for each in model.predict([chorale, chorale])]
+    monkeypatch.setattr(compact_model, "_RUN", 1000)
+    (at_once,) = model.predict([chorale])
+    np.testing.assert_allclose(in_runs, [at_once.keys] * 2, atol=1e-3)
+
+
+def test_the_shortlist_is_the_top_of_the_full_scores(model, chorale):
+    (prediction,) = model.predict([chorale])
+    slices, keys = np.array([0, 0, 7, 30]), np.array([9, 18, 4, 23])
+    numerals, probabilities = prediction.shortlist(slices, keys, 3)
+    for row, (index, key) in enumerate(zip(slices, keys, strict=True)):
+        full = np.exp(prediction.numerals(np.full(len(prediction.slices), key))[index])
+        assert numerals[row].tolist() == np.argsort(-full)[:3].tolist()
+        np.testing.assert_allclose(probabilities[row], full[numerals[row]], rtol=1e-3)
+
+
+def test_a_model_without_a_shortlist_gives_the_same_labels(model, chorale):
+    (prediction,) = model.predict([chorale])
+    quick, slow = (
+        decode(p, Annotator()) for p in (prediction, replace(prediction, shortlist=None))
+    )
+    assert list(map(str, quick)) == list(map(str, slow))
+    assert [x.confidence for x in quick] == pytest.approx([x.confidence for x in slow], abs=1e-3)
+
+
 def test_probabilities_add_up(model, chorale):
     (prediction,) = model.predict([chorale])
     numerals = prediction.numerals(best_keys(prediction))
