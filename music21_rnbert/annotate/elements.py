@@ -80,7 +80,7 @@ class Numeral(Inserted, roman.RomanNumeral):
 class KeyChange(Inserted, expressions.TextExpression):
     """The start of a key, printed as `G:` or `f#:`. Unlike a `key.Key` it is no key signature."""
 
-    classSortOrder = 19.4
+    classSortOrder: Any = 19.4
 
     def __init__(self, new_key: key.Key | None = None, **keywords: Any) -> None:
         super().__init__(**keywords)
@@ -104,7 +104,7 @@ class KeyChange(Inserted, expressions.TextExpression):
 class NoHarmony(Inserted, expressions.TextExpression):
     """A label that says that there is no chord, or that the annotator could not tell."""
 
-    classSortOrder = 19.5
+    classSortOrder: Any = 19.5
 
 
 class Cadence(Inserted, expressions.TextExpression):

@@ -40,8 +40,8 @@ def corrected_labels(layout: Layout) -> list[Label]:
         if each.origin
         and (each.origin.corrected or move != usual or each.figure != each.origin.label.figure)
     ]
-    analysis = _analysis(placed, layout) if edited else []
-    return [analysis[index] for index in edited]
+    labels = _analysis(placed, layout).labels if edited else ()
+    return [labels[index] for index in edited]
 
 
 def own_labels(layout: Layout) -> list[Label]:
@@ -112,7 +112,7 @@ def _analysis(placed: list[tuple[Fraction, Any]], layout: Layout) -> Analysis:
 def _label(element: Any, span: Span, before: Label | None) -> Label:
     origin = _origin(element)
     if isinstance(element, NoHarmony):
-        harmony = Harmony(before and before.key, None, unknown=element.content != "NC")
+        harmony = Harmony(before.key if before else None, None, unknown=element.content != "NC")
         label = Label(span, harmony, element.content)
     else:
         pivot = element.pivotChord and _harmony(element.pivotChord)

@@ -131,7 +131,7 @@ def _elements(origin: Origin, starts_key: bool, maker: NumeralMaker) -> list[bas
     else:
         numeral = maker.numeral(label.harmony)
         numeral.followsKeyChange = starts_key
-        numeral.pivotChord = label.pivot and maker.numeral(label.pivot)
+        numeral.pivotChord = maker.numeral(label.pivot) if label.pivot else None
         if label.confidence is not None or label.alternatives:
             numeral.editorial.update(confidence=label.confidence, alternatives=label.alternatives)
         elements.append(numeral)
@@ -148,7 +148,7 @@ def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Ca
         if text := " ".join(filter(None, (cadence, "||" * ("}" in phrase)))):
             element = Cadence(text)
             element.placement = "above"
-            element.style.fontWeight = "bold"
+            element.style.fontWeight = "bold"  # type: ignore[attr-defined]
             _sign(element, origin)
             yield time, element
 

@@ -15,6 +15,7 @@ from music21_rnbert.model.compact.inputs import Rows, input_size, multi_hot
 from music21_rnbert.numerics.prediction import CADENCES
 
 HEAD_WIDTH = 64
+_HALF = HEAD_WIDTH // 2
 _KERNEL = 5
 _EXPANSION = 3
 _EMBEDDING_GAIN = 4
@@ -152,13 +153,12 @@ class _Block(nn.Module):
 
     def _convolve(self, states: Tensor, live: Tensor | None) -> Tensor:
         gated = functional.glu(self.convolution_gate(states))
-        padded = functional.pad(
-            gated if live is None else gated * live, (0, 0, *[_KERNEL // 2] * 2)
-        )
-        length = states.shape[1]
-        mixed = padded[:, :length] * self.convolution_taps[0]
-        for shift in range(1, _KERNEL):
-            mixed = mixed.addcmul(padded[:, shift : shift + length], self.convolution_taps[shift])
+        gated = gated if live is None else gated * live
+        taps, middle = self.convolution_taps, _KERNEL // 2
+        mixed = gated * taps[middle]
+        for shift in range(1, middle + 1):
+            mixed[:, shift:].addcmul_(gated[:, :-shift], taps[middle - shift])
+            mixed[:, :-shift].addcmul_(gated[:, shift:], taps[middle + shift])
         return self.convolution_output(functional.silu(mixed))
 
     def _attend(
@@ -185,15 +185,18 @@ def _random(rows: int, columns: int, spread: float = 1.0) -> Tensor:
 
 
 def _rotation(length: int, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The cosines and signed sines of rotary position encoding, each (length, HEAD_WIDTH)."""
-    pairs = torch.arange(HEAD_WIDTH // 2, dtype=torch.float32, device=device)
+    """The cosines (length, HEAD_WIDTH) and sines (length, half that) of rotary positions."""
+    pairs = torch.arange(_HALF, dtype=torch.float32, device=device)
     speed = _SLOWEST_ROTATION ** (-pairs / len(pairs))
     angle = torch.arange(length, device=device)[:, None] * speed
-    return angle.cos().repeat(1, 2), torch.cat([-angle.sin(), angle.sin()], -1)
+    return angle.cos().repeat(1, 2), angle.sin()
 
 
 def _rotate(vectors: Tensor, cosine: Tensor, sine: Tensor) -> Tensor:
-    return (vectors * cosine).addcmul(vectors.roll(HEAD_WIDTH // 2, -1), sine).to(vectors.dtype)
+    turned = vectors * cosine
+    turned[..., :_HALF].addcmul_(vectors[..., _HALF:], sine, value=-1)
+    turned[..., _HALF:].addcmul_(vectors[..., :_HALF], sine)
+    return turned.to(vectors.dtype)
 
 
 def _absolute_classes(vocabulary: Sequence[Numeral]) -> Tensor:

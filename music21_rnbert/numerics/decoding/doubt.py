@@ -63,7 +63,7 @@ def weigh_labels(
     keys, numerals = np.divmod(speakers[order] % (KEY_COUNT * size), size)
     rivals = Rivals(owner[order], keys, numerals, shares[order])
     kept = _worth_showing(rivals, vocabulary, outcome)
-    return confidence, Rivals(*(column[kept] for column in rivals))
+    return confidence, Rivals._make(column[kept] for column in rivals)
 
 
 def _worth_showing(rivals: Rivals, vocabulary: Vocabulary, outcome: Outcome) -> Bools:

@@ -1,5 +1,6 @@
 """From the chosen rows to labels."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -30,7 +31,7 @@ def spelled_keys(search: Search, outcome: Outcome) -> list[Key]:
     for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
         held = start + np.flatnonzero(rows.key_hold[start:stop] != FREE)
         for row in range(start, stop) if len(held) else ():
-            latest = held[max(np.searchsorted(held, row, "right") - 1, 0)]
+            latest = held[max(bisect_right(held, row) - 1, 0)]
             keys[row] = rows.holds[rows.key_hold[latest]].key or keys[row]
     return keys
 
