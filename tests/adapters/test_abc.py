@@ -107,6 +107,7 @@ def test_voices_sound_together(tune, body):
         ("G | C4 | D3 :: G | E4 | C3 :|", "0+3 1 2 2+3 3 4"),
         ("C4 | D4 || G | E4 |]", "1 2 2a+3 3"),
         ("G |: C4 |1 D4 :|2 E3 || G | C4 |]", "0+3 1 2 3 3+3 4"),
+        ("G | C2 | D2 | E4 |]", "0+3 1 2+2 3"),
         ("C4 | D6 | E4 |]", "1 2 3"),
     ],
 )
@@ -123,7 +124,7 @@ def test_endings_and_tempo(tune):
 
 
 def test_the_stream_can_be_exported(tune, tmp_path):
-    path = tune('G | "C"(3(CDE) {d}c2- | c2 [EG]2 & C4 |1 ^F4 :|2 HG3 |]')
+    path = tune('G | "C"(3(CDE) {d}c2- | c2 [EG]2 & C4 |1 ^F3 :|2 HG3 |]')
     again = converter.parse(open_stream(path).write("musicxml", tmp_path / "tune.musicxml"))
     assert (onsets(again), names(again), bars(again)) == (onsets(path), names(path), bars(path))
 

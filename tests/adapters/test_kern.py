@@ -32,6 +32,11 @@ def test_a_spine_split_twice_keeps_every_note(kern, tmp_path):
     assert heard(converter.parse(exported)) == expected
 
 
+def test_a_split_bar_is_exported_without_added_rests(awkward, tmp_path):
+    exported = open_stream(awkward / "split-bar.krn").write("musicxml", tmp_path / "piece.musicxml")
+    assert heard(converter.parse(exported)) == heard(awkward / "split-bar.krn")
+
+
 def test_a_voice_that_enters_in_a_pickup_under_a_held_note(kern):
     path = kern("**kern,**kern;*M3/4,*M3/4;4C,2g;*,*^;4D,.,4f;*,*v,*v;=1,=1;2.C,2.e;*-,*-")
     assert heard(path) == [(0, 48), (0, 67), (1, 50), (1, 65), (2, 48), (2, 64)]

@@ -91,6 +91,16 @@ def test_names_of_endings():
     assert bars(*long_endings, endings=[[1, 2], [3, 4]]) == "1 2a 3a 2b 3b 4"
 
 
+def test_letters_stop_where_romantext_does():
+    assert bars((1, 3), *[(f"1X{n}", 3) for n in range(1, 10)], (2, 3)).endswith("1h 2 3")
+
+
+def test_rounded_triplets_are_made_exact():
+    steps = (85, 85, 86)
+    music = stream.Stream([note.Note("C4", quarterLength=each / 256) for each in steps])
+    assert rows(load_score(music)) == [(Fraction(n, 3), Fraction(1, 3), 60) for n in range(3)]
+
+
 def test_an_overlong_rest_in_one_part_does_not_shift_it():
     upper = stream.Part([stream.Measure([note.Note("G4")]), stream.Measure([note.Note("E4")])])
     rest = note.Rest(quarterLength=4)

@@ -1,7 +1,6 @@
 """What a MIDI file says, before any of it is interpreted."""
 
 import io
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,6 +9,7 @@ from pathlib import Path
 import mido
 import numpy as np
 
+from music21_rnbert.adapters.midi.tidying import tidied
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.limits import MAX_HOURS, MAX_MIDI_SIZE, MAX_QUARTERS, in_file
@@ -23,8 +23,6 @@ _FIRST_UNPITCHED_PROGRAM = 115  # from the wood block on, General MIDI has drums
 _SUSTAIN, _PEDAL_DOWN = 64, 64
 _FINEST_UNIT = 64
 _BARLINES_PER_QUARTER = _FINEST_UNIT // 4
-_KEY_EVENT = re.compile(rb"\xff\x59\x02(?![\x00-\x07\xf9-\xff][\x00\x01])")
-_TEXT_EVENT = b"\xff\x01\x02"
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +95,7 @@ def _open(path: Path) -> mido.MidiFile:
     if not content.startswith(b"MThd"):
         raise ScoreError(f"{path}: this is {'not a MIDI file' if content else 'an empty file'}")
     try:
-        # mido refuses a whole file for one impossible key signature, so those become text events.
-        file = mido.MidiFile(file=io.BytesIO(_KEY_EVENT.sub(_TEXT_EVENT, content)), clip=True)
+        file = mido.MidiFile(file=io.BytesIO(tidied(content, in_file(path, ScoreError))), clip=True)
     except EOFError as error:
         raise ScoreError(f"{path}: the MIDI file is cut off before its end") from error
     except (OSError, ValueError, LookupError, mido.KeySignatureError) as error:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from string import ascii_lowercase
 
 from music21_rnbert.core.timeline import Measure
+
+_LAST_LETTER = "h"  # that RomanText allows after a bar number
 
 
 def name_bars(written: Sequence[Measure]) -> list[Measure]:
@@ -33,7 +34,12 @@ def _counted(written: Sequence[Measure]) -> list[Measure]:
 
 def _joined_to_its_sequel(written: Sequence[Measure]) -> Sequence[Measure]:
     """In an excerpt, music21 calls the music before the first bar number 0 or 1."""
-    if len(written) > 1 and written[0].number <= 1 and written[1].number > 2:
+    if (
+        len(written) > 1
+        and written[0].number <= 1
+        and written[1].number > 2
+        and not written[1].suffix
+    ):
         return [replace(written[0], number=written[1].number - 1), *written[1:]]
     return written
 
@@ -132,7 +138,7 @@ class _Namer:
         following = self.counted_after[index]
         is_upbeat = measure.length < measure.metre.bar_length
         has_room = not is_upbeat if following is None else following + self.shift > self.highest + 1
-        if has_room or before.suffix == ascii_lowercase[-1]:
+        if has_room or before.suffix == _LAST_LETTER:
             return self.highest + 1, ""
         return before.number, _next_letter(before.suffix)
 

@@ -1,6 +1,7 @@
 """music21's pitches and keys to and from ours."""
 
 from fractions import Fraction
+from functools import lru_cache
 
 from music21 import key, pitch
 
@@ -11,9 +12,14 @@ from music21_rnbert.core.pitch import note_name
 _STEP_FIFTHS = {step: place - 1 for place, step in enumerate("FCGDAEB")}
 
 
+@lru_cache(maxsize=1 << 12)
 def exact(quarters: float | Fraction) -> Fraction:
-    """music21 keeps binary fractions as floats, which convert without loss."""
-    return Fraction(quarters)
+    """Programs that count 256 or 1,024 steps to a quarter note round their tuplets; undo that."""
+    given = Fraction(quarters)
+    if given.denominator < 128:
+        return given
+    simple = given.limit_denominator(24)
+    return simple if simple and abs(simple - given) < Fraction(1, 250) else given
 
 
 def tpc_of(written: pitch.Pitch) -> int:

@@ -136,7 +136,12 @@ def _list_measures(rows: list[_Cells], entries: Sequence[Entry], timeline: Timel
         row = max(bisect_right(times, timeline.measures[index].start) - 1, 0)
         listed.setdefault(row, []).append(text)
     for row, texts in listed.items():
-        rows[row][MEASURES_COLUMN] = " ".join(texts)
+        rows[row][MEASURES_COLUMN] = cell = " ".join(texts)
+        if len(cell) > csv.field_size_limit():
+            raise FormatError(
+                f"one label lasts through {len(texts):,} irregular bars, which is more than a "
+                "cell of a DCML table can list; write the analysis as .jams or .rntxt"
+            )
 
 
 def _as_text(rows: Sequence[_Cells]) -> str:

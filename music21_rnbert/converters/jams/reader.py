@@ -21,7 +21,8 @@ from music21_rnbert.core.limits import MAX_DATA_SIZE, MAX_LINES, in_file
 _NAMESPACES = {ROMAN: ROMAN, CHORD: CHORD, "chord_harte": CHORD, KEY: KEY}
 _BY_PROGRAM = re.compile(r"program|automatic|algorithm|machine", re.IGNORECASE)
 _BY_PERSON = re.compile(r"human|manual|expert|crowd|semi", re.IGNORECASE)
-_MISSHAPEN = (AttributeError, ArithmeticError, LookupError, TypeError, ValueError)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_MISSHAPEN = (AttributeError, ArithmeticError, LookupError, RecursionError, TypeError, ValueError)
 
 Group = dict[str, Json]
 """The annotations that make up one analysis, by namespace."""
@@ -52,13 +53,18 @@ def _document(path: Path) -> Any:
     text = read_text(path)
     MAX_LINES.check(text.count('"value"'), in_file(path))
     try:
-        return json.loads(text)
+        document = json.loads(text)
+        if _SURROGATE.search(text):
+            json.dumps(document, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
         raise FormatError(
             f"{path}:{error.lineno}: this is not JSON, as a JAMS file must be: {error.msg}"
         ) from error
+    except UnicodeEncodeError as error:
+        raise FormatError(f"{path}: a \\u escape holds only half of a character") from error
     except (RecursionError, ValueError) as error:
         raise FormatError(f"{path}: holds numbers or nesting too large for JAMS") from error
+    return document
 
 
 def _groups(annotations: list[Json]) -> list[Group]:

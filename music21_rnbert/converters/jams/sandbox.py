@@ -3,14 +3,17 @@
 Times are fractions in text, so nothing is rounded. Fields at their default are left out.
 """
 
+import math
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord import Chord, Quality
+from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.limits import MAX_QUARTERS
 from music21_rnbert.core.pitch import Interval, note_name, parse_note
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
@@ -19,6 +22,11 @@ NAME = "music21_rnbert"
 VERSION = 1
 
 Json = Mapping[str, Any]
+
+_FLAGS = {"cadential", "unknown", "slow", "starts_repeat", "ends_repeat"}
+_TEXTS = {"text", "cadence", "phrase", "suffix"}
+_NUMBERS = {"inversion", "ending", "key_signature", "confidence"}
+_SMALL_NUMBERS = {"inversion", "ending", "key_signature", "added", "omitted", "other_bass"}
 
 
 def dump(analysis: Analysis) -> Json:
@@ -34,12 +42,38 @@ def dump(analysis: Analysis) -> Json:
 
 
 def load(stored: Json) -> Analysis:
+    """Raises one of Python's own errors if the form is damaged."""
+    _check_types(stored)
     harmonies = [_load_harmony(harmony) for harmony in stored.get("harmonies", ())]
     return Analysis(
         [_load_label(label, harmonies) for label in stored.get("labels", ())],
         _load_timeline(stored["timeline"]) if "timeline" in stored else None,
         marks=tuple(Mark(_exact(time), *signs) for time, *signs in stored.get("marks", ())),
     )
+
+
+def _check_types(stored: Any, name: str = "") -> None:
+    """Go through every value, which takes the name of the field that it is in."""
+    if isinstance(stored, Mapping):
+        for field, value in stored.items():
+            if field in _FLAGS | _TEXTS | _NUMBERS and isinstance(value, list | Mapping):
+                raise TypeError(field)
+            _check_types(value, field)
+    elif isinstance(stored, list):
+        for value in stored:
+            _check_types(value, name)
+    elif not _is_valid(stored, name):
+        raise TypeError(name)
+
+
+def _is_valid(value: Any, name: str) -> bool:
+    if name in _TEXTS or name == "marks":
+        return isinstance(value, str)
+    if name in _SMALL_NUMBERS:
+        return isinstance(value, int) and abs(value) <= 99
+    if name in ("confidence", "seconds", "alternatives") and value is not None:
+        return abs(value) < math.inf
+    return name not in _FLAGS or isinstance(value, bool)
 
 
 def _given(**fields: Any) -> Json:
@@ -52,7 +86,9 @@ def _given(**fields: Any) -> Json:
 
 def _exact(text: str) -> Fraction:
     numerator, _, denominator = text.partition("/")
-    return Fraction(int(numerator), int(denominator or 1))
+    time = Fraction(int(numerator), int(denominator or 1))
+    MAX_QUARTERS.check(abs(time), FormatError)
+    return time
 
 
 def _dump_label(label: Label, harmonies: dict[Harmony, int]) -> Json:

@@ -18,10 +18,12 @@ from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.limits import MAX_BAR_NUMBER, in_file
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 
 _ENDING_LETTER = re.compile("[a-h]")
+_LARGEST_IN_A_METRE = 999
 
 
 @dataclass(slots=True)
@@ -88,6 +90,8 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
             "write chord symbols as .jams or .csv"
         )
     bars = _lay_out(analysis, analysis.timeline, losses)
+    for bar in bars:
+        _check_readable(bar)
     _count_losses(analysis, bars, losses)
     header, comments = write_tags(analysis, {bar.name for bar in bars})
     for bar in bars:
@@ -119,6 +123,15 @@ def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[_Ba
             bars[bisect_right(starts, gap.start) - 1].labels.append(gap)
             losses["unannotated spans written as NC"] += 1
     return bars
+
+
+def _check_readable(bar: _Bar) -> None:
+    MAX_BAR_NUMBER.check(bar.number, in_file(f"bar {bar.name}"))
+    if max((metre := bar.metre).numerator, metre.denominator) > _LARGEST_IN_A_METRE:
+        raise FormatError(
+            f"bar {bar.name} would need the time signature {metre}, which is too much for "
+            "RomanText; write the analysis as .jams or .tsv"
+        )
 
 
 def _body(bars: list[_Bar]) -> Iterator[str]:

@@ -8,6 +8,7 @@ from mido import Message, MetaMessage
 
 from music21_rnbert.adapters.midi import read_midi
 from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.pipeline.analyze import analyze
 
 
@@ -146,3 +147,16 @@ def test_a_damaged_file_gives_sound_notes_or_one_error(awkward, tmp_path, data):
     except ScoreError:
         return
     assert (notes.duration > 0).all()
+
+
+def test_foreign_events_and_chunks_move_no_notes(tmp_path):
+    track = bytes.fromhex(
+        "00 ff 54 05 ff 63 63 00 00"  # an impossible SMPTE offset
+        "00 90 3c 40  60 ff 4b 01 00"  # a quarter note later, a meta event that mido does not know
+        "00 3c 00  00 3e 40  60 3e 00  00 ff 2f 00"
+    )
+    header = b"MThd" + bytes.fromhex("00000006 0000 0001 0060") + b"XFIH\0\0\0\2.."
+    (tmp_path / "odd.mid").write_bytes(header + b"MTrk" + len(track).to_bytes(4) + track)
+    notes = read_midi(tmp_path / "odd.mid")
+    assert notes.pitch.tolist() == [60, 62]
+    assert [to_quarters(each) for each in (*notes.onset, *notes.release)] == [0, 1, 1, 2]

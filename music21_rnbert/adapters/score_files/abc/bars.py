@@ -165,24 +165,26 @@ def _number(bars: Sequence[Bar], measures: Sequence[stream.Stream]) -> None:
     number = 0
     for index, (each, measure) in enumerate(zip(bars, measures, strict=True)):
         assert isinstance(measure, stream.Measure)
-        before = bars[index - 1] if index else None
-        lead = _lead(each, before) if len(bars) > 1 else 0
+        lead = _lead(each, bars[max(index - 2, 0) : index]) if len(bars) > 1 else 0
         number += not lead
         measure.number, measure.paddingLeft = number, common.opFrac(lead)
-        if lead and before:
+        if lead and index:
             measure.numberSuffix = "X1"
 
 
-def _lead(written: Bar, before: Bar | None) -> Fraction:
-    """The time since the downbeat at which a short bar begins."""
+def _lead(written: Bar, earlier: Sequence[Bar]) -> Fraction:
+    """The time since the downbeat at which a bar begins, going by the two bars before it."""
     if written.missing <= 0:
         return Fraction(0)
-    if before is None:
+    if not earlier:
         return written.missing
+    before = earlier[-1]
     if before.ending and written.ending not in (None, before.ending):
         return Fraction(0)
     opens_section = written.starts_section and not written.ends_repeat
-    return written.missing if opens_section or before.missing == written.length else Fraction(0)
+    # Where bar after bar is half as long as it should be, the unit length is wrong.
+    fills_up = before.missing == written.length and earlier[0].missing <= 0
+    return written.missing if opens_section or fills_up else Fraction(0)
 
 
 def _mark_repeats(

@@ -1,0 +1,60 @@
+"""Take out of a MIDI file what mido would stumble on, and we do not need.
+
+mido refuses a whole file for a foreign chunk or one impossible meta event, such as a key of twelve
+sharps. It also loses the delay before a meta event that it does not know, which moves later notes.
+"""
+
+import re
+from contextlib import suppress
+
+from music21_rnbert.core.limits import MAX_NOTES, Refusal
+
+_META, _TEXT, _SYSTEM_EXCLUSIVE = 0xFF, 0x01, (0xF0, 0xF7)
+# A tempo, a time signature, a possible key signature, or the end of the track.
+_WANTED = re.compile(rb"\x51\x03|\x58\x04|\x59\x02[\x00-\x07\xf9-\xff][\x00\x01]|\x2f")
+_NOTE_ON = 0x9
+_ONE_DATA_BYTE = (0xC, 0xD)
+
+
+def tidied(content: bytes, refusal: Refusal) -> bytes:
+    """Other meta events become text. Real damage is left for mido to report."""
+    kept, start, notes = bytearray(), 0, 0
+    while start < len(content):
+        end = start + 8 + int.from_bytes(content[start + 4 : start + 8])
+        chunk = bytearray(content[start:end])
+        if chunk.startswith(b"MTrk"):
+            MAX_NOTES.check(notes := notes + _tidy_track(chunk), refusal)
+        if chunk.startswith((b"MThd", b"MTrk")) or end >= len(content):
+            kept += chunk
+        start = end
+    return bytes(kept)
+
+
+def _tidy_track(track: bytearray) -> int:
+    """Change it in place, and count its notes."""
+    place, kind, notes = 8, 0, 0
+    with suppress(IndexError):  # the end of the track
+        while True:
+            _, place = _number(track, place)
+            status = track[place]
+            if status == _META or status in _SYSTEM_EXCLUSIVE:
+                if status == _META and not _WANTED.match(track, place + 1):
+                    track[place + 1] = _TEXT
+                length, place = _number(track, place + 1 + (status == _META))
+                place += length
+                continue
+            if status & 0x80:  # otherwise the last status runs on
+                kind, place = status >> 4, place + 1
+            notes += kind == _NOTE_ON and track[place + 1] > 0
+            place += 1 if kind in _ONE_DATA_BYTE else 2
+    return notes
+
+
+def _number(track: bytearray, start: int) -> tuple[int, int]:
+    """A number of up to four bytes with seven bits each, and the place after it."""
+    value = 0
+    for place in range(start, start + 4):
+        value = value << 7 | track[place] & 0x7F
+        if track[place] < 0x80:
+            return value, place + 1
+    raise ValueError("a time or length has more than four bytes")
