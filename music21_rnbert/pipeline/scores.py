@@ -33,7 +33,7 @@ def open_stream(source: ScoreSource) -> stream.Stream:
     """Parse a notation file; a stream is returned as it is."""
     if isinstance(source, stream.Stream):
         return source
-    with naming(source), _without_collecting():
+    with naming(source), without_collecting():
         return parse_notation(score_path(source))
 
 
@@ -89,8 +89,8 @@ def _prefixed(prefix: str) -> Iterator[None]:
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A parse leaves little garbage, yet Python would spend a quarter of it looking for some."""
+def without_collecting() -> Iterator[None]:
+    """For making many music21 objects, when Python spends a quarter of the time seeking garbage."""
     if not gc.isenabled():
         yield
         return
