@@ -45,13 +45,16 @@ _PARSERS: dict[str, tuple[str, Callable[[Path], stream.Stream]]] = {
 NOTATION_SUFFIXES = tuple(_PARSERS)
 
 
-def parse_notation(path: Path) -> stream.Stream:
-    """A Score, or an Opus if the file holds several pieces. music21's cache is not used."""
+def parse_notation(path: Path, *, notes_only: bool = False) -> stream.Stream:
+    """A Score, or an Opus if the file holds several pieces. music21's cache is not used.
+
+    With `notes_only` the stream may lack whatever `Notes` do not need.
+    """
     kind, parse = _PARSERS[path.suffix.lower()]
     try:
         if not path.stat().st_size:
             raise ScoreError(f"the file is empty; expected {kind}")
-        return parse(path)
+        return musicxml.parse(path, notes_only) if kind == "MusicXML" else parse(path)
     except OSError as error:
         raise ScoreError(f"cannot be read: {error.strerror or error}") from error
     except RnbertError:

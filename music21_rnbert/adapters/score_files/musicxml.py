@@ -8,6 +8,7 @@ from zipfile import ZipFile, is_zipfile
 from music21 import stream
 from music21.musicxml.xmlToM21 import MeasureParser, MusicXMLImporter
 
+from music21_rnbert.adapters.score_files.musicxml_notes import NotesImporter, strip_markings
 from music21_rnbert.adapters.score_files.xml_files import check_numbers, read_xml
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_BARS, MAX_METRE, MAX_NOTES, MAX_STAVES, MAX_XML_SIZE
@@ -23,7 +24,7 @@ def read_root(path: Path) -> Element:
     return root
 
 
-def parse(path: Path) -> stream.Score:
+def parse(path: Path, notes_only: bool = False) -> stream.Score:
     root = read_root(path)
     _check_limits(root)
     notes = sum(1 for _ in root.iter("note"))
@@ -33,7 +34,9 @@ def parse(path: Path) -> stream.Score:
             MAX_NOTES.check(notes := notes + count)
         for measure in measures:
             _keep_labels_readable(measure)
-    importer = MusicXMLImporter()
+            if notes_only:
+                strip_markings(measure)
+    importer = NotesImporter() if notes_only else MusicXMLImporter()
     importer.xmlRootToScore(root, importer.stream)
     return importer.stream
 

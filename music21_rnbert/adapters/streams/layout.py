@@ -18,6 +18,7 @@ from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, MAX_QUARTERS
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Timeline
 
+_MOST_IN_A_SIGNATURE = 21
 _metre = cache(Metre)
 
 
@@ -150,7 +151,8 @@ class Layout:
             sharps = getattr(signatures.at(measure.start), "sharps", None)
             if sharps is not None:
                 sharps += sounding.shift(measure.start).fifths
-            signed.append(replace(measure, key_signature=sharps))
+            is_real = sharps is not None and abs(sharps) <= _MOST_IN_A_SIGNATURE
+            signed.append(replace(measure, key_signature=sharps if is_real else None))
         return signed
 
     def _tempo(self) -> TempoMap:

@@ -15,17 +15,21 @@ from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_QUARTERS
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, UNSPELLED, Note, Notes, to_ticks
 
+_MOST_FIFTHS = 35  # four sharps or flats
 _FILE_SUFFIXES = (".mxl", ".xml", ".musicxml", ".krn", ".mei", ".abc")
 
 
 def notes_of(layout: Layout) -> Notes:
     """Every pitched note that takes time; grace notes, drums and chord symbols are left out."""
     spanners = _Spanners(layout)
-    rows = [
-        row
-        for part, staff in enumerate(layout.staves)
-        for row in _staff_rows(staff, part, spanners)
-    ]
+    try:
+        rows = [
+            row
+            for part, staff in enumerate(layout.staves)
+            for row in _staff_rows(staff, part, spanners)
+        ]
+    except OverflowError as error:
+        raise ScoreError("a note has an impossible pitch or length") from error
     if not rows:
         has_notes = any(cell.notes for staff in layout.staves for _, cell in staff.cells())
         found = "only percussion or grace notes" if has_notes else "only rests"
@@ -52,7 +56,9 @@ class _Spanners:
     def __init__(self, layout: Layout) -> None:
         self.tremolos: dict[int, tuple[Fraction, Fraction]] = {}
         self.octaves: dict[int, int] = {}
-        for sign in layout.music.spannerBundle:
+        # music21's `spannerBundle` would walk the whole score again.
+        on_staves = (s for staff in layout.staves for _, c in staff.cells() for s in c.spanners)
+        for sign in (*layout.music.elements, *on_staves):
             if isinstance(sign, expressions.TremoloSpanner) and len(sign) == 2:
                 self._add_tremolo(*sign.getSpannedElements())
             elif isinstance(sign, spanner.Ottava) and sign.transposing:
@@ -91,7 +97,9 @@ def _event_rows(placed: Placed, shift: Shift, part: int, spanners: _Spanners) ->
             onset,
             release - onset,
             pitch=min(max(head.pitch.midi + semitones, 0), 127),
-            tpc=tpc if tpc == UNSPELLED else tpc + shift.fifths,
+            tpc=UNSPELLED
+            if max(abs(tpc), abs(shift.fifths)) > _MOST_FIFTHS
+            else tpc + shift.fifths,
             tied=head.tie is not None and head.tie.type in ("stop", "continue"),
             part=part,
         )

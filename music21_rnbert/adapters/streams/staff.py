@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from music21 import clef, harmony, instrument, key, meter, note, stream, tempo
+from music21 import clef, harmony, instrument, key, meter, note, spanner, stream, tempo
 
 from music21_rnbert.adapters.streams.values import exact
 
@@ -34,6 +34,7 @@ class Cell:
     offset: Fraction
     notes: list[Placed] = field(default_factory=list)
     settings: list[Placed] = field(default_factory=list)
+    spanners: list[spanner.Spanner] = field(default_factory=list)
 
     def gather(self, inner: stream.Stream, start: Fraction = Fraction(0)) -> None:
         for element in inner.elements:
@@ -43,6 +44,8 @@ class Cell:
                     self.notes.append(Placed(_offset(inner, element, start), element))
             elif isinstance(element, _SETTINGS):
                 self.settings.append(Placed(_offset(inner, element, start), element))
+            elif isinstance(element, spanner.Spanner):
+                self.spanners.append(element)
             elif isinstance(element, stream.Stream) and not isinstance(element, stream.Measure):
                 self.gather(element, _offset(inner, element, start))
 

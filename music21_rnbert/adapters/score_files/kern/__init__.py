@@ -9,7 +9,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from music21 import chord, common, note, stream
-from music21.humdrum.spineParser import HumdrumDataCollection, hdStringToNote
+from music21.humdrum.spineParser import (
+    GlobalReference,
+    GlobalReferenceLine,
+    HumdrumDataCollection,
+    hdStringToNote,
+)
 
 from music21_rnbert.adapters.score_files.kern.spines import Inner, Spines
 from music21_rnbert.core.errors import ScoreError
@@ -39,8 +44,16 @@ def parse(text: str) -> stream.Stream:
     return stream.Opus(scores, givenElementsBehavior="append") if len(scores) > 1 else scores[0]
 
 
+class _Collection(HumdrumDataCollection):
+    def insertGlobalEvents(self) -> None:
+        """Only the references, for the metadata. Placing comments takes a sixth of the time."""
+        for event in self.eventList:
+            if isinstance(event, GlobalReferenceLine):
+                self.stream.insert(0, GlobalReference(event.code, event.value))
+
+
 def _score_of(piece: Spines) -> stream.Stream:
-    collection = HumdrumDataCollection(piece.plain_lines())
+    collection = _Collection(piece.plain_lines())
     collection.parse()
     by_spine = defaultdict(list)
     for each in piece.inner:
