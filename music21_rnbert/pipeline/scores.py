@@ -29,12 +29,12 @@ def is_midi(source: ScoreSource) -> bool:
     )
 
 
-def open_stream(source: ScoreSource) -> stream.Stream:
+def open_stream(source: ScoreSource, *, notes_only: bool = False) -> stream.Stream:
     """Parse a notation file; a stream is returned as it is."""
     if isinstance(source, stream.Stream):
         return source
     with naming(source), without_collecting():
-        return parse_notation(score_path(source))
+        return parse_notation(score_path(source), notes_only=notes_only)
 
 
 def pieces_of(music: stream.Stream) -> list[stream.Stream]:
@@ -60,9 +60,10 @@ def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Note
         return [read_midi(score_path(source), None if beats is None else Path(beats))]
     if beats is not None:
         raise OptionError("a beat file goes with a MIDI file; notation has its own beats")
-    music = open_stream(source)
-    with naming(source):
-        return [notes for _, notes in read_pieces(music)]
+    with without_collecting():
+        music = open_stream(source, notes_only=True)
+        with naming(source):
+            return [notes for _, notes in read_pieces(music)]
 
 
 def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:
