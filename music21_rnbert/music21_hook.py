@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from music21 import converter, expressions, roman, stream
+from music21 import converter, stream
 from music21.analysis import discrete
+from music21.braille import translate as braille
 from music21.converter import subConverters
+from music21.lily.translate import LilypondConverter
 from music21.midi import translate
-from music21.musicxml.m21ToXml import MeasureExporter
+from music21.musicxml.m21ToXml import GeneralObjectExporter, MeasureExporter
 
-from music21_rnbert.annotate.elements import Numeral
-from music21_rnbert.annotate.insert import find_inserted, place_under_staff, remove
+from music21_rnbert.annotate.elements import Numeral, Signature, find_inserted, remove
+from music21_rnbert.annotate.printing import numeral_to_xml
+from music21_rnbert.annotate.signatures import show_needed_accidentals
 from music21_rnbert.core.errors import OptionError
 
 METHODS = {
@@ -30,7 +33,10 @@ def install() -> None:
     if hasattr(discrete.analyzeStream, "rnbert_original"):
         return
     _wrap(discrete, "analyzeStream", _analyze)
-    _wrap(translate, "prepareStreamForMidi", _prepare_for_midi)
+    _wrap(translate, "prepareStreamForMidi", _without_labels)
+    _wrap(braille, "objectToBraille", _without_labels)
+    _wrap(LilypondConverter, "loadFromMusic21Object", _without_labels)
+    _wrap(GeneralObjectExporter, "fromGeneralObject", _with_accidentals)
     _wrap(MeasureExporter, "romanNumeralToXml", _numeral_to_xml)
     _wrap(subConverters.ConverterRomanText, "write", _write_romantext)
     converter.registerSubConverter(DcmlWriter)
@@ -69,37 +75,32 @@ def _numerals_in(music: Any) -> list[tuple[stream.Stream, Any]]:
     return [pair for pair in inserted if isinstance(pair[1], Numeral)]
 
 
-def _prepare_for_midi(original: Any, s: stream.Stream) -> stream.Stream:
-    """music21 would play the numerals."""
-    if _numerals_in(s):
-        s = deepcopy(s)
-        remove(_numerals_in(s))
-    return original(s)
+def _without_labels(original: Any, *arguments: Any, **keywords: Any) -> Any:
+    """These exports would take the numerals for chords, to be played or printed."""
+
+    def bare(value: Any) -> Any:
+        if _numerals_in(value):
+            value = deepcopy(value)
+            remove([pair for pair in find_inserted(value) if not isinstance(pair[1], Signature)])
+        return value
+
+    return original(*map(bare, arguments), **{name: bare(each) for name, each in keywords.items()})
 
 
-def _numeral_to_xml(original: Any, exporter: MeasureExporter, rn: roman.RomanNumeral) -> Element:
+def _with_accidentals(original: Any, exporter: GeneralObjectExporter, obj: Any) -> Any:
+    """Notes remember whether to show an accidental, under the signature that they came with."""
+    copy = original(exporter, obj)
+    if isinstance(obj, stream.Stream) and any(
+        isinstance(each, Signature) for _, each in find_inserted(obj)
+    ):
+        show_needed_accidentals(copy)
+    return copy
+
+
+def _numeral_to_xml(original: Any, exporter: MeasureExporter, rn: Any) -> Element:
     """Write text: music21's <numeral> cuts V7/IV to V7, and music21 cannot read it back."""
-    if not isinstance(rn, Numeral) or rn.writeAsChord:
-        return original(exporter, rn)
-    text = expressions.TextExpression(rn.figure)
-    text.offset = rn.offset
-    place_under_staff(text, rn.origin)
-    direction = exporter.textExpressionToXml(text)
-    if rn.followsKeyChange and len(exporter.xmlRoot) > 1:
-        _join_to_key(exporter.xmlRoot)
-    return direction
-
-
-def _join_to_key(measure: Element) -> None:
-    """Print `G:` and the numeral after it as one line, where they would be stacked."""
-    key_words = measure[-2].find("direction-type/words")
-    numeral_type = measure[-1].find("direction-type")
-    assert numeral_type is not None
-    if key_words is not None and (key_words.text or "").endswith(":"):
-        key_words.text = f"{key_words.text} "
-        key_words.set("xml:space", "preserve")
-        numeral_type.insert(0, key_words)
-        del measure[-2]
+    is_ours = isinstance(rn, Numeral) and not rn.writeAsChord
+    return numeral_to_xml(exporter, rn) if is_ours else original(exporter, rn)
 
 
 def _write_romantext(

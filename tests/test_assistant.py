@@ -1,14 +1,16 @@
 """Confidence, pins, style, grain, cadences and non-chord tones, as a user meets them."""
 
 from fractions import Fraction
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from music21 import corpus, note, roman, stream
+from music21 import converter, corpus, key, note, roman, stream
+from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 import music21_rnbert
-from music21_rnbert import RnbertError, analyze
+from music21_rnbert import RnbertError, RnbertWarning, analyze
 from music21_rnbert.annotate.elements import Cadence
 from tests.scores import CADENCE, part_of
 
@@ -69,6 +71,7 @@ def test_a_pinned_key_renames_the_chords_in_it():
     assert reading(analysis[-1]) == "C: I"
 
 
+@pytest.mark.filterwarnings("ignore:pinned as asked")
 @settings(max_examples=25)
 @given(
     bar=st.integers(1, 20),
@@ -106,6 +109,8 @@ def test_a_correction_reaches_the_same_music_elsewhere():
         (["m1-3 G:", "m2 C: IV"], "contradict"),
         (["m2 IV", "m2 ii6"], "contradict"),
         ("m9 V", "no bar 9"),
+        ("m1-2 G: V7", "takes only a key"),
+        ("m3-4 = m1-2", "not among these pins"),
         ("m2 b7 V", "no beat 7"),
         ("m2 Vfoo", "Vfoo"),
         ("fixes.rntxt", "is no file"),
@@ -152,6 +157,81 @@ def test_an_edited_label_survives_every_later_analysis():
     for _ in range(2):
         assert [each.figure for each in part.analyze("rnbert")] == ["I", "ii6", "V7", "I"]
     assert analyze(part.transpose("M2"))[0].confidence < 1
+
+
+def drafted():
+    part = part_of()
+    part.analyze("rnbert")
+    return part, list(part[roman.RomanNumeral])
+
+
+def places(analysis):
+    return [(each.start, reading(each)) for each in analysis]
+
+
+def printed(music):
+    words = ElementTree.fromstring(GeneralObjectExporter(music).parse()).iter("words")
+    return " ".join(each.text.strip() for each in words)
+
+
+def test_deleted_and_moved_labels_stay_so_until_edits_are_dropped():
+    part, numerals = drafted()
+    original = places(analyze(part))
+    part.remove(numerals[1], recurse=True)
+    part.measure(4).setElementOffset(numerals[3], 2)
+    for _ in range(2):
+        assert places(part.analyze("rnbert")) == [(0, "C: I"), (8, "C: V7"), (14, "C: I")]
+    assert places(part.analyze("rnbert", keep_edits=False)) == original
+
+
+def test_an_edited_key_change_pins_its_passage():
+    part, _ = drafted()
+    part[music21_rnbert.KeyChange].first().key = key.Key("F")
+    for _ in range(2):
+        assert [reading(each) for each in part.analyze("rnbert")][:2] == ["F: V", "F: I"]
+
+
+def test_printed_keys_follow_the_numerals():
+    part, numerals = drafted()
+    numerals[1].key, numerals[1].figure = key.Key("F"), "I"
+    assert printed(part) == "C: I F: I C: V7 I"
+    assert printed(part.measures(3, 4)) == "C: V7 I"
+
+
+def test_an_edit_survives_musicxml():
+    part, numerals = drafted()
+    numerals[1].figure = "ii6"
+    again = converter.parseData(GeneralObjectExporter(part).parse())
+    again.analyze("rnbert")
+    assert printed(again) == "C: I ii6 V7 I"
+
+
+def test_a_pin_against_an_edit_says_how_to_drop_the_edit():
+    part, numerals = drafted()
+    numerals[1].figure = "ii6"
+    with pytest.raises(RnbertError, match=r"your edit in the score, m2 b1 C: ii6 .*keep_edits"):
+        part.analyze("rnbert", pins="m1-2 F:")
+
+
+def test_a_numeral_added_to_the_draft_is_exported_with_it():
+    part, _ = drafted()
+    part.measure(2).insert(2, roman.RomanNumeral("ii6", "C"))
+    assert "m2 IV b3 ii6" in part.write("romantext").read_text()
+    part.analyze("rnbert")
+    with pytest.warns(RnbertWarning, match="without the 1 of your own.*pins='score'"):
+        part.write("romantext")
+    part.analyze("rnbert", pins="score")
+    assert "m2 IV b3 ii6" in part.write("romantext").read_text()
+
+
+def test_a_pin_that_the_notes_deny_holds_with_a_warning():
+    with pytest.warns(RnbertWarning, match=r"m2 b1 D: IV \(G B D\)"):
+        assert reading(analyze(part_of(), pins="m2 D: IV").at(2)) == "D: IV"
+
+
+@pytest.mark.parametrize("pin", ["mm1-2 F:", "m1-2: F", "m1–2 f major", "M1-m2 F"])
+def test_key_ranges_as_people_type_them(pin):
+    assert reading(analyze(part_of(), pins=pin)[1]) == "F: I"
 
 
 def test_decoding_again_does_not_run_the_network_again():

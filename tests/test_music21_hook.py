@@ -7,7 +7,18 @@ from fractions import Fraction
 from xml.etree import ElementTree
 
 import pytest
-from music21 import chord, converter, corpus, expressions, harmony, key, midi, roman, stream
+from music21 import (
+    braille,
+    chord,
+    converter,
+    corpus,
+    expressions,
+    harmony,
+    key,
+    midi,
+    roman,
+    stream,
+)
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 import music21_rnbert
@@ -239,3 +250,75 @@ def test_analysing_an_exported_score_does_not_print_the_labels_twice():
     again.analyze("rnbert")
     words = ElementTree.fromstring(musicxml(again)).iter("words")
     assert [each.text.strip() for each in words] == ["dolce", "C:", "I", "IV", "V7", "I"]
+
+
+def test_signatures_given_back_after_a_transposition_are_transposed():
+    part = part_of()
+    part.measure(1).insert(0, key.KeySignature(0))
+    part.analyze("rnbert", key_signatures=True)
+    moved = part.transpose("M2")
+    moved.analyze("rnbert")
+    assert [each.sharps for each in moved[key.KeySignature]] == [2]
+
+
+def test_new_signatures_bring_the_accidentals_that_they_need():
+    part = converter.parseData(musicxml(part_of())).parts[0]
+    part.analyze("rnbert", key_signatures=True, pins="m2-2 G:")
+    bar = ElementTree.fromstring(musicxml(part)).find("part/measure[@number='2']")
+    shown = [
+        each.findtext("pitch/step") for each in bar.iter("note") if each.findtext("accidental")
+    ]
+    assert shown == ["F", "F"]
+    assert all(each.accidental is None for each in part.measure(2).notes[0].pitches)
+
+
+def test_analysing_an_excerpt_leaves_the_signatures_of_the_whole(chorale):
+    chorale.analyze("rnbert", key_signatures=True)
+    before = [each.sharps for each in chorale[key.KeySignature]]
+    chorale.measures(4, 5).analyze("rnbert")
+    assert [each.sharps for each in chorale[key.KeySignature]] == before
+
+
+@pytest.mark.parametrize("semitones", [6, -1])
+def test_a_transposition_by_semitones_is_no_edit(chorale, semitones):
+    chorale.analyze("rnbert")
+    assert all(each.confidence < 1 for each in chorale.transpose(semitones).analyze("rnbert"))
+
+
+def test_a_transposed_analysis_keeps_no_stale_key(parse, tmp_path):
+    score = parse("voltas.musicxml")
+    (tmp_path / "mine.rntxt").write_text(
+        "Global key: F\nTime Signature: 2/4\nm1 F: I\nm2 NC\nm3 V\nm5 I"
+    )
+    music21_rnbert.insert(music21_rnbert.read(tmp_path / "mine.rntxt"), score)
+    moved = score.transpose("M2")
+    assert {str(each.key) for each in music21_rnbert.analyses_in(moved)[0]} == {"G"}
+    assert "\tG.I\t" in moved.write("dcml").read_text()
+
+
+def test_nameless_analyses_go_by_their_files_and_are_printed_once(tmp_path):
+    part = part_of()
+    for name, figure in (("a.rntxt", "V"), ("b.rntxt", "V7")):
+        (tmp_path / name).write_text(f"m1 C: I\nm2 IV\nm3 {figure}\nm4 I\n")
+        music21_rnbert.insert(music21_rnbert.read(tmp_path / name), part)
+    assert [each.annotator.name for each in music21_rnbert.analyses_in(part)] == [
+        "a.rntxt",
+        "b.rntxt",
+    ]
+    again = converter.parseData(musicxml(part))
+    music21_rnbert.insert(music21_rnbert.read(tmp_path / "b.rntxt"), again)
+    assert musicxml(again).count(">IV<") == 2
+
+
+def test_replacing_a_draft_from_a_file_is_said(tmp_path):
+    part = part_of()
+    path = music21_rnbert.write(music21_rnbert.analyze(part), tmp_path / "draft.rntxt")
+    music21_rnbert.insert(music21_rnbert.read(path), part)
+    with pytest.warns(music21_rnbert.RnbertWarning, match=r"draft\.rntxt.*pins="):
+        part.analyze("rnbert")
+
+
+def test_braille_is_as_before(chorale):
+    before = braille.translate.objectToBraille(chorale.parts[3])
+    chorale.analyze("rnbert")
+    assert braille.translate.objectToBraille(chorale.parts[3]) == before

@@ -2,9 +2,10 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Self
 
-from music21 import expressions, key, roman
+from music21 import expressions, key, roman, stream
 
 from music21_rnbert.adapters.streams.values import tpc_of
 from music21_rnbert.core.analysis import Analysis
@@ -21,18 +22,21 @@ _PLAYED_CLASSES = ("GeneralNote", "NotRest", "ChordBase", "Chord")
 class Origin:
     """Where an inserted object came from.
 
-    `header` is its analysis without the labels, and `row` the line under the staff that it takes.
-    `label` keeps what music21 has no place for; `before_gap` says that the next label does not
-    follow at once. `corrected` marks a model's label that the user has edited, and `coloured` an
-    analysis whose non-chord tones are marked.
+    `header` is its analysis without the labels, `row` the line under the staff that it takes,
+    `index` its place in the analysis and `offset` in its measure. `label` keeps what music21 has
+    no place for.
     """
 
     header: Analysis
     row: int
     label: Label
-    before_gap: bool = False
-    corrected: bool = False
-    coloured: bool = False
+    index: int = 0
+    offset: Fraction = Fraction(0)
+    before_gap: bool = False  # the next label does not follow at once
+    corrected: bool = False  # the user edited this label of the model's
+    key_held: bool = False  # the user edited its key
+    coloured: bool = False  # the analysis's non-chord tones are marked
+    beside_own: bool = False  # the score already had numerals that say otherwise
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -42,6 +46,11 @@ class Inserted:
     """Marks an object as ours, so that our hooks into music21 leave all others alone."""
 
     origin: Origin | None = None
+    groups: Any
+
+    def sign(self, origin: Origin) -> None:
+        self.origin = origin
+        self.groups.append(GROUP)
 
 
 class Numeral(Inserted, roman.RomanNumeral):
@@ -105,6 +114,12 @@ class NoHarmony(Inserted, expressions.TextExpression):
     """A label that says that there is no chord, or that the annotator could not tell."""
 
     classSortOrder: Any = 19.5
+    in_key: key.Key | None = None
+
+    def transpose(self, value: Any, *, inPlace: bool = False) -> Self | None:
+        moved = self if inPlace else deepcopy(self)
+        moved.in_key = self.in_key.transpose(value) if self.in_key else None
+        return None if inPlace else moved
 
 
 class Cadence(Inserted, expressions.TextExpression):
@@ -115,3 +130,28 @@ class Signature(Inserted, key.Key):
     """A true key signature. It holds the score's own that it displaced, to give them back."""
 
     displaced: tuple[key.KeySignature, ...] = ()
+
+    def transpose(self, value: Any, *, inPlace: bool = False) -> Any:
+        moved = self if inPlace else deepcopy(self)
+        key.Key.transpose(moved, value, inPlace=True)
+        moved.displaced = tuple(each.transpose(value) for each in moved.displaced)
+        return None if inPlace else moved
+
+
+def find_inserted(music: stream.Stream) -> list[tuple[stream.Stream, Any]]:
+    """Each of our objects in a stream, with the stream that holds it."""
+    found = []
+    for element in music.elements:
+        if isinstance(element, Inserted) and element.origin:
+            found.append((music, element))
+        elif isinstance(element, stream.Stream):
+            found += find_inserted(element)
+    return found
+
+
+def remove(inserted: list[tuple[stream.Stream, Any]]) -> None:
+    for container, element in inserted:
+        offset = container.elementOffset(element)
+        container.remove(element)
+        for own in element.displaced if isinstance(element, Signature) else ():
+            container.insert(offset, own)

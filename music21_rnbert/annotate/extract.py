@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from statistics import mode
-from typing import Any
+from typing import Any, NamedTuple
 
 from music21 import key, roman, stream
 
@@ -12,107 +11,112 @@ from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import credits_of
 from music21_rnbert.adapters.streams.values import exact, from_music21_key, tpc_of
-from music21_rnbert.annotate.elements import NoHarmony, Numeral, Origin
-from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.annotate.elements import NoHarmony, Origin
+from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.timeline import Span
 
+NAMELESS = Annotator()
+
+
+class Standing(NamedTuple):
+    """An object in the score: its time in the piece, and its offset in the stream that holds it."""
+
+    time: Fraction
+    offset: Fraction
+    element: Any
+
 
 def extract_analyses(layout: Layout) -> list[Analysis]:
-    """One analysis for each annotator; numerals that we did not insert make a nameless one."""
-    return [_analysis(placed, layout) for placed in _layers(layout).values()]
+    """One analysis for each annotator.
 
-
-def corrected_labels(layout: Layout) -> list[Label]:
-    """The model's labels whose figure or key the user has edited."""
-    placed = next((each for author, each in _layers(layout).items() if author.automatic), [])
-    numerals = [
-        (i, each) for i, (_, each) in enumerate(placed) if isinstance(each, Numeral) and each.origin
-    ]
-    moves = [_key_move(each) for _, each in numerals]
-    # A transposition of the whole score moves every key alike, and is no correction.
-    usual = mode(moves) if moves else None
-    edited = [
-        index
-        for (index, each), move in zip(numerals, moves, strict=True)
-        if each.origin
-        and (each.origin.corrected or move != usual or each.figure != each.origin.label.figure)
-    ]
-    labels = _analysis(placed, layout).labels if edited else ()
-    return [labels[index] for index in edited]
+    Numerals that we did not insert make a nameless one, unless they were added to a model's draft.
+    """
+    layers = layers_of(layout)
+    for annotator, draft in layers.items():
+        if annotator.automatic and NAMELESS in layers and not draft[0].element.origin.beside_own:
+            merged = {each.time: each for each in (*draft, *layers.pop(NAMELESS))}
+            layers[annotator] = [merged[time] for time in sorted(merged)]
+            break
+    return [analysis_of(placed, layout) for placed in layers.values()]
 
 
 def own_labels(layout: Layout) -> list[Label]:
     """The numerals that are not a model's."""
-    layers = (placed for author, placed in _layers(layout).items() if not author.automatic)
-    return [label for placed in layers for label in _analysis(placed, layout)]
+    layers = (placed for author, placed in layers_of(layout).items() if not author.automatic)
+    return [label for placed in layers for label in analysis_of(placed, layout)]
 
 
-def _key_move(numeral: Numeral) -> tuple[int, bool] | None:
-    was = numeral.origin and numeral.origin.label.key
-    if not was or not isinstance(numeral.key, key.Key):
-        return None
-    now = from_music21_key(numeral.key)
-    return now.tonic - was.tonic, now.minor != was.minor
+def layers_of(layout: Layout) -> dict[Annotator, list[Standing]]:
+    layers: dict[Annotator, dict[Fraction, Standing]] = {}
+    for each in standing_in(layout, (roman.RomanNumeral, NoHarmony)):
+        origin, tie = _origin(each.element), getattr(each.element, "tie", None)
+        if tie is None or tie.type == "start":
+            layers.setdefault(origin.header.annotator if origin else NAMELESS, {})[each.time] = each
+    return {annotator: list(layer.values()) for annotator, layer in layers.items()}
 
 
-def _layers(layout: Layout) -> dict[Annotator, list[tuple[Fraction, Any]]]:
-    layers: dict[Annotator, dict[Fraction, Any]] = {}
-    for staff in layout.staves:
-        for start, cell in staff.cells():
-            for time, element in _labels_in(cell.container, start):
-                origin = _origin(element)
-                annotator = origin.header.annotator if origin else Annotator()
-                if time < layout.timeline.end:
-                    layers.setdefault(annotator, {})[time] = element
-    return {annotator: sorted(layer.items()) for annotator, layer in layers.items()}
+def standing_in(layout: Layout, kind: type | tuple[type, ...]) -> list[Standing]:
+    """Every object of a kind, in order of time."""
 
+    def search(container: stream.Stream, start: Fraction) -> Iterator[Standing]:
+        for element in container.elements:
+            if isinstance(element, kind):
+                offset = exact(container.elementOffset(element))
+                yield Standing(start + offset, offset, element)
+            elif isinstance(element, stream.Voice):
+                yield from search(element, start + exact(container.elementOffset(element)))
 
-def _labels_in(container: stream.Stream, start: Fraction) -> Iterator[tuple[Fraction, Any]]:
-    for element in container.elements:
-        if isinstance(element, roman.RomanNumeral | NoHarmony):
-            tie = getattr(element, "tie", None)
-            if tie is None or tie.type == "start":
-                yield start + exact(container.elementOffset(element)), element
-        elif isinstance(element, stream.Voice):
-            yield from _labels_in(element, start + exact(container.elementOffset(element)))
+    found = {
+        id(each.element): each
+        for staff in layout.staves
+        for start, cell in staff.cells()
+        for each in search(cell.container, start)
+        if each.time < layout.timeline.end
+    }
+    return sorted(found.values(), key=lambda each: each.time)
 
 
 def _origin(element: Any) -> Origin | None:
     return getattr(element, "origin", None)
 
 
-def _analysis(placed: list[tuple[Fraction, Any]], layout: Layout) -> Analysis:
+def analysis_of(placed: list[Standing], layout: Layout) -> Analysis:
     timeline = layout.timeline
-    ends = [time for time, _ in placed[1:]] + [timeline.end]
+    ends = [each.time for each in placed[1:]] + [timeline.end]
     labels: list[Label] = []
-    for (start, element), end in zip(placed, ends, strict=True):
+    for (start, _, element), end in zip(placed, ends, strict=True):
         try:
-            labels.append(_label(element, Span(start, end), labels[-1] if labels else None))
+            labels.append(_label(element, Span(start, end)))
         except FormatError as error:
             raise FormatError(f"{timeline.locate(start)}: {error}") from error
     title, composer = credits_of(layout.music)
-    origin = _origin(placed[0][1])
-    if origin is None:
+    inserted = next((each for each in placed if _origin(each.element)), None)
+    if inserted is None:
         return Analysis(labels, timeline, title=title, composer=composer)
-    header, moved = origin.header, placed[0][0] - origin.label.start
+    origin = inserted.element.origin
+    header, moved = origin.header, inserted.time - origin.label.start
+    transposed = labels[placed.index(inserted)].key != origin.label.key
+    metadata = {k: v for k, v in header.metadata.items() if not (transposed and k == GLOBAL_KEY)}
     marks = (mark._replace(time=mark.time + moved) for mark in header.marks)
     return replace(
         header,
         labels=labels,
         timeline=timeline,
+        metadata=metadata,
         marks=tuple(mark for mark in marks if 0 <= mark.time <= timeline.end),
         title=title or header.title,
         composer=composer or header.composer,
     )
 
 
-def _label(element: Any, span: Span, before: Label | None) -> Label:
+def _label(element: Any, span: Span) -> Label:
     origin = _origin(element)
     if isinstance(element, NoHarmony):
-        harmony = Harmony(before.key if before else None, None, unknown=element.content != "NC")
+        in_force = from_music21_key(element.in_key) if element.in_key else None
+        harmony = Harmony(in_force, None, unknown=element.content != "NC")
         label = Label(span, harmony, element.content)
     else:
         pivot = element.pivotChord and _harmony(element.pivotChord)
@@ -130,7 +134,7 @@ def _with_what_was_kept(label: Label, origin: Origin) -> Label:
     return replace(
         kept,
         span=span,
-        harmony=label.harmony if label.chord else kept.harmony,
+        harmony=label.harmony,
         pivot=kept.pivot and kept.pivot.transposed(fifths),
         pedal=None if kept.pedal is None else kept.pedal + fifths,
         alternatives=tuple(each.transposed(fifths) for each in kept.alternatives),

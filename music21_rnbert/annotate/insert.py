@@ -1,18 +1,17 @@
 """Put an analysis into the stream that it is aligned with."""
 
-from collections.abc import Container, Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count, zip_longest
 from typing import Any
 
-from music21 import base, expressions, key, stream, style
+from music21 import base, roman, stream
 
 from music21_rnbert.adapters.streams import Layout, Staff
-from music21_rnbert.adapters.streams.sounding import Sounding
-from music21_rnbert.adapters.streams.values import to_music21_key
+from music21_rnbert.annotate.edits import Edit
 from music21_rnbert.annotate.elements import (
-    GROUP,
     Cadence,
     Inserted,
     KeyChange,
@@ -20,18 +19,17 @@ from music21_rnbert.annotate.elements import (
     Numeral,
     Origin,
     Signature,
+    find_inserted,
+    remove,
 )
+from music21_rnbert.annotate.extract import standing_in
 from music21_rnbert.annotate.numerals import NumeralMaker
+from music21_rnbert.annotate.printing import place_under_staff, reimported
+from music21_rnbert.annotate.signatures import insert_signatures
 from music21_rnbert.annotate.tones import mark_non_chord_tones, unmark_non_chord_tones
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.errors import AnalysisError, RnbertWarning
 from music21_rnbert.core.label import Mark
-
-# In tenths of a staff space below the top line.
-_FIRST_ROW_Y, _ROW_HEIGHT = -95, 30
-# Too small to see. Unlike an id or a group, it comes back when music21 reads the export.
-_MODEL_NUDGE = 0.013
 
 
 def insert_analysis(
@@ -41,44 +39,58 @@ def insert_analysis(
     key_signatures: bool = False,
     cadences: bool = False,
     non_chord_tones: bool = False,
-    corrected: Container[Fraction] = (),
+    edits: Sequence[Edit] = (),
 ) -> None:
     """Replace the annotator's earlier labels; all models count as one annotator.
 
-    `corrected` holds the starts of labels that are the user's own edits. Everything is built
+    `edits` are the user's, which the analysis keeps and its labels remember. Everything is built
     before the stream is touched, so a failure leaves it as it was.
     """
     if any(label.chord and not label.key for label in analysis):
         raise AnalysisError("the analysis has chord symbols without keys; expected Roman numerals")
     earlier = find_inserted(layout.music)
     stale = [pair for pair in earlier if _is_by(pair[1], analysis.annotator)]
+    _warn_of_replacing_a_file(stale, analysis)
+    if not any(
+        isinstance(each, Numeral) and each.origin and each.origin.index == 0 for _, each in stale
+    ):
+        # An excerpt shares its bars with the whole score, whose signatures must stay.
+        stale = [pair for pair in stale if not isinstance(pair[1], Signature)]
     taken = {each.origin.row for _, each in earlier if not _is_by(each, analysis.annotator)}
     row = next(each for each in count() if each not in taken)
 
     header = replace(analysis, labels=(), timeline=None)
+    staff, maker = _lowest_staff(layout), NumeralMaker()
+    places = [staff.place(label.start) for label in analysis]
+    corrected = {each.span.start for each in edits if each.harmony}
+    held = [each.span for each in edits if not each.harmony]
+    beside_own = _says_otherwise(layout, analysis)
     origins = [
         Origin(
             header,
             row,
             replace(label, timeline=None),
+            index,
+            offset=places[index][1],
             before_gap=not after or after.start > label.end,
             corrected=label.start in corrected,
+            key_held=any(span.start <= label.start < span.end for span in held),
             coloured=non_chord_tones,
+            beside_own=beside_own,
         )
-        for label, after in zip_longest(analysis, analysis[1:])
+        for index, (label, after) in enumerate(zip_longest(analysis, analysis[1:]))
     ]
     changes = {label.start for label in analysis.key_changes}
-    staff, maker = _lowest_staff(layout), NumeralMaker()
     placed = [
-        (*staff.place(origin.label.start), element)
-        for origin in origins
+        (*place, element)
+        for place, origin in zip(places, origins, strict=True)
         for element in _elements(origin, origin.label.start in changes, maker)
     ]
-
     if cadences and origins:
         placed += [(*staff.place(time), each) for time, each in _cadences(analysis, origins[0])]
 
-    remove(stale + _reimported(layout) if analysis.annotator.automatic else stale)
+    remove(stale)
+    remove([(each.container, each.text) for each in reimported(layout, analysis.annotator)])
     if any(each.origin.coloured for _, each in (earlier if non_chord_tones else stale)):
         unmark_non_chord_tones(layout)
     if non_chord_tones:
@@ -88,26 +100,29 @@ def insert_analysis(
     for container in {id(each): each for each, _, _ in placed}.values():
         container.coreElementsChanged()
     if key_signatures:
-        _insert_signatures([each for each in origins if each.label.start in changes], layout)
+        insert_signatures([each for each in origins if each.label.start in changes], layout)
 
 
-def find_inserted(music: stream.Stream) -> list[tuple[stream.Stream, Any]]:
-    """Each of our objects in a stream, with the stream that holds it."""
-    found = []
-    for element in music.elements:
-        if isinstance(element, Inserted) and element.origin:
-            found.append((music, element))
-        elif isinstance(element, stream.Stream):
-            found += find_inserted(element)
-    return found
+def _warn_of_replacing_a_file(stale: list[tuple[stream.Stream, Any]], analysis: Analysis) -> None:
+    """A model's draft that was read from a file may hold corrections that nothing marks."""
+    source = stale[0][1].origin.header.source if stale else ""
+    if source and not analysis.source and analysis.annotator.automatic:
+        warnings.warn(
+            f"replacing the labels from {source}, which names a model as its analyst; to keep "
+            "corrections made in that file, give it as pins=",
+            RnbertWarning,
+            stacklevel=2,
+        )
 
 
-def remove(inserted: list[tuple[stream.Stream, Any]]) -> None:
-    for container, element in inserted:
-        offset = container.elementOffset(element)
-        container.remove(element)
-        for own in element.displaced if isinstance(element, Signature) else ():
-            container.insert(offset, own)
+def _says_otherwise(layout: Layout, analysis: Analysis) -> bool:
+    """Whether the score has numerals of the user's own that differ from an analysis."""
+    for time, _, numeral in standing_in(layout, roman.RomanNumeral):
+        if not isinstance(numeral, Inserted):
+            label = analysis.at_time(time)
+            if not (label and label.start == time and label.figure == numeral.figure):
+                return True
+    return False
 
 
 def _is_by(element: Inserted, annotator: Annotator) -> bool:
@@ -128,6 +143,7 @@ def _elements(origin: Origin, starts_key: bool, maker: NumeralMaker) -> list[bas
     elements: list[Any] = [KeyChange(maker.key(label.key))] if starts_key else []
     if label.chord is None:
         elements.append(NoHarmony("?" if label.harmony.unknown else "NC"))
+        elements[-1].in_key = maker.key(label.key) if label.key else None
     else:
         numeral = maker.numeral(label.harmony)
         numeral.followsKeyChange = starts_key
@@ -136,7 +152,7 @@ def _elements(origin: Origin, starts_key: bool, maker: NumeralMaker) -> list[bas
             numeral.editorial.update(confidence=label.confidence, alternatives=label.alternatives)
         elements.append(numeral)
     for element in elements:
-        _sign(element, origin)
+        element.sign(origin)
         if not isinstance(element, Numeral):
             place_under_staff(element, origin)
     return elements
@@ -149,50 +165,5 @@ def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Ca
             element = Cadence(text)
             element.placement = "above"
             element.style.fontWeight = "bold"  # type: ignore[attr-defined]
-            _sign(element, origin)
+            element.sign(origin)
             yield time, element
-
-
-def place_under_staff(text: expressions.TextExpression, origin: Origin | None) -> None:
-    printed = text.style = style.TextStyle()
-    printed.absoluteY = _FIRST_ROW_Y - (origin.row if origin else 0) * _ROW_HEIGHT
-    printed.fontStyle = "normal"
-    text.placement = "below"
-    if origin and origin.header.annotator.automatic and not origin.corrected:
-        is_key = isinstance(text, KeyChange)
-        printed.relativeX = _MODEL_NUDGE if is_key or text.content == origin.label.figure else None
-
-
-def _reimported(layout: Layout) -> list[tuple[stream.Stream, Any]]:
-    """The model's labels that have been through MusicXML, and so are plain text."""
-    return [
-        (cell.container, each)
-        for staff in layout.staves
-        for cell in staff.measures
-        for each in cell.container.elements
-        if type(each) is expressions.TextExpression and each.style.relativeX == _MODEL_NUDGE
-    ]
-
-
-def _sign(element: Any, origin: Origin) -> None:
-    element.origin = origin
-    element.groups.append(GROUP)
-
-
-def _insert_signatures(changes: list[Origin], layout: Layout) -> None:
-    """A true Key at each change, on every pitched staff and at its written pitch."""
-    remove([pair for pair in find_inserted(layout.music) if isinstance(pair[1], Signature)])
-    for staff in layout.staves:
-        sounding = Sounding(staff)
-        for number, origin in enumerate(changes if sounding.has_pitches else ()):
-            assert isinstance(origin.label.key, Key)
-            time = origin.label.start if number else Fraction(0)
-            written = to_music21_key(origin.label.key.transposed(-sounding.shift(time).fifths))
-            container, offset = staff.place(time)
-            signature = Signature(written.tonic, written.mode)
-            signature.displaced = tuple(
-                container.getElementsByClass(key.KeySignature).getElementsByOffset(offset)
-            )
-            _sign(signature, origin)
-            container.remove(list(signature.displaced))
-            container.insert(offset, signature)

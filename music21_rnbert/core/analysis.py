@@ -17,6 +17,9 @@ from music21_rnbert.core.timeline import Timeline
 if TYPE_CHECKING:
     import pandas as pd
 
+# The entry of `Analysis.metadata` that names the key of the whole piece.
+GLOBAL_KEY = "Global key"
+
 
 @dataclass(frozen=True, slots=True)
 class Annotator:

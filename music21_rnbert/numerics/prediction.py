@@ -38,6 +38,10 @@ class Calibration:
     cadences: Mapping[str, float] = field(default_factory=dict)
     phrase_end: float | None = None
 
+    def apply(self, probabilities: Floats) -> Floats:
+        odds = probabilities / (1 - probabilities)
+        return 1 / (1 + np.exp(-self.slope * np.log(odds) - self.bias))
+
 
 @dataclass(frozen=True, eq=False)
 class Prediction:

@@ -15,7 +15,14 @@ from music21_rnbert.core.notes import Note, Notes
 from music21_rnbert.model.base import Model
 from music21_rnbert.numerics.decoding import Decoder, check_grain
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
-from music21_rnbert.pipeline.pins import OWN_NUMERALS, Pins, as_list, holds_in_score, holds_of
+from music21_rnbert.pipeline.pins import (
+    OWN_NUMERALS,
+    Pins,
+    as_list,
+    holds_in_score,
+    holds_of,
+    warn_of_misfits,
+)
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_scores, read_pieces
 
 
@@ -27,13 +34,15 @@ def analyze(
     style: str | None = None,
     grain: str = "normal",
     pins: Pins = (),
+    keep_edits: bool = True,
     beats: PathName | None = None,
 ) -> Analysis | list[Analysis]:
     """Analyse a score file, a MIDI file or a music21 stream, and change nothing.
 
     `style` names an annotation tradition that the model knows, and `grain` (coarsest, coarse,
     normal, fine, finest) gives fewer or more chords and keys. `pins` are corrections that always
-    hold, such as `["m5-8 G:", "m6 b3 V7"]`. `beats` is a beat file for played MIDI.
+    hold, such as `["m5-8 G:", "m6 b3 V7"]`. So do the user's edits to an earlier analysis in
+    the stream, unless `keep_edits` is False. `beats` is a beat file for played MIDI.
 
     An Opus, or a file with several pieces, gives a list with one analysis for each.
     """
@@ -43,13 +52,23 @@ def analyze(
     else:
         pieces = [(None, notes) for notes in load_scores(source, beats)]
     analyses = analyze_pieces(
-        pieces, model=model, device=device, style=style, grain=grain, pins=pins
+        pieces,
+        model=model,
+        device=device,
+        style=style,
+        grain=grain,
+        pins=pins,
+        keep_edits=keep_edits,
     )
     return analyses if len(analyses) > 1 or isinstance(source, stream.Opus) else analyses[0]
 
 
 def analyze_pieces(
-    pieces: Sequence[tuple[Layout | None, Notes]], *, pins: Pins = (), **options: Any
+    pieces: Sequence[tuple[Layout | None, Notes]],
+    *,
+    pins: Pins = (),
+    keep_edits: bool = True,
+    **options: Any,
 ) -> list[Analysis]:
     """The pieces of one file or stream, each around its pins and the user's edits to its labels."""
     given = [pin for pin in as_list(pins) if pin != OWN_NUMERALS]
@@ -58,18 +77,20 @@ def analyze_pieces(
         raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
     holds = []
     for layout, notes in pieces:
-        from_score = holds_in_score(layout, own=wants_own)
-        holds.append([*from_score, *(hold for pin in given for hold in holds_of(pin, notes))])
+        from_score = holds_in_score(layout, edits=keep_edits, own=wants_own)
+        typed = [hold for pin in given for hold in holds_of(pin, notes)]
+        holds.append([*from_score, *typed])
     if len(pieces) > 1 and not any(holds):
         return list(analyze_notes((notes for _, notes in pieces), **options))
 
     grain = check_grain(options.get("grain", "normal"))
     loaded = load_model(options.get("model", DEFAULT_MODEL), options.get("device", "auto"))
     annotator = model_annotator(loaded.name)
-    return [
-        recall(notes, loaded, options.get("style")).decode(annotator, own, grain)
-        for (_, notes), own in zip(pieces, holds, strict=True)
-    ]
+    analyses = []
+    for (_, notes), own in zip(pieces, holds, strict=True):
+        analyses.append(recall(notes, loaded, options.get("style")).decode(annotator, own, grain))
+        warn_of_misfits(analyses[-1], typed, notes)
+    return analyses
 
 
 def analyze_notes(

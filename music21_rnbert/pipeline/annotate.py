@@ -2,12 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.extract import corrected_labels, extract_analyses
+from music21_rnbert.annotate.edits import find_edits
+from music21_rnbert.annotate.extract import extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, OutputError, RnbertWarning
@@ -29,6 +32,7 @@ def analyze_stream(
     style: str | None = None,
     grain: str = "normal",
     pins: Pins = (),
+    keep_edits: bool = True,
     inPlace: bool = True,
     key_signatures: bool = False,
     cadences: bool = False,
@@ -44,11 +48,16 @@ def analyze_stream(
         raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
     pieces = read_pieces(music)
     analyses = analyze_pieces(
-        pieces, model=model, device=device, style=style, grain=grain, pins=pins
+        pieces,
+        model=model,
+        device=device,
+        style=style,
+        grain=grain,
+        pins=pins,
+        keep_edits=keep_edits,
     )
     for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
-        corrected = {label.start for label in corrected_labels(layout)}
-        insert_analysis(analysis, layout, corrected=corrected, **extras)
+        insert_analysis(analysis, layout, edits=find_edits(layout) if keep_edits else (), **extras)
     return analyses if isinstance(music, stream.Opus) else analyses[0]
 
 
@@ -62,7 +71,8 @@ def insert(
 ) -> Analysis:
     """Put any analysis into its score, after checking it against the notes.
 
-    Returns the analysis as it was aligned. Each annotator's labels take a row of their own.
+    Returns the analysis as it was aligned. Each annotator's labels take a row of their own; an
+    analysis that names nobody goes by its file's name.
     """
     from music21_rnbert.numerics.alignment import align
 
@@ -71,6 +81,9 @@ def insert(
     _check_one_piece(score)
     [(layout, notes)] = read_pieces(score)
     aligned = align(analysis, notes)
+    if not aligned.annotator.name:
+        name = Path(aligned.source).name or "unnamed"
+        aligned = replace(aligned, annotator=replace(aligned.annotator, name=name))
     insert_analysis(
         aligned,
         layout,
@@ -98,9 +111,11 @@ def one_of(analyses: Sequence[Analysis]) -> Analysis:
             f"the score holds analyses by {annotator_names(analyses)}; choose one with annotator="
         )
     if others := [each for each in analyses if each is not chosen[0]]:
+        named = [each for each in others if each.annotator.name]
+        whose = f"by {annotator_names(named)}" if named else "of your own"
+        remedy = "choose with annotator=" if named else "to work them in, analyse with pins='score'"
         warnings.warn(
-            f"writing the model's labels, without the {sum(map(len, others))} by "
-            f"{annotator_names(others)}; choose with annotator=",
+            f"writing the model's labels, without the {sum(map(len, others))} {whose}; {remedy}",
             RnbertWarning,
             stacklevel=2,
         )
@@ -108,6 +123,8 @@ def one_of(analyses: Sequence[Analysis]) -> Analysis:
 
 
 def write_musicxml(score: stream.Stream, path: Path, *, overwrite: bool) -> None:
+    """Write a score that we parsed ourselves."""
+    _declare_short_bars(Layout(score))
     with atomic_path(path, overwrite=overwrite) as draft:
         compress = path.suffix.lower() == ".mxl"
         try:
@@ -120,6 +137,22 @@ def write_musicxml(score: stream.Stream, path: Path, *, overwrite: bool) -> None
                 "RomanText, DCML and JAMS are still possible"
             ) from error
         Path(written).replace(draft)
+
+
+def _declare_short_bars(layout: Layout) -> None:
+    """Kern and ABC leave a split bar unmarked, and music21 would fill both halves with rests."""
+    written = {measure.start: measure for measure in layout.timeline.measures}
+    for staff in layout.staves:
+        for start, cell in zip(staff.starts, staff.measures, strict=True):
+            ours, theirs = written.get(start), cell.container
+            if ours and isinstance(theirs, stream.Measure):
+                missing = ours.metre.bar_length - ours.lead - ours.length
+                theirs.paddingLeft, theirs.paddingRight = ours.lead, max(missing, Fraction(0))
+                if not theirs.number and ours.number:
+                    theirs.number = ours.number
+                    theirs.showNumber = (
+                        stream.enums.ShowNumber.NEVER if ours.lead else theirs.showNumber
+                    )
 
 
 def _check_one_piece(score: stream.Stream) -> None:

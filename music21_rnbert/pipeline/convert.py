@@ -25,12 +25,13 @@ def read(
     score: ScoreSource | None = None,
     format: str | None = None,
     annotator: str | None = None,
+    beats: PathName | None = None,
 ) -> Analysis:
     """Read one analysis; `annotator` picks it from a file that holds several.
 
     With `score`, the analysis is checked against the notes and takes the score's bars and tempo.
     """
-    analyses = read_all(path, score=score, format=format, annotator=annotator)
+    analyses = read_all(path, score=score, format=format, annotator=annotator, beats=beats)
     if len(analyses) > 1:
         raise FormatError(
             f"{path} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
@@ -45,6 +46,7 @@ def read_all(
     score: ScoreSource | None = None,
     format: str | None = None,
     annotator: str | None = None,
+    beats: PathName | None = None,
 ) -> list[Analysis]:
     """Read every analysis in a file."""
     path = Path(path).expanduser()
@@ -56,10 +58,12 @@ def read_all(
     if annotator is not None:
         analyses = by_annotator(analyses, annotator)
     if score is None:
+        if beats is not None:
+            raise OptionError("a beat file goes with a MIDI file, given as the score")
         return analyses
     from music21_rnbert.numerics.alignment import align
 
-    notes = load_score(score)
+    notes = load_score(score, beats)
     return [align(each, notes) for each in analyses]
 
 
@@ -141,9 +145,20 @@ def find_format(path: Path | None, name: str | None, direction: Direction) -> Fo
     ]
     if not matches:
         suffixes = " ".join(suffix for each in able.values() for suffix in each.suffixes)
-        what = "this is a score, not an analysis" if is_score_file(path) else "unknown suffix"
-        raise FormatError(f"cannot {direction} {path}: {what}; expected one of {suffixes}")
+        raise FormatError(f"cannot {direction} {path}: {_why_not(path, direction)} {suffixes}")
     return max(matches, key=lambda match: match[0])[1]
+
+
+def _why_not(path: Path, direction: Direction) -> str:
+    if any(path.name.lower().endswith(each.suffixes) for each in plugins.formats().values()):
+        return f"this format is {'write' if direction == 'read' else 'read'}-only; expected one of"
+    if direction == "read":
+        what = "this is a score, not an analysis" if is_score_file(path) else "unknown suffix"
+        return f"{what}; expected one of"
+    return (
+        "unknown suffix for an analysis; expected .musicxml or .mxl for a labelled score (in "
+        "Python, insert the analysis and use score.write), or one of"
+    )
 
 
 def is_analysis_file(path: Path) -> bool:

@@ -71,6 +71,7 @@ def convert_file(
     *,
     score: Path | None = None,
     annotator: str | None = None,
+    beats: Path | None = None,
     format: str | None = None,
     overwrite: bool = False,
 ) -> str:
@@ -86,7 +87,7 @@ def convert_file(
         return ""
 
     chosen = _checked_format(output, format, overwrite, sources=[source, score])
-    analyses = read_all(source, score=score, annotator=annotator)
+    analyses = read_all(source, score=score, annotator=annotator, beats=beats)
     _check_room(analyses, chosen, source)
     text = to_text(analyses, chosen)
     if output is None:

@@ -1,19 +1,25 @@
 """A user's corrections, from text, files, analyses and the score itself."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.extract import corrected_labels, own_labels
+from music21_rnbert.annotate.edits import Edit, find_edits
+from music21_rnbert.annotate.extract import own_labels
 from music21_rnbert.converters.romantext.pins import read_pins
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.errors import OptionError, RnbertWarning
+from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.files import read_text
 from music21_rnbert.core.label import Label
-from music21_rnbert.core.notes import Notes
+from music21_rnbert.core.notes import Notes, to_ticks
+from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.numerics.decoding import Hold
 from music21_rnbert.pipeline.convert import find_format, read
 from music21_rnbert.pipeline.scores import PathName
@@ -21,7 +27,8 @@ from music21_rnbert.pipeline.scores import PathName
 Pin = PathName | Analysis | Label
 Pins = Pin | Sequence[Pin]
 OWN_NUMERALS = "score"
-_TYPED = re.compile(r"\s*[mM] ?\d+[a-h]?(?:[-–]m?\d+[a-h]?)?\s|.*\n")
+_TYPED = re.compile(r"\s*[mM]{1,2}\.? ?\d+[a-h]?(?:[-–]m?\d+[a-h]?)?[\s:]|.*\n")
+_LEAST_FIT = 0.4
 
 
 def as_list(pins: Pins) -> list[Pin]:
@@ -54,8 +61,8 @@ def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
     return holds_of(read(path), notes)
 
 
-def holds_in_score(layout: Layout | None, *, own: bool) -> list[Hold]:
-    """The user's edits to the model's labels and, with `own`, the numerals that they added.
+def holds_in_score(layout: Layout | None, *, edits: bool, own: bool) -> list[Hold]:
+    """The user's `edits` to the model's labels, and their `own` numerals.
 
     A numeral in a score does not say how long it lasts, so the notes decide.
     """
@@ -64,8 +71,40 @@ def holds_in_score(layout: Layout | None, *, own: bool) -> list[Hold]:
         raise OptionError(
             f"pins={OWN_NUMERALS!r} takes a stream's own RomanNumeral objects, and there are none"
         )
-    edited = corrected_labels(layout) if layout else []
-    return [*map(hold_label, edited), *(replace(hold_label(each), end=None) for each in added)]
+    holds = [_hold_edit(each, layout) for each in find_edits(layout)] if layout and edits else []
+    return holds + [replace(hold_label(each), end=None) for each in added]
+
+
+def _hold_edit(edit: Edit, layout: Layout) -> Hold:
+    span, key, harmony = edit
+    written = (
+        f"{layout.timeline.locate(span.start)} {key}: {write_figure(harmony) if harmony else ''}"
+    )
+    name = f"your edit in the score, {written.strip()} (keep_edits=False drops all edits)"
+    return Hold(span.start, span.end, key, (lambda _: harmony) if harmony else None, name)
+
+
+def warn_of_misfits(analysis: Analysis, holds: Sequence[Hold], notes: Notes) -> None:
+    """A pinned chord that the notes do not bear out is most often in a key that was not meant."""
+    misfits = []
+    release, classes = notes.release, notes.pitch % 12
+    for label in (analysis.at_time(hold.start) for hold in holds if hold.chord):
+        if label and label.chord:
+            time = np.minimum(release, to_ticks(label.end)) - np.maximum(
+                notes.onset, to_ticks(label.start)
+            )
+            sounding = np.bincount(classes, time.clip(0), 12)
+            inside = sounding[list({pitch_class(each) for each in label.chord.tones})].sum()
+            if inside < _LEAST_FIT * sounding.sum():
+                misfits.append(f"{label} ({' '.join(label.pitch_names)})")
+    if misfits:
+        more = f" and {len(misfits) - 3} more" * (len(misfits) > 3)
+        warnings.warn(
+            f"pinned as asked, though most of the notes lie outside the chord: {', '.join(misfits[:3])}"
+            f"{more}; if another key was meant, name it before the figure",
+            RnbertWarning,
+            stacklevel=2,
+        )
 
 
 def hold_label(label: Label) -> Hold:

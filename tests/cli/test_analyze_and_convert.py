@@ -87,3 +87,11 @@ print("torch" in sys.modules)"""
     out = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "m3b V7" in out
     assert out.endswith("False\n")
+
+
+def test_a_split_bar_from_kern_is_not_filled_with_rests(rnbert, awkward, tmp_path):
+    output = tmp_path / "out.musicxml"
+    assert rnbert("analyze", awkward / "split-bar.krn", "-o", output)[0] == 0
+    score = converter.parse(output, forceSource=True)
+    assert score.highestTime == 12
+    assert [each.number for each in score.parts[0]["Measure"]] == [0, 1, 2, 2, 3, 4]

@@ -25,6 +25,7 @@ def command(
     annotator: Annotated[
         str | None, typer.Option(help="Whose analysis to take from a file with several.")
     ] = None,
+    beats: options.Beats = None,
     to: options.To = None,
     force: options.Force = False,
 ) -> None:
@@ -32,6 +33,6 @@ def command(
     from music21_rnbert.pipeline.jobs import convert_file
 
     text = convert_file(
-        source, output, score=score, annotator=annotator, format=to, overwrite=force
+        source, output, score=score, annotator=annotator, beats=beats, format=to, overwrite=force
     )
     print(text, end="")

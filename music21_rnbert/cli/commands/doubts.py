@@ -30,5 +30,4 @@ def command(
         [analysis] = analyze_pieces(
             pieces, pins=pin or (), style=style, grain=grain, model=model, device=device
         )
-    for bar in analysis.doubtful_bars(below=1)[:most]:
-        print(bar)
+    print(*analysis.doubtful_bars(below=1)[:most] or ["Every bar is pinned."], sep="\n")

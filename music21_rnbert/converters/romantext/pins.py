@@ -19,16 +19,16 @@ from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.numerics.decoding import Hold
 
 # RomanText proper has no way to name a key for a range of bars.
-_KEY_RANGE = re.compile(
-    r"^\s*?[mM] ?(\d{1,9}[a-h]?) ?[-–] ?m? ?(\d{1,9}[a-h]?)[ \t]+([A-Ga-g][#b♯♭-]{0,2}) ?:?[ \t]*$"
-)
+_RANGE = r"\s*m{1,2}\.? ?(\d{1,9}[a-h]?) ?[-–] ?m? ?(\d{1,9}[a-h]?):?\s+"
+_KEY_RANGE = re.compile(rf"{_RANGE}([a-g][#b♯♭-]{{0,2}}) ?(major|minor)? ?:?\s*", re.IGNORECASE)
+_OTHER_RANGE = re.compile(rf"{_RANGE}(?![=m])\S", re.IGNORECASE)
 _RANGE_TAG = "key range"
 
 
 def read_pins(text: str, timeline: Timeline, source: str) -> list[Hold]:
     """`m5-8 G:` holds a key, `m6 b3 V7` a chord. A key carries on to the figures after it."""
     problems = Problems(source)
-    lines = (_KEY_RANGE.sub(rf"{_RANGE_TAG}: \1 \2 \3", line) for line in text.splitlines())
+    lines = [_as_tag(line, number, problems) for number, line in enumerate(text.splitlines(), 1)]
     # The closing bar keeps a text with nothing but key ranges from counting as empty.
     movements = split_movements("\n".join([*lines, "m0"]), problems)
     if len(movements) > 1:
@@ -46,6 +46,19 @@ def read_pins(text: str, timeline: Timeline, source: str) -> list[Hold]:
     if not reader.keys and not reader.chords:
         raise FormatError(f"{source} pins nothing; expected lines such as 'm5-8 G:' or 'm6 b3 V7'")
     return [*reader.keys, *_joined(reader.chords, timeline)]
+
+
+def _as_tag(line: str, number: int, problems: Problems) -> str:
+    if match := _KEY_RANGE.fullmatch(line):
+        first, last, key, mode = match.groups()
+        if mode:
+            key = key.lower() if mode.lower() == "minor" else key.capitalize()
+        return f"{_RANGE_TAG}: {first} {last} {key}"
+    if _OTHER_RANGE.match(line):
+        raise problems.error(
+            number, f"{line.strip()!r}: a range of bars takes only a key, as in 'm5-8 G:'"
+        )
+    return line
 
 
 class _PinReader:
@@ -73,6 +86,8 @@ class _PinReader:
             self._read_bar(line.first, line.words)
             return
         model = line.copied[0]
+        if model not in self._words:
+            raise FormatError(f"bar {model} is not among these pins, so it cannot be copied")
         for step in range(line.last.number - line.first.number + 1):
             words = self._words.get(model._replace(number=model.number + step), [])
             self._read_bar(line.first._replace(number=line.first.number + step), words)
@@ -108,8 +123,14 @@ class _PinReader:
         signature = self._signature
         if signature is None or signature.metre.bar_length != metre.bar_length:
             signature = Signature.of(metre)
-        if len(signature.beats) == 1 and signature.since_downbeat(beat) >= metre.bar_length:
-            signature = signature.in_units()
+        if signature.since_downbeat(beat) >= metre.bar_length:
+            if len(signature.beats) == 1:
+                signature = signature.in_units()
+            elif metre.beat_length * metre.denominator == 12:
+                raise FormatError(
+                    f"{metre} has {len(signature.beats)} beats, so there is no {beat}; its units "
+                    "fall on b1, b1.33, b1.67, b2 and so on"
+                )
         return self.timeline.offset(bar, 1 + signature.since_downbeat(beat) / metre.beat_length)
 
     def _end_of(self, bar: str) -> Fraction:

@@ -29,7 +29,7 @@ from music21_rnbert.numerics.prediction import (
 # A change of chord costs the log-odds against one there, and a change of key this much more.
 KEY_CHANGE_COST = 2.0
 # Fitted on the `valid` split by evaluation/study_assistant.py.
-CALIBRATION = Calibration(bias=-0.33, cadences={"PAC": 0.4, "HC": 0.3}, phrase_end=0.4)
+CALIBRATION = Calibration(bias=-0.33, cadences={"PAC": 0.4}, phrase_end=0.4)
 _RUN = 8
 _CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 256, 16384
 

@@ -54,9 +54,11 @@ def weigh_labels(
     chosen = as_reading(code(np.arange(len(firsts)), outcome.key[firsts], outcome.numeral[firsts]))
     is_chosen = readings == chosen[owner]
     raw = np.bincount(owner, shares * is_chosen, len(firsts)).clip(_LEAST_DOUBT, 1 - _LEAST_DOUBT)
-    calibration = prediction.calibration
-    confidence = 1 / (1 + np.exp(-calibration.slope * np.log(raw / (1 - raw)) - calibration.bias))
-    shares = shares * ((1 - confidence) / (1 - raw))[owner]
+    confidence = prediction.calibration.apply(raw)
+    room = ((1 - confidence) / (1 - raw))[owner]
+    shares = np.minimum(
+        prediction.calibration.apply(shares.clip(1e-9, 1 - _LEAST_DOUBT)), shares * room
+    )
 
     order = np.lexsort((-shares, owner))
     order = order[~is_chosen[order]]
