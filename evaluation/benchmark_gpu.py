@@ -40,7 +40,9 @@ def seconds(model: Model, pieces: Sequence[Notes]) -> tuple[float, float]:
     began, predictions = time.perf_counter(), model.predict(pieces)
     for _ in pieces:
         prediction = timed(next, predictions)
-        decode(replace(prediction, numerals=partial(timed, prediction.numerals)), Annotator())
+        numerals = partial(timed, prediction.numerals)
+        shortlist = prediction.shortlist and partial(timed, prediction.shortlist)
+        decode(replace(prediction, numerals=numerals, shortlist=shortlist), Annotator())
     return time.perf_counter() - began, sum(in_model)
 
 
