@@ -58,7 +58,7 @@ def layers_of(layout: Layout) -> dict[Annotator, list[Standing]]:
     return {annotator: list(layer.values()) for annotator, layer in layers.items()}
 
 
-def standing_in(layout: Layout, kind: type | tuple[type, ...]) -> list[Standing]:
+def standing_in(layout: Layout, kind: Any) -> list[Standing]:
     """Every object of a kind, in order of time."""
 
     def search(container: stream.Stream, start: Fraction) -> Iterator[Standing]:

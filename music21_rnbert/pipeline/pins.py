@@ -100,8 +100,8 @@ def warn_of_misfits(analysis: Analysis, holds: Sequence[Hold], notes: Notes) -> 
     if misfits:
         more = f" and {len(misfits) - 3} more" * (len(misfits) > 3)
         warnings.warn(
-            f"pinned as asked, though most of the notes lie outside the chord: {', '.join(misfits[:3])}"
-            f"{more}; if another key was meant, name it before the figure",
+            "pinned as asked, though most of the notes lie outside the chord: "
+            f"{', '.join(misfits[:3])}{more}; if another key was meant, name it before the figure",
             RnbertWarning,
             stacklevel=2,
         )

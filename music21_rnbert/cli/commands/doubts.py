@@ -30,4 +30,4 @@ def command(
         [analysis] = analyze_pieces(
             pieces, pins=pin or (), style=style, grain=grain, model=model, device=device
         )
-    print(*analysis.doubtful_bars(below=1)[:most] or ["Every bar is pinned."], sep="\n")
+    print("\n".join(map(str, analysis.doubtful_bars(below=1)[:most])) or "Every bar is pinned.")
