@@ -112,9 +112,9 @@ def _encodable(metre: Metre, stretch: Fraction) -> Metre:
     """The nearest metre with a denominator of 1, 2, 4 ... 64 and at most two whole notes."""
     numerator, unit = metre.numerator, metre.denominator / stretch
     if unit not in (1, 2, 4, 8, 16, 32, 64):
-        steps = max(round(numerator * _STEPS_PER_WHOLE / unit), 1)
-        numerator, unit = steps, Fraction(_STEPS_PER_WHOLE)
-        while numerator % 2 == 0 and unit > min(metre.denominator / stretch, 64) and unit > 1:
+        written, unit = unit, Fraction(_STEPS_PER_WHOLE)
+        numerator = max(round(numerator * unit / written), 1)
+        while numerator % 2 == 0 and unit > written and unit > 1:
             numerator, unit = numerator // 2, unit / 2
     while numerator > 2 * unit:
         numerator //= next(n for n in range(2, numerator + 1) if numerator % n == 0)

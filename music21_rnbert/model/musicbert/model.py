@@ -47,7 +47,7 @@ class Windowing:
             raise OptionError(f"hop is {self.hop}; expected 1 up to the window's {self.length}")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class RNBert:
     """A `Model`. `networks` gives the network of each model in `DECODED_TASKS`; one may serve all.
 
@@ -159,6 +159,7 @@ class RNBert:
         if "onset" in self._roles:
             chances = logits["harmony_onset"].softmax(1).numpy()
             onsets = chances[:, self.labels["harmony_onset"].index(NEW_CHORD)] > ONSET_THRESHOLD
+            onsets[0] = True
 
         def numerals(key_path: Ints) -> Floats:
             heads = logits

@@ -1,5 +1,7 @@
 """The weights from which a new network starts."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
 
@@ -62,10 +64,10 @@ def initialise_musically(encoder: Encoder) -> None:
         table[: len(code)] += scale * code @ directions[name]
     encoder.downsampling.weight.copy_(torch.eye(width).repeat(1, len(Field)))
     encoder.downsampling.bias.zero_()
-    for index, layer in enumerate(encoder.layers):
+    layers = cast(list[Layer], list(encoder.layers))
+    for layer in layers:
         _aim_heads(layer, {name: each / scale for name, each in directions.items()})
-        if index == 0:
-            _gather_classes(layer, directions["class"], basis[sum(widths) :])
+    _gather_classes(layers[0], directions["class"], basis[sum(widths) :])
 
 
 def _sinusoids(values: Tensor, periods: tuple[float, ...]) -> Tensor:

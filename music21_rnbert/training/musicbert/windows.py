@@ -48,7 +48,7 @@ class WindowSampler:
             values = versions[random.integers(len(versions))]
             # Overshooting the ends gives the first and last notes their share of windows.
             last, margin = max(len(values) - self.length, 0), self.length // 4
-            start = min(max(random.integers(-margin, last + margin + 1), 0), last)
+            start = int(np.clip(random.integers(-margin, last + margin + 1), 0, last))
             span = octuple.window_from(values, start, self.length)
             passage = values[span].copy()
             shift = int(random.integers(_LOWEST_SHIFT, _HIGHEST_SHIFT + 1)) * self.augment
