@@ -25,6 +25,7 @@ from music21_rnbert.model.inference import choose_device
 
 FORMAT_VERSION = 1
 MODEL_FILE = "model.safetensors"
+RESUME_FILE = Path("stages", "resume.pt")
 _METADATA_KEY = "music21_rnbert"
 
 # Each module has `from_checkpoint(checkpoint, device) -> Model`.
@@ -88,6 +89,10 @@ def save_checkpoint(checkpoint: Checkpoint, path: Path, *, overwrite: bool = Fal
 def read_checkpoint(path: Path) -> Checkpoint:
     """Read a file of ours, or the one in a folder that `rnbert train` wrote."""
     file = path / MODEL_FILE if path.is_dir() else path
+    if not file.exists() and (path / RESUME_FILE).exists():
+        raise ModelError(
+            f"{path} holds an unfinished training; repeat its `rnbert train` command with --resume"
+        )
     try:
         with safe_open(file, "pt") as opened:
             header = _read_header(file, opened.metadata() or {})
@@ -109,8 +114,12 @@ def load_model(path: str | Path, device: str = "auto") -> Model:
     """Load one of our checkpoints, from a file or folder, or a folder of published RNBert files."""
     path, chosen = Path(path), choose_device(device)
     if is_published(path):
-        return import_module(_ARCHITECTURES["musicbert"]).load_published(path, chosen)
-    return from_checkpoint(read_checkpoint(path), chosen)
+        model: Model = import_module(_ARCHITECTURES["musicbert"]).load_published(path, chosen)
+    else:
+        model = from_checkpoint(read_checkpoint(path), chosen)
+    # The name goes into analyses that may be published, so it does not tell where the file lies.
+    model.name = (path.resolve().parent if path.name == MODEL_FILE else path.resolve()).name
+    return model
 
 
 def from_checkpoint(checkpoint: Checkpoint, device: torch.device) -> Model:

@@ -40,11 +40,14 @@ class Dataset:
 
     def fingerprint(self) -> str:
         """Tells whether a run that is resumed still has the same data."""
-        parts = [
-            [(len(each.notes), int(each.notes.pitch.sum()), len(each.analysis)) for each in split]
-            for split in (self.train, self.valid)
-        ]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        digest, spell = hashlib.sha256(), cache(repr)
+        for split in (self.train, self.valid):
+            digest.update(repr(len(split)).encode())
+            for each in split:
+                labels = [(float(x.start), float(x.end), spell(x.harmony)) for x in each.analysis]
+                digest.update(repr(labels).encode())
+                digest.update(np.stack([each.notes.onset, each.notes.duration, each.notes.pitch]))
+        return digest.hexdigest()
 
 
 def load_dataset(source: Path, valid: Path | None = None) -> Dataset:
@@ -57,6 +60,11 @@ def load_dataset(source: Path, valid: Path | None = None) -> Dataset:
         held_out = _corpus_split(valid, "valid") if is_corpus(valid) else _folder(valid)
         taken = {_music(each) for each in held_out}
         data = Dataset([each for each in train if _music(each) not in taken], held_out)
+        if train and not data.train:
+            raise ModelError(
+                f"every piece in {source} is also in {valid}, which leaves none to learn from; "
+                "give --valid other pieces, or leave it out"
+            )
     elif is_corpus(source):
         data = Dataset(_corpus_split(source, "train"), _corpus_split(source, "valid"))
     else:

@@ -1,6 +1,7 @@
 """The output folder of a training, and what is kept there so that it can be resumed."""
 
 import pickle
+import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Any
 
 import torch
 
-from music21_rnbert.core.errors import ModelError, OutputError
+from music21_rnbert.core.errors import ModelError, OutputError, RnbertWarning
 from music21_rnbert.core.files import atomic_path
-from music21_rnbert.model.checkpoints import MODEL_FILE, Checkpoint, save_checkpoint
+from music21_rnbert.model.checkpoints import MODEL_FILE, RESUME_FILE, Checkpoint, save_checkpoint
 
 _VERSION = 1
 
@@ -37,7 +38,7 @@ class Journal:
 
     def __init__(self, folder: Path, *, resume: bool, overwrite: bool) -> None:
         self.folder, self.model_file = folder, folder / MODEL_FILE
-        self._state_file = folder / "stages" / "resume.pt"
+        self._state_file = folder / RESUME_FILE
         self._plan: Mapping[str, Any] = {}
         self.results: list[StageResult] = []
         self.state: dict[str, Any] = {}
@@ -45,15 +46,22 @@ class Journal:
             raise OutputError(f"{folder} is a file; expected a folder for the model")
         if not folder.parent.is_dir():
             raise OutputError(f"{folder}: the folder {folder.parent} does not exist")
-        if resume and self._state_file.exists():
+        self.can_resume = resume and self._state_file.exists()
+        if self.can_resume:
             self._load()
         elif not overwrite:
             self._refuse_to_overwrite()
+        if resume and not self.can_resume:
+            message = f"{folder} holds no training to resume, so this one starts from the beginning"
+            warnings.warn(message, RnbertWarning, stacklevel=3)
 
     def follow(self, plan: Mapping[str, Any]) -> None:
-        """Note what is to be done. A resumed training must have had the same plan."""
-        for name in {**self._plan, **plan} if self._plan else ():
-            if self._plan.get(name) != plan.get(name):
+        """Note what is to be done. A resumed training must have had the same plan.
+
+        An entry that is new since the release that began the training is not compared.
+        """
+        for name, value in plan.items():
+            if self._plan.get(name, value) != value:
                 raise ModelError(
                     f"{self.folder} cannot be resumed, because {name} has changed; repeat the "
                     "first command with --resume, or start again with --force instead"
@@ -73,6 +81,7 @@ class Journal:
         record = {"version": _VERSION, "plan": self._plan, "results": results, "state": state}
         with atomic_path(self._state_file, overwrite=True) as draft, draft.open("wb") as file:
             torch.save(record, file)
+        self.can_resume = True
 
     def finish(self, checkpoint: Checkpoint) -> None:
         """Write the model. The checkpoints of the stages before the last one stay."""

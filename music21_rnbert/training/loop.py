@@ -86,7 +86,11 @@ class Loop:
     def _step(self, random: np.random.Generator, learning_rate: float) -> float:
         network, scaler = self.objective.network, self.scaler
         network.train().zero_grad()
-        loss = sum(self._backward(random) for _ in range(self.schedule.accumulate))
+        try:
+            loss = sum(self._backward(random) for _ in range(self.schedule.accumulate))
+        except KeyboardInterrupt:
+            self._save()  # only here, where no weight is half updated
+            raise
         if not math.isfinite(loss):
             raise ModelError(
                 f"{self.result.name}: the loss is no longer a number at step "

@@ -94,7 +94,8 @@ def train(
     plan = {
         f"{each.name}.{name}": value for each in stages for name, value in each.as_data().items()
     }
-    journal.follow({"the seed": seed, "the data": dataset.fingerprint(), **plan})
+    outline = {"the seed": seed, "the list of stages": [each.name for each in stages]}
+    journal.follow(outline | {"the training data": dataset.fingerprint(), **plan})
     display.say(
         f"Recipe {recipe} on {chosen}: {len(dataset.train)} analyses to learn from, "
         f"{len(dataset.valid)} held out"
@@ -106,7 +107,8 @@ def train(
         for index in range(sum(result.finished for result in journal.results), len(stages)):
             _run_stage(stages, index, dataset, chosen, journal, display, seed, seconds)
     except KeyboardInterrupt:
-        display.say("Interrupted. To go on, repeat this with --resume (in Python, resume=True).")
+        advice = "To go on, repeat this with --resume (in Python, resume=True)."
+        display.say(f"Interrupted. {advice if journal.can_resume else 'Nothing was saved yet.'}")
         raise
 
     results = [asdict(result) for result in journal.results]

@@ -29,7 +29,7 @@ def test_starting_weights_leave_a_chain_of_stages_alone(tmp_path):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("stpes", 1, "no setting 'stpes'; expected steps"),
+        ("stpes", 1, "no setting 'stpes' .did you mean steps"),
         ("pupil.steps", 1, "no setting 'pupil.steps'"),
         ("steps", "1.5", "a whole number"),
         ("steps", 0, "more than 0"),

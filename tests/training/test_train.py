@@ -3,7 +3,7 @@ from itertools import count
 import pytest
 import torch
 
-from music21_rnbert import analyze
+from music21_rnbert import analyze, load_model
 from music21_rnbert.core.errors import ModelError, OutputError, RnbertWarning
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.training import loop, run, train
@@ -85,7 +85,6 @@ def interrupt(monkeypatch, *, at_step):
         return loss(self, random)
 
     monkeypatch.setattr(CompactObjective, "loss", interrupted)
-    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
     return steps
 
 
@@ -118,6 +117,42 @@ def test_an_old_model_lasts_until_the_new_one_is_complete(pieces, tmp_path, monk
     assert file.read_bytes() == old
     train_tiny(pieces, file.parent, seed=1, resume=True)
     assert file.read_bytes() != old
+
+
+def test_an_unfinished_training_needs_its_own_labels_and_is_no_model(
+    pieces, make_folder, tmp_path, monkeypatch
+):
+    interrupt(monkeypatch, at_step=2)
+    with pytest.raises(KeyboardInterrupt):
+        train_tiny(pieces, tmp_path / "model")
+    with pytest.raises(ModelError, match=r"unfinished training.*--resume"):
+        load_model(tmp_path / "model")
+    with pytest.raises(ModelError, match="the training data has changed"):
+        train_tiny(make_folder("I IV V I vi ii6 V I"), tmp_path / "model", resume=True)
+
+
+def test_resuming_is_offered_only_if_something_was_saved(pieces, tmp_path, monkeypatch, capsys):
+    def interrupted(self):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(CompactObjective, "validate", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        train_tiny(pieces, tmp_path / "model", quiet=False)
+    monkeypatch.undo()
+    assert "Nothing was saved" in capsys.readouterr().err
+    with pytest.warns(RnbertWarning, match="no training to resume"):
+        train_tiny(pieces, tmp_path / "model", resume=True)
+
+
+def test_analyses_name_the_model_but_not_its_path(pieces, tmp_path):
+    folder = train_tiny(pieces, tmp_path / "mine").model
+    for model in (folder, folder / "model.safetensors"):
+        assert analyze(pieces / "in-C.krn", model=model).annotator.name.endswith(", model mine")
+
+
+def test_held_out_pieces_that_are_all_the_pieces_are_named(pieces, tmp_path):
+    with pytest.raises(ModelError, match=r"every piece in .* is also in"):
+        train_tiny(pieces, tmp_path / "model", valid=pieces)
 
 
 def test_the_best_validation_is_kept(pieces, tmp_path, monkeypatch):
@@ -165,6 +200,7 @@ def test_a_run_that_diverges_stops_and_writes_no_model(pieces, tmp_path):
     ("arguments", "message"),
     [
         (["--set", "steps"], "expected NAME=VALUE"),
+        (["--set", "step=5"], "(did you mean steps?); expected accumulate, "),
         (["--recipe", "fast"], "no recipe 'fast'"),
         (["--start-from", "nowhere"], "no weights 'nowhere'"),
         (["--recipe", "compact", "--set", "student.teachers=nobody"], "no weights 'nobody'"),

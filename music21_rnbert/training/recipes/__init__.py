@@ -117,5 +117,6 @@ def _names(objective: ModuleType) -> list[str]:
 def _refuse_unknown(values: Mapping[str, Any], known: set[str]) -> None:
     for name in values:
         if name not in known:
-            choices = get_close_matches(name, known) or sorted(n for n in known if "." not in n)
-            raise OptionError(f"this recipe has no setting {name!r}; expected {', '.join(choices)}")
+            guess = "".join(f" (did you mean {n}?)" for n in get_close_matches(name, known, n=1))
+            choices = ", ".join(sorted(each for each in known if "." not in each))
+            raise OptionError(f"this recipe has no setting {name!r}{guess}; expected {choices}")
