@@ -53,6 +53,7 @@ def test_an_appoggiatura_keeps_its_time(kern):
 
 def test_several_pieces(kern):
     path = kern("!!!OTL: One;**kern;1c;*-;!! between;**kern;1d;*-;!! end")
+    assert load_scores(path)[0].title == "One"
     assert [each.pitch.tolist() for each in load_scores(path)] == [[60], [62]]
 
 

@@ -54,11 +54,6 @@ def test_labels_that_music21_refuses_do_not_stop_the_score(awkward, tmp_path):
     assert len(load_score(path)) == 20
 
 
-def test_an_impossible_octave_is_refused(awkward, tmp_path):
-    with pytest.raises(RnbertError, match="impossible pitch"):
-        load_score(edited(awkward, tmp_path, "<octave>4<", f"<octave>{'9' * 400}<"))
-
-
 def test_an_impossible_key_signature_is_passed_over(awkward, tmp_path):
     notes = load_score(edited(awkward, tmp_path, "<fifths>-1<", "<fifths>9999<"))
     assert notes.timeline.measures[0].key_signature is None

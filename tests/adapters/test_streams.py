@@ -115,6 +115,13 @@ def test_both_notes_of_a_tremolo_sound_throughout():
     assert rows(load_score(music)) == [(0, 4, 48), (0, 4, 52)]
 
 
+def test_an_impossible_octave_is_refused():
+    music = stream.Stream([note.Note("C4")])
+    music.notes[0].octave = 10**400
+    with pytest.raises(RnbertError, match="impossible pitch"):
+        load_score(music)
+
+
 def test_grace_notes_and_drums_are_left_out():
     tune = stream.Part([note.Note("D4").getGrace(), note.Note("C4"), note.Unpitched()])
     drums = stream.Part([clef.PercussionClef(), note.Note("F4")])

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import accumulate, pairwise
 from statistics import multimode
+from typing import Any
 
 from music21 import bar, key, meter, spanner, stream, tempo
 
@@ -108,7 +109,7 @@ class Layout:
         """Settings that a program put beside the parts rather than in one."""
         if self.music is self.guide.part:
             return []
-        found = (each for each in self.music.elements if isinstance(each, kind))
+        found: list[Any] = [each for each in self.music.elements if isinstance(each, kind)]
         return [Placed(exact(self.music.elementOffset(each)), each) for each in found]
 
     def _changes(self, kind: type) -> Changes:

@@ -31,7 +31,7 @@ def parse(text: str, path: Path) -> stream.Stream:
             failures[:5]
         )
         warnings.warn(message, RnbertWarning, stacklevel=2)
-    return stream.Opus(scores, givenElementsBehavior="append") if len(tunes) > 1 else scores[0]
+    return stream.Opus(scores) if len(tunes) > 1 else scores[0]
 
 
 def _score_of(tune: Tune) -> stream.Score:

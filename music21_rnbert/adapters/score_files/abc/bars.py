@@ -121,8 +121,8 @@ def _fill(
 ) -> Iterator[spanner.Slur]:
     """Put in the bar's contents, and give the slurs that end there; `slurs` has the open ones."""
     layers = [stream.Voice() for _ in range(written.events[-1].layer + 1) if written.layer_ends]
-    for (offset, _), setting in written.settings.items():
-        home.coreInsert(common.opFrac(start + offset), setting)
+    for (time, _), setting in written.settings.items():
+        home.coreInsert(common.opFrac(start + time), setting)
     for event in written.events:
         offset, element = common.opFrac(start + event.offset), _element(event)
         (layers[event.layer] if layers else home).coreInsert(offset, element)

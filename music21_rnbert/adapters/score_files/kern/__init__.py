@@ -41,7 +41,7 @@ def parse(text: str) -> stream.Stream:
         except ScoreError as error:
             raise ScoreError(f"line {number}: {error}") from None
     scores = [_score_of(piece) for piece in pieces]
-    return stream.Opus(scores, givenElementsBehavior="append") if len(scores) > 1 else scores[0]
+    return stream.Opus(scores) if len(scores) > 1 else scores[0]
 
 
 class _Collection(HumdrumDataCollection):
