@@ -206,18 +206,19 @@ def commands(bench: Bench) -> Rows:
             ("--help", False),
             ("analyze SCORE --force -o out.rntxt", True),
             ("analyze SCORE --force -o out.musicxml", True),
-            ("convert ANALYSIS --force -o out.jams", False),
+            ("convert ANALYSIS out.jams --force", False),
             ("evaluate out.rntxt ANALYSIS", False),
             ("check SCORE ANALYSIS", True),
             ("report SCORE --force -o out.html", True),
         ):
             paths = files | {word: score.with_name(word) for word in re.findall(r"out\.\w+", line)}
             command = [RNBERT, *(paths.get(word, word) for word in line.split())]
-            _, imports = run(command, (0, 1), PYTHONPROFILEIMPORTTIME="1")
+            fine = (0, 1) if line.startswith("check") else (0,)  # 1 says that it found something
+            _, imports = run(command, fine, PYTHONPROFILEIMPORTTIME="1")
             has_torch = bool(re.search(r"\| +torch$", imports, re.MULTILINE))
             bench.missed += has_torch and not needs_model
             shown = f"`rnbert {line.replace(' --force', '')}`"
-            yield shown, score.parent.name, *cold(command, (0, 1)), "yes" if has_torch else "no"
+            yield shown, score.parent.name, *cold(command, fine), "yes" if has_torch else "no"
 
 
 PARTS = {part.__name__: part for part in (peer, hook, long, features, commands)}
