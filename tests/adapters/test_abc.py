@@ -8,6 +8,7 @@ from music21 import converter
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.core.pitch import note_name
+from music21_rnbert.pipeline.annotate import write_musicxml
 from music21_rnbert.pipeline.scores import load_score, load_scores, open_stream
 
 
@@ -115,6 +116,11 @@ def test_bars(tune, body, expected):
     assert bars(tune(body)) == expected
 
 
+@pytest.mark.parametrize("body", ["C4 | D4 | E4 |]", "G | C4 | D3 :: G | E4 | C3 :|"])
+def test_music21s_parse_gets_the_same_bar_names(tune, body):
+    assert bars(converter.parse(tune(body), forceSource=True)) == bars(tune(body))
+
+
 def test_endings_and_tempo(tune):
     timeline = load_score(
         tune("C4 |1 D4 | E4 :|2 F4 | G4 |]", "M:C\nL:1/4\nQ:1/2=30\nK:C")
@@ -125,7 +131,8 @@ def test_endings_and_tempo(tune):
 
 def test_the_stream_can_be_exported(tune, tmp_path):
     path = tune('G | "C"(3(CDE) {d}c2- | c2 [EG]2 & C4 |1 ^F3 :|2 HG3 |]')
-    again = converter.parse(open_stream(path).write("musicxml", tmp_path / "tune.musicxml"))
+    write_musicxml(open_stream(path), tmp_path / "tune.musicxml", overwrite=False)
+    again = converter.parse(tmp_path / "tune.musicxml")
     assert (onsets(again), names(again), bars(again)) == (onsets(path), names(path), bars(path))
 
 

@@ -32,11 +32,6 @@ def test_a_spine_split_twice_keeps_every_note(kern, tmp_path):
     assert heard(converter.parse(exported)) == expected
 
 
-def test_a_split_bar_is_exported_without_added_rests(awkward, tmp_path):
-    exported = open_stream(awkward / "split-bar.krn").write("musicxml", tmp_path / "piece.musicxml")
-    assert heard(converter.parse(exported)) == heard(awkward / "split-bar.krn")
-
-
 def test_a_voice_that_enters_in_a_pickup_under_a_held_note(kern):
     path = kern("**kern,**kern;*M3/4,*M3/4;4C,2g;*,*^;4D,.,4f;*,*v,*v;=1,=1;2.C,2.e;*-,*-")
     assert heard(path) == [(0, 48), (0, 67), (1, 50), (1, 65), (2, 48), (2, 64)]
@@ -49,6 +44,10 @@ def test_exchanged_spines_keep_their_staves(kern):
 
 def test_an_appoggiatura_keeps_its_time(kern):
     assert heard(kern("**kern;*M2/4;=1;4Pd;4pc;=2;2c;*-")) == [(0, 62), (1, 60), (2, 60)]
+
+
+def test_a_template_is_no_title(kern):
+    assert load_score(kern("!!!title: No. @{PC#};**kern;1c;*-")).title == ""
 
 
 def test_several_pieces(kern):

@@ -8,6 +8,7 @@ from music21 import (
     expressions,
     meter,
     note,
+    roman,
     spanner,
     stream,
     tempo,
@@ -49,6 +50,18 @@ def test_split_bar_in_kern(awkward):
     timeline = load_score(awkward / "split-bar.krn").timeline
     assert [each.name for each in timeline.measures] == ["0", "1", "2", "2", "3", "4"]
     assert str(timeline.locate(Fraction(6))) == "m2 b3"
+
+
+@pytest.mark.parametrize("name", ["split-bar.krn", "pickup-numbered-1.musicxml"])
+def test_a_flattened_score_keeps_its_bars(awkward, name):
+    score = converter.parse(awkward / name, forceSource=True)
+    assert load_score(score.flatten()).timeline == load_score(score).timeline
+    assert load_score(score.flatten().notes.stream()).timeline.measures[0].lead
+
+
+def test_expanded_repeats_are_numbered_without_gaps(awkward):
+    score = converter.parse(awkward / "voltas.musicxml", forceSource=True).expandRepeats()
+    assert [each.name for each in load_score(score).timeline.measures] == list("1234567")
 
 
 def test_a_long_bar_keeps_its_contents(awkward):
@@ -141,7 +154,12 @@ def test_tempo_marks_give_seconds():
 
 @pytest.mark.parametrize(
     ("elements", "message"),
-    [([], "empty"), ([note.Rest()], "empty|only rests"), ([note.Unpitched()], "only percussion")],
+    [
+        ([], "empty"),
+        ([note.Rest()], "empty|only rests"),
+        ([note.Unpitched()], "only percussion"),
+        ([roman.RomanNumeral("V")], "only numerals"),
+    ],
 )
 def test_nothing_to_analyse(elements, message):
     with pytest.raises(RnbertError, match=message):

@@ -76,3 +76,18 @@ def test_any_value_anywhere_in_the_jams_sandbox(analysis_of, tmp_path, value):
                 path = write(analysis, tmp_path / f"out{suffix}", overwrite=True)
             assert path is None or len(read(path)), place
     assert refused
+
+
+def test_dcml_offsets_past_the_limit(tmp_path):
+    header = "mc\tmn\tquarterbeats\tmc_onset\ttimesig\tlabel\n1\t1\t0\t0\t4/4\tC.I\n"
+    for row in ("2\t2\t999999999\t0\t4/4\tV", "2\t2\t4\t999999999\t4/4\tV"):
+        (tmp_path / "far.tsv").write_text(header + row)
+        with pytest.raises(FormatError, match=r"far.tsv.*past the limit"):
+            read(tmp_path / "far.tsv")
+
+
+def test_any_whole_number_for_an_ending_survives_jams(tmp_path):
+    table = "mc\tmn\tvolta\tmc_onset\ttimesig\tlabel\n1\t1\t1000\t0\t4/4\tC.I"
+    (tmp_path / "odd.tsv").write_text(table)
+    again = read(write(read(tmp_path / "odd.tsv"), tmp_path / "odd.jams"))
+    assert again.timeline.measures[0].ending == 1000

@@ -1,11 +1,9 @@
 """Open notation files as music21 streams, mending on the way what it would refuse or drop."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from pathlib import Path
 
 from music21 import stream
-from music21.common import opFrac
 
 from music21_rnbert.adapters.score_files import abc, kern, mei, musicxml
 from music21_rnbert.core.errors import RnbertError, ScoreError
@@ -17,22 +15,8 @@ def _text(path: Path) -> str:
     return path.read_text(encoding="utf-8-sig", errors="replace")
 
 
-def _with_short_bars_marked(music: stream.Stream) -> stream.Stream:
-    """music21's exporter would fill them with rests, and so part a bar split by a repeat sign."""
-    for score in music.scores if isinstance(music, stream.Opus) else [music]:
-        for part in score.getElementsByClass(stream.Part):
-            signature = None
-            for measure in part.getElementsByClass(stream.Measure):
-                signature = measure.timeSignature or signature
-                if signature and measure.highestTime:
-                    length = opFrac(measure.paddingLeft + measure.highestTime)
-                    missing = Fraction(signature.barDuration.quarterLength) - Fraction(length)
-                    measure.paddingRight = opFrac(max(missing, Fraction(0)))
-    return music
-
-
 _MUSICXML = ("MusicXML", musicxml.parse)
-_KERN = ("kern", lambda path: _with_short_bars_marked(kern.parse(_text(path))))
+_KERN = ("kern", lambda path: kern.parse(_text(path)))
 _PARSERS: dict[str, tuple[str, Callable[[Path], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,
@@ -40,7 +24,7 @@ _PARSERS: dict[str, tuple[str, Callable[[Path], stream.Stream]]] = {
     ".krn": _KERN,
     ".kern": _KERN,
     ".mei": ("MEI", mei.parse),
-    ".abc": ("ABC", lambda path: _with_short_bars_marked(abc.parse(_text(path), path))),
+    ".abc": ("ABC", lambda path: abc.parse(_text(path), path)),
 }
 NOTATION_SUFFIXES = tuple(_PARSERS)
 

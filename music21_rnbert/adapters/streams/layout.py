@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 from statistics import multimode
 from typing import Any
 
-from music21 import bar, key, meter, spanner, stream, tempo
+from music21 import bar, harmony, key, meter, spanner, stream, tempo
 
 from music21_rnbert.adapters.streams.numbering import name_bars
 from music21_rnbert.adapters.streams.sounding import Sounding
@@ -30,9 +30,14 @@ class Layout:
         self.music = music
         self.staves = staves_of(music)
         self.guide = max(self.staves, key=lambda staff: len(staff.measures))
-        measures = self._written_measures() if self.guide.measures else self._counted_measures()
+        if self.guide.measures:
+            measures = self._written_measures()
+        else:
+            measures = self._measures_before_flattening() or self._counted_measures()
         if not measures:
-            raise ScoreError("the score is empty; expected at least one note")
+            has_labels = music[harmony.Harmony].first() is not None
+            found = "has only numerals or chord symbols" if has_labels else "is empty"
+            raise ScoreError(f"the score {found}; expected at least one note")
         MAX_QUARTERS.check(measures[-1].end)
         MAX_BAR_NUMBER.check(max(each.number for each in measures))
         self.timeline = Timeline(tuple(self._with_signatures(measures)), self._tempo())
@@ -62,6 +67,10 @@ class Layout:
                         ends_repeat=_repeats(written.rightBarline, "end"),
                     )
                 )
+        about = self.music.metadata
+        if measures and not measures[0].number and about and about.fileFormat == "abc":
+            # ABC has no bar numbers, and music21 starts its own at 0 even without a pickup.
+            measures = [replace(each, number=0) for each in measures]
         return name_bars(measures) if measures else []
 
     def _line_up(self) -> list[Fraction]:
@@ -82,6 +91,15 @@ class Layout:
             staff.starts = starts if staff in alike else [each - origin for each in staff.starts]
         lengths[-1] = max(lengths[-1], self._notes_end() - starts[-1])
         return lengths
+
+    def _measures_before_flattening(self) -> list[Measure]:
+        """A flattened stream has lost its pickup and bar numbers, but knows where it came from."""
+        for origin in self.music.derivation.chain():
+            if isinstance(origin, stream.Stream) and origin[stream.Measure].first() is not None:
+                whole = Layout(origin)
+                is_same_music = whole._notes_end() == self._notes_end() > 0
+                return list(whole.timeline.measures) if is_same_music else []
+        return []
 
     def _counted_measures(self) -> list[Measure]:
         """The bars that music21 would draw in a stream that has none."""

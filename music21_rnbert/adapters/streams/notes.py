@@ -44,10 +44,14 @@ def credits_of(music: stream.Stream) -> tuple[str, str]:
     about = music.metadata
     if about is None:
         return "", ""
-    # music21 fills in the file's name where a movement has none.
     names = [str(name) for field in ("title", "movementName") for name in about[field][:1]]
-    titles = dict.fromkeys(name for name in names if Path(name).suffix not in _FILE_SUFFIXES)
+    titles = dict.fromkeys(name for name in names if _is_title(name))
     return ": ".join(titles), about.composer or ""
+
+
+def _is_title(name: str) -> bool:
+    """music21 fills in the file's name where there is none, and keeps kern's `@{...}` templates."""
+    return Path(name).suffix not in _FILE_SUFFIXES and "@{" not in name
 
 
 class _Spanners:

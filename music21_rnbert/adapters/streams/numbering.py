@@ -133,7 +133,7 @@ class _Namer:
         if in_lettered_ending and (not counted or own <= self.highest):
             return before.number + 1, before.suffix
         if counted:
-            self.shift += max(self.highest + 1 - own, 0)
+            self.shift = max(self.highest + 1 - measure.number, 0)
             return measure.number + self.shift, ""
         following = self.counted_after[index]
         is_upbeat = measure.length < measure.metre.bar_length

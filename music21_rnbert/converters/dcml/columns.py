@@ -7,6 +7,3 @@ KIND_COLUMN = "rnbert_kind"
 """Says that an `@none` stands for `GAP` or `UNKNOWN`, for which DCML has no label."""
 GAP = "gap"
 UNKNOWN = "unknown"
-
-GLOBAL_KEY = "Global key"
-"""The entry of `Analysis.metadata` that keeps a table's global key."""

@@ -14,7 +14,7 @@ from music21_rnbert.converters.dcml.degrees import write_degree
 from music21_rnbert.converters.dcml.expansion import expand
 from music21_rnbert.converters.dcml.figures import closest_figure
 from music21_rnbert.converters.dcml.grammar import CADENCE, PHRASES, Figure, Parts, parse_label
-from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label, Mark
@@ -39,7 +39,7 @@ class Entry:
 def global_key(analysis: Analysis) -> Key:
     """The key that a table gave; else the opening or the closing key, whichever lasts longer."""
     with suppress(KeyError, FormatError):
-        return Key.parse(analysis.metadata[columns.GLOBAL_KEY])
+        return Key.parse(analysis.metadata[GLOBAL_KEY])
     lengths: dict[Key, float] = defaultdict(float)
     keyed = [(label.key, label) for label in analysis if label.key]
     if not keyed:
@@ -60,7 +60,7 @@ def entries_of(analysis: Analysis, timeline: Timeline, home: Key, losses: Losses
     labels = list(_with_gaps(analysis, timeline, losses))
     if not labels:
         raise FormatError("this analysis has no labels to write as a DCML table")
-    from_table = columns.GLOBAL_KEY in analysis.metadata
+    from_table = GLOBAL_KEY in analysis.metadata
     entries = []
     for index, (label, key, names_key) in enumerate(_with_keys(labels, timeline, home)):
         parts = Parts(

@@ -19,9 +19,10 @@ from music21_rnbert.converters.dcml.measures import (
 )
 from music21_rnbert.converters.dcml.places import Place, infer_measures, place_rows
 from music21_rnbert.converters.dcml.table import Row, read_rows
-from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.limits import MAX_QUARTERS, in_file
 from music21_rnbert.core.timeline import Measure, Span, Timeline
 
 _DOUBTS_SHOWN = 5
@@ -39,6 +40,7 @@ def read(path: Path) -> list[Analysis]:
     ]
     places, measures = _placed(path, rows, every_row, interpreter.doubts)
     timeline = Timeline(tuple(measures))
+    MAX_QUARTERS.check(timeline.end, in_file(path))
     events, is_first_ending = [], first_endings(measures)
     for place in places:
         measure = measures[place.count - 1]
@@ -55,7 +57,7 @@ def read(path: Path) -> list[Analysis]:
         title=_first(rows, "title"),
         composer=_first(rows, "composer"),
         marks=tuple(marks),
-        metadata={columns.GLOBAL_KEY: str(key)} if key else {},
+        metadata={GLOBAL_KEY: str(key)} if key else {},
         source=str(path),
     )
     return [analysis]

@@ -13,6 +13,7 @@ from pathlib import Path
 from music21_rnbert.adapters.rows import read_table_text
 from music21_rnbert.converters.cells import from_text_cell
 from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.limits import MAX_QUARTERS, in_file
 from music21_rnbert.core.timeline import Metre
 
 _DELIMITERS = "\t;,"
@@ -51,7 +52,8 @@ class Row:
 
     def quarters(self, column: str) -> Fraction:
         """A cell that counts whole notes, in quarter notes."""
-        return 4 * self.fraction(column)
+        MAX_QUARTERS.check(quarters := 4 * self.fraction(column), in_file(self))
+        return quarters
 
     def integer(self, column: str) -> int:
         value = _fraction(self[column])

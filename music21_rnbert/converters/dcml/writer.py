@@ -13,7 +13,7 @@ from music21_rnbert.converters.dcml.degrees import write_chain
 from music21_rnbert.converters.dcml.entries import Entry, entries_of, global_key
 from music21_rnbert.converters.dcml.expansion import SPECIALS, expand
 from music21_rnbert.converters.dcml.measures import MEASURES_COLUMN, first_endings, measure_entries
-from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.timeline import Measure, Timeline
@@ -42,7 +42,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
         )
     home = global_key(analysis)
     entries = entries_of(analysis, timeline, home, losses)
-    if fields := analysis.metadata.keys() - {columns.GLOBAL_KEY}:
+    if fields := analysis.metadata.keys() - {GLOBAL_KEY}:
         losses["header fields and comments left out"] += len(fields)
     annotator = {
         "annotator": as_text_cell(analysis.annotator.name),

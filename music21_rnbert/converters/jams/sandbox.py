@@ -25,8 +25,9 @@ Json = Mapping[str, Any]
 
 _FLAGS = {"cadential", "unknown", "slow", "starts_repeat", "ends_repeat"}
 _TEXTS = {"text", "cadence", "phrase", "suffix"}
-_NUMBERS = {"inversion", "ending", "key_signature", "confidence"}
-_SMALL_NUMBERS = {"inversion", "ending", "key_signature", "added", "omitted", "other_bass"}
+_WHOLE_NUMBERS = {"inversion", "ending", "key_signature"}
+_INTERVALS = {"added", "omitted", "other_bass"}
+_SINGLE_VALUES = _FLAGS | _TEXTS | _WHOLE_NUMBERS | {"confidence"}
 
 
 def dump(analysis: Analysis) -> Json:
@@ -56,7 +57,7 @@ def _check_types(stored: Any, name: str = "") -> None:
     """Go through every value, which takes the name of the field that it is in."""
     if isinstance(stored, Mapping):
         for field, value in stored.items():
-            if field in _FLAGS | _TEXTS | _NUMBERS and isinstance(value, list | Mapping):
+            if field in _SINGLE_VALUES and isinstance(value, list | Mapping):
                 raise TypeError(field)
             _check_types(value, field)
     elif isinstance(stored, list):
@@ -69,8 +70,10 @@ def _check_types(stored: Any, name: str = "") -> None:
 def _is_valid(value: Any, name: str) -> bool:
     if name in _TEXTS or name == "marks":
         return isinstance(value, str)
-    if name in _SMALL_NUMBERS:
-        return isinstance(value, int) and abs(value) <= 99
+    if name in _WHOLE_NUMBERS:
+        return isinstance(value, int)
+    if name in _INTERVALS:
+        return isinstance(value, int) and abs(value) <= 999
     if name in ("confidence", "seconds", "alternatives") and value is not None:
         return abs(value) < math.inf
     return name not in _FLAGS or isinstance(value, bool)

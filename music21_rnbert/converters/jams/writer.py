@@ -14,6 +14,7 @@ from music21_rnbert.converters.timed import Segment
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony
+from music21_rnbert.core.limits import MAX_SECONDS
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d{1,9})?")
 
@@ -21,12 +22,13 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d{1,9})?")
 def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     import jams
 
-    about = {
+    about: dict[str, Any] = {
         "title": next((analysis.title for analysis in analyses if analysis.title), ""),
         "artist": next((analysis.composer for analysis in analyses if analysis.composer), ""),
         "duration": max(map(_duration, analyses)),
         "jams_version": jams.__version__,
     }
+    MAX_SECONDS.check(about["duration"] + 1, FormatError)
     # The library turns sandbox keys into attributes, so it cannot hold these.
     reserved = {*dir(jams.Sandbox), "self", sandbox.NAME}
     annotations = [

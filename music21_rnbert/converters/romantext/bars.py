@@ -7,7 +7,12 @@ from itertools import groupby
 
 from music21_rnbert.adapters.roman_figures import ROMANTEXT, Dialect, MinorDegree
 from music21_rnbert.converters.romantext.beats import Signature, parse_beat, parse_signature
-from music21_rnbert.converters.romantext.header import placed_name, tag_id, usual_name
+from music21_rnbert.converters.romantext.header import (
+    placed_name,
+    resembles_time_signature,
+    tag_id,
+    usual_name,
+)
 from music21_rnbert.converters.romantext.lines import BarLine, BarName, Line, PhraseEnd, Tag
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, Word, figure_beats, is_figure
@@ -104,6 +109,9 @@ class _Builder:
     def obey(self, tag: Tag, next_bar: BarName | None) -> None:
         self.budget.spend(0, 1)
         name = tag_id(tag.name)
+        if name != "timesignature" and _is_misnamed_metre(tag):
+            self.problems.doubt(tag.line, "a line is read as the Time Signature", tag.name)
+            name = "timesignature"
         if name == "timesignature":
             self.signature, self.section = parse_signature(tag.value), tag.line
         elif name == "keysignature":
@@ -243,6 +251,14 @@ class _Builder:
                 new_key = (word,)
             elif is_figure(word):
                 self.held, new_key = (*new_key, Word(Kind.HELD_FIGURE, word.text)), ()
+
+
+def _is_misnamed_metre(tag: Tag) -> bool:
+    try:
+        parse_signature(tag.value)
+    except FormatError:
+        return False
+    return resembles_time_signature(tag.name)
 
 
 def _follows(name: BarName, before: BarName) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from music21_rnbert.core.analysis import Analysis, Annotator
 
@@ -25,6 +26,13 @@ _PLACED = re.compile(r"(.+) at m(\d+[a-h]?)")
 def tag_id(name: str) -> str:
     """A line's name without case, spaces or hyphens."""
     return "".join(filter(str.isalnum, name.lower()))
+
+
+def resembles_time_signature(name: str) -> bool:
+    """Such as `Time Sig`, `Metre` or a slip of the fingers."""
+    packed = tag_id(name)
+    is_short = packed in ("time", "timesig", "ts", "meter", "metre")
+    return is_short or bool(get_close_matches(packed, ["timesignature"], cutoff=0.8))
 
 
 def usual_name(name: str) -> str:
@@ -64,7 +72,7 @@ def write_tags(analysis: Analysis, bars: set[str]) -> tuple[list[str], dict[str,
 def _text_lines(name: str, value: str) -> Iterator[str]:
     """Lines that no reader can take for a bar, an instruction or one of our own fields."""
     obeyed = tag_id(usual_name(name)) in INSTRUCTIONS | _FIELDS or "pedal" in tag_id(name)
-    if obeyed or not _TAG_NAME.fullmatch(name):
+    if obeyed or resembles_time_signature(name) or not _TAG_NAME.fullmatch(name):
         yield _line("Note", f"{name}: {value}")
     elif name in _COMMENTS:
         yield from (_line(name, line) for line in value.splitlines())

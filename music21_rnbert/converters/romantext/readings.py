@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import zip_longest
 
 from music21_rnbert.adapters.roman_figures import NO_CHORD_SPELLINGS, parse_figure
 from music21_rnbert.converters.romantext.bars import Bar
@@ -12,6 +13,7 @@ from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 
 _DOWNBEAT = Fraction(0)
+_MISTYPED_KEY = re.compile(r".*:|[A-Ha-h][#b♯♭-]?(?:m|min|maj)?")
 # What is left of a pedal's brackets in files converted from DCML tables: `IV/V[I]`.
 _PEDAL_REMNANT = re.compile(r"(.*/[#b]?[IViv]+)\[[IViv]+\d*\]")
 
@@ -70,11 +72,18 @@ def read_bar(bar: Bar, key: Key | None, problems: Problems) -> BarReading:
             unplaced.clear()
     result.repeats.update((sign, None) for sign in unplaced)
 
+    _doubt_bare_beats(bar, problems)
     positions = list(result.readings)
     if len(positions) > 1 and positions != sorted(positions):
         problems.doubt(bar.line, "beats are out of order, and have been sorted")
         result.readings = dict(sorted(result.readings.items()))
     return result
+
+
+def _doubt_bare_beats(bar: Bar, problems: Problems) -> None:
+    for word, following in zip_longest(bar.words, bar.words[1:]):
+        if word.kind is Kind.BEAT and (following is None or following.kind is Kind.BEAT):
+            problems.doubt(bar.line, "a beat has no chord after it", word.text)
 
 
 def _obey(result: BarReading, word: Word, line: int, problems: Problems) -> None:
@@ -112,12 +121,17 @@ def _add_figure(
     if after_key and other.key != harmony.key and not reading.pivot:
         reading.pivot = other
     elif other != reading.harmony:
-        problems.doubt(bar.line, "two chords share a beat, and one is only an alternative", both)
+        problems.doubt(bar.line, "chords share a beat, and all but one are only alternatives", both)
         reading.alternatives[other] = None
     return reading
 
 
 def _harmony(text: str, key: Key | None, bar: Bar, problems: Problems) -> Harmony:
+    if _MISTYPED_KEY.fullmatch(text):
+        raise FormatError(
+            f"{text[:60]!r} is not a key or a numeral; a key is a note name and a colon, such as "
+            "C: for C major, a: for A minor or f#: for F sharp minor"
+        )
     if key is None:
         if text in NO_CHORD_SPELLINGS:
             return Harmony(None, None)

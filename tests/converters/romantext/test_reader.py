@@ -271,7 +271,7 @@ DOUBLINGS = "".join(f"\nm{2**n + 1}-{2 ** (n + 1)} = m1-{2**n}" for n in range(1
         ("m1\nm2", "no chords"),
         ("m1 I", ":1: 'I' has no key"),
         ("m1 C: I\nm2 Vfoo", ":2: 'Vfoo' is not a Roman numeral"),
-        ("m1 C: I\nm2 H: I", ":2: 'H:' is not a Roman numeral"),
+        ("m1 C: I\nm2 H: I", ":2: 'H:' is not a key"),
         ("m1 C: I b0 V", ":1: 'b0' is not a beat"),
         ("m1 C: I\nm2x V", ":2: 'm2x V' does not start with a bar"),
         ("Time Signature: 3/0\nm1 C: I", ":1: '3/0' is not a time signature"),
@@ -311,3 +311,21 @@ def test_a_sample_of_when_in_rome_is_read(shared, tmp_path):
             except FormatError:
                 refused += 1
     assert refused <= 0.01 * len(texts[::8])
+
+
+@pytest.mark.parametrize("name", ["Time Sig", "Time Signatur", "Metre"])
+def test_a_misnamed_time_signature_is_obeyed(read, name):
+    with pytest.warns(RnbertWarning, match=":1: a line is read as the Time Signature"):
+        assert starts(read(f"{name}: 3/4\nm1 C: I\nm2 V")) == "0 3"
+
+
+@pytest.mark.parametrize("words", ["V7 b3", "V b2 b3 I"])
+def test_a_beat_without_a_chord_is_reported(read, words):
+    with pytest.warns(RnbertWarning, match=":2: a beat has no chord after it"):
+        read(f"m1 C: I\nm2 {words}")
+
+
+@pytest.mark.parametrize("key", ["Am:", "H:", "C major:", "F#m:", "c#"])
+def test_a_mistyped_key_is_explained(read, key):
+    with pytest.raises(FormatError, match=r":1: .* is not a key .* a: for A minor"):
+        read(f"m1 {key} i")
