@@ -19,7 +19,7 @@ from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.pins import Pins
-from music21_rnbert.pipeline.scores import pieces_of, read_pieces
+from music21_rnbert.pipeline.scores import pieces_of, read_pieces, without_collecting
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
 
@@ -56,8 +56,11 @@ def analyze_stream(
         pins=pins,
         keep_edits=keep_edits,
     )
-    for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
-        insert_analysis(analysis, layout, edits=find_edits(layout) if keep_edits else (), **extras)
+    with without_collecting():
+        for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
+            insert_analysis(
+                analysis, layout, edits=find_edits(layout) if keep_edits else (), **extras
+            )
     return analyses if isinstance(music, stream.Opus) else analyses[0]
 
 
