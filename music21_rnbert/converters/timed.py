@@ -48,11 +48,11 @@ def mend(segments: Iterable[Segment], source: Path | str, unit: str) -> list[Seg
                 f"{source}: {unit} {segment.place} runs from {segment.start:g} to "
                 f"{segment.end:g}; expected a start and then a later end, in seconds"
             )
-    lasting = sorted((s for s in given if _apart(s.start, s.end)), key=lambda s: s.start)
+    lasting = sorted((s for s in given if are_apart(s.start, s.end)), key=lambda s: s.start)
     mended, cut = [], []
     for segment, after in zip(lasting, [*lasting[1:], None], strict=False):
         next_start = after.start if after else math.inf
-        if after and not _apart(segment.start, next_start):
+        if after and not are_apart(segment.start, next_start):
             if segment.value != after.value:
                 raise FormatError(
                     f"{source}: {unit}s {segment.place} and {after.place} both start at "
@@ -64,7 +64,7 @@ def mend(segments: Iterable[Segment], source: Path | str, unit: str) -> list[Seg
         end = next_start if segment.end > next_start - ROUNDING else segment.end
         mended.append(segment if end == segment.end else segment._replace(end=end))
 
-    empty = [s.place for s in given if not _apart(s.start, s.end)]
+    empty = [s.place for s in given if not are_apart(s.start, s.end)]
     for places, remedy in (
         (empty, "of no length left out"),
         (cut, "cut short where the next one starts"),
@@ -75,7 +75,7 @@ def mend(segments: Iterable[Segment], source: Path | str, unit: str) -> list[Seg
     return mended
 
 
-def _apart(earlier: float, later: float) -> bool:
+def are_apart(earlier: float, later: float) -> bool:
     return (later - earlier) * _NANOSECONDS > 2
 
 

@@ -91,3 +91,13 @@ def test_any_whole_number_for_an_ending_survives_jams(tmp_path):
     (tmp_path / "odd.tsv").write_text(table)
     again = read(write(read(tmp_path / "odd.tsv"), tmp_path / "odd.jams"))
     assert again.timeline.measures[0].ending == 1000
+
+
+def test_a_label_too_short_for_the_clock_survives_jams(analysis_of, tmp_path):
+    given = analysis_of("m1 C: I b1.999999999.5 ii b2 V")
+    assert read(write(given, tmp_path / "short.jams")).labels == given.labels
+
+
+def test_a_sum_too_large_for_a_time_signature(analysis_of):
+    with pytest.raises(FormatError, match=r":1: .* more than 999"):
+        analysis_of("Time Signature: 3+999/8\nm1 C: I")

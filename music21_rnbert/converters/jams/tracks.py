@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from music21_rnbert.adapters.harte import parse_harte
 from music21_rnbert.converters.jams import values
-from music21_rnbert.converters.timed import ROUNDING, Segment, chord_symbol
+from music21_rnbert.converters.timed import ROUNDING, Segment, are_apart, chord_symbol
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
@@ -26,7 +26,7 @@ def to_tracks(analysis: Analysis) -> Tracks:
     keys: list[Segment] = []
     for label in analysis:
         start, end = (max(analysis.seconds(time), 0.0) for time in (label.start, label.end))
-        if end <= start:
+        if not are_apart(start, end):
             continue
         segment = Segment(start, end, chord_symbol(label), confidence=label.confidence)
         chords.append(segment)

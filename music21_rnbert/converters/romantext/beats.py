@@ -9,6 +9,8 @@ from typing import NamedTuple, Self
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.timeline import Metre
 
+LARGEST_IN_A_METRE = 999
+
 _NAMED_METRES = {"c": "4/4", "common": "4/4", "cut": "2/2", "c|": "2/2", "allabreve": "2/2"}
 _PART = r"[1-9]\d{0,2}(?:/[1-9]\d{0,2})?"
 _SIGNATURE = re.compile(rf"(slow|fast)?((?:{_PART}\+){{0,15}}[1-9]\d{{0,2}}/[1-9]\d{{0,2}})\??")
@@ -57,6 +59,8 @@ def parse_signature(text: str) -> Signature:
     lengths = [Fraction(4 * int(top), int(bottom or parts[-1][2])) for top, _, bottom in parts]
     denominator = max(int(bottom) for _, _, bottom in parts if bottom)
     numerator = ceil(sum(lengths) * denominator / 4)
+    if numerator > LARGEST_IN_A_METRE:
+        raise FormatError(f"{text!r} adds up to more than {LARGEST_IN_A_METRE} units in a bar")
     if len(parts) > 1 or (match[1] == "fast" and numerator == 3):
         return Signature(Metre(numerator, denominator), tuple(lengths))
     return Signature.of((slowed if match[1] == "slow" else Metre)(numerator, denominator))

@@ -11,7 +11,12 @@ from math import ceil
 
 from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.base import Losses
-from music21_rnbert.converters.romantext.beats import slowed, write_beat, write_signature
+from music21_rnbert.converters.romantext.beats import (
+    LARGEST_IN_A_METRE,
+    slowed,
+    write_beat,
+    write_signature,
+)
 from music21_rnbert.converters.romantext.header import write_tags
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
@@ -23,7 +28,6 @@ from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 
 _ENDING_LETTER = re.compile("[a-h]")
-_LARGEST_IN_A_METRE = 999
 
 
 @dataclass(slots=True)
@@ -127,7 +131,7 @@ def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[_Ba
 
 def _check_readable(bar: _Bar) -> None:
     MAX_BAR_NUMBER.check(bar.number, in_file(f"bar {bar.name}"))
-    if max((metre := bar.metre).numerator, metre.denominator) > _LARGEST_IN_A_METRE:
+    if max((metre := bar.metre).numerator, metre.denominator) > LARGEST_IN_A_METRE:
         raise FormatError(
             f"bar {bar.name} would need the time signature {metre}, which is too much for "
             "RomanText; write the analysis as .jams or .tsv"
