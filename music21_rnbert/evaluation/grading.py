@@ -1,8 +1,8 @@
 """Everything about how good an estimate is, against one reference or many."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,22 +13,12 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, RnbertWarning
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.evaluation import ceilings, comparison, contest, disputes
-from music21_rnbert.evaluation.averaging import average, interval, pools_by_default
+from music21_rnbert.evaluation.averaging import average, interval
 from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Piece
-from music21_rnbert.evaluation.results import (
-    JSON_VERSION,
-    Block,
-    Result,
-    bounds,
-    count,
-    left_out,
-    nested,
-    numbers,
-    some,
-    weighting,
-)
+from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
 from music21_rnbert.evaluation.rules import RULES, Rule
+from music21_rnbert.evaluation.study import Study
 
 _ENOUGH_COVERAGE = 0.95
 _MOST_COLUMNS_SHOWN = 6
@@ -51,17 +41,17 @@ def evaluate(
 
 
 @dataclass(repr=False, eq=False)
-class Evaluation(Result):
-    """The last analysis of each piece is the estimate, and the others are its references."""
+class Evaluation(Study):
+    """The last analysis of each piece is the estimate, and the others are its references.
 
-    pieces: Sequence[Piece]
-    rules: Sequence[Rule] = RULES
-    pooled: bool | None = None
+    `analysed` says that a model has just made estimates from scores.
+    """
+
     partial: bool = False
-    skipped: Mapping[str, str] = field(default_factory=dict)
+    analysed: bool = False
 
     def __post_init__(self) -> None:
-        self.pooled = pools_by_default(self.pieces) if self.pooled is None else self.pooled
+        super().__post_init__()
         if not self.partial and self.coverage < _ENOUGH_COVERAGE:
             warnings.warn(
                 f"the estimate labels {self.coverage:.0%} of what the references do, and the rest "
@@ -120,16 +110,15 @@ class Evaluation(Result):
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "version": JSON_VERSION,
+            **super().to_dict(),
             "scores": numbers(self.scores),
             "interval": bounds(self.summary),
             "any": numbers(self.summary["any"]),
             "ceiling": numbers(self.summary.ceiling),
             "coverage": None if np.isnan(self.coverage) else self.coverage,
-            "pooled": self.pooled,
+            "analysed": self.analysed,
             "trained": [piece.name for piece in self.pieces if piece.trained],
             "pairs": nested(self.pairs, comparison.PAIR, scores="score"),
-            "skipped": dict(self.skipped),
         }
 
     def blocks(self) -> Iterator[Block]:
@@ -138,7 +127,7 @@ class Evaluation(Result):
         if len(self.pieces) > 1:
             yield (
                 f"{count(len(self.pieces), 'piece')} against {count(references, 'reference')}; "
-                f"{weighting(bool(self.pooled))}."
+                f"{self._weighting}."
             )
         else:
             *names, estimate = self.pieces[0].annotators
@@ -149,8 +138,10 @@ class Evaluation(Result):
                 )
                 names = [f"[{i}] {name}" for i, name in enumerate(names, 1)]
             yield f"{estimate} against {some(names, _MOST_COLUMNS_SHOWN)}."
+        if self.analysed:
+            yield "The model analysed the score; any numerals printed in the score were not read."
         table = table.dropna(subset="score")
         yield table if len(table) else "The references have no known chord to compare."
         if trained := [piece.name for piece in self.pieces if piece.trained]:
             yield f"The model trained on {some(trained)}, so these figures flatter it."
-        yield from left_out(self.skipped)
+        yield from self._left_out()

@@ -1,8 +1,9 @@
 """Everything about how far a panel of annotators agrees, and where a model stands among them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -10,22 +11,12 @@ import pandas as pd
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError
 from music21_rnbert.evaluation import ceilings, comparison, contest, disputes, reliability, voting
-from music21_rnbert.evaluation.averaging import average, pools_by_default
+from music21_rnbert.evaluation.averaging import average
 from music21_rnbert.evaluation.comparison import PAIR
 from music21_rnbert.evaluation.pieces import Piece, Pieces, TooFewPeopleError, as_pieces
-from music21_rnbert.evaluation.results import (
-    JSON_VERSION,
-    Block,
-    Result,
-    bounds,
-    count,
-    left_out,
-    nested,
-    numbers,
-    some,
-    weighting,
-)
+from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
 from music21_rnbert.evaluation.rules import RULES, Rule
+from music21_rnbert.evaluation.study import Study
 
 _MOST_ROWS_SHOWN = 20
 
@@ -43,14 +34,10 @@ def agreement(
 
 
 @dataclass(repr=False, eq=False)
-class Agreement(Result):
+class Agreement(Study):
     """Each table is worked out when first asked for. Pieces with one person move to `skipped`."""
 
-    pieces: Sequence[Piece]
-    rules: Sequence[Rule] = RULES
-    pooled: bool | None = None
     include_trained: bool = False
-    skipped: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.pieces:
@@ -60,7 +47,7 @@ class Agreement(Result):
             lone[0].require_two_people()
         self.skipped = {**self.skipped, **{piece.name: TooFewPeopleError.REASON for piece in lone}}
         self.pieces = [piece for piece in self.pieces if len(piece.people) >= 2]
-        self.pooled = pools_by_default(self.pieces) if self.pooled is None else self.pooled
+        super().__post_init__()
 
     @cached_property
     def near_copies(self) -> pd.DataFrame:
@@ -124,8 +111,17 @@ class Agreement(Result):
         return contest.model_gap(self._contest, by, pooled=bool(self.pooled)).reset_index()
 
     @cached_property
-    def disagreements(self) -> pd.DataFrame:
+    def people_disagreements(self) -> pd.DataFrame:
         return disputes.disagreements(self.pieces)
+
+    @cached_property
+    def disagreements(self) -> pd.DataFrame:
+        """Those among the people, and then those of each person with each model (`other`)."""
+        with_models = disputes.list_disagreements(
+            (piece, list(product(piece.people, piece.models))) for piece in self._for_models
+        )
+        tables = [each for each in (self.people_disagreements, with_models) if len(each)]
+        return pd.concat(tables, ignore_index=True) if tables else with_models
 
     def consensus(self, piece: str | None = None) -> Analysis:
         """The people's vote on the only piece, or on the one of that name."""
@@ -158,10 +154,9 @@ class Agreement(Result):
     def to_dict(self) -> dict[str, Any]:
         alphas = nested(self.alphas, ["piece"], alpha="alpha")
         return {
-            "version": JSON_VERSION,
+            **super().to_dict(),
             **{name: numbers(self.summary[name]) for name in ("pairwise", "alpha", "ceiling")},
             "ceiling_interval": bounds(self.summary),
-            "pooled": self.pooled,
             "models": {
                 name: self._model_dict(name, table.set_index("measure"))
                 for name, table in self.models.groupby("model", sort=False)
@@ -181,7 +176,6 @@ class Agreement(Result):
                 for piece, row in zip(self.pieces, alphas, strict=True)
             ],
             "pairs": nested(self.pairs, [*PAIR, "near_copy"], scores="score"),
-            "skipped": dict(self.skipped),
         }
 
     def _model_dict(self, name: str, table: pd.DataFrame) -> dict[str, Any]:
@@ -198,7 +192,7 @@ class Agreement(Result):
         pairs = len(self.pairs.drop_duplicates(PAIR))
         yield (
             f"{count(len(self.pieces), 'piece')} and {count(pairs, 'pair')} of people; "
-            f"{weighting(bool(self.pooled))}."
+            f"{self._weighting}."
         )
         if not self.headline:
             yield "No two people annotated the same music, so nothing can be compared."
@@ -214,7 +208,7 @@ class Agreement(Result):
                 f"{count(len(copies), 'pair')}, in {some(copies.piece.unique())}."
             )
         yield from self._model_blocks()
-        yield from left_out(self.skipped)
+        yield from self._left_out()
 
     def _model_blocks(self) -> Iterator[Block]:
         for name, table in self.models.dropna(subset="score").groupby("model", sort=False):

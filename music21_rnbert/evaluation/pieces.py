@@ -19,9 +19,16 @@ class TooFewPeopleError(AnalysisError):
 
     REASON = "fewer than two people"
 
-    def __init__(self, piece: str, people: Sequence[str], *, automatic: bool = False) -> None:
+    def __init__(
+        self, piece: str, people: Sequence[str], automatic: Sequence[Analysis] = ()
+    ) -> None:
         found = f"a single annotator ({people[0]})" if people else "no analysis by a person"
         aside = "; automatic analyses do not count as people" if automatic else ""
+        if files := ", ".join(dict.fromkeys(each.source for each in automatic if each.source)):
+            aside += (
+                f". If a person has corrected {files}, replace the whole Analyst line (or the "
+                "annotator) with their name, and take 'automatic' out of the file's name"
+            )
         super().__init__(f"agreement needs two or more people, but {piece} has {found}{aside}")
 
 
@@ -63,7 +70,7 @@ class Piece:
     def require_two_people(self) -> None:
         if len(self.people) < 2:
             names = [self.annotators[i] for i in self.people]
-            raise TooFewPeopleError(self.name, names, automatic=bool(self.models))
+            raise TooFewPeopleError(self.name, names, [self.analyses[i] for i in self.models])
 
 
 Pieces = Iterable[Piece] | Mapping[str, Sequence[Analysis]] | Iterable[Analysis] | Piece

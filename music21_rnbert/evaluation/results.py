@@ -4,8 +4,7 @@ import html
 import json
 import math
 from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -92,22 +91,6 @@ def some(names: Iterable[str], limit: int = 3) -> str:
     names = list(names)
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
-
-
-def left_out(skipped: Mapping[str, str]) -> Iterator[str]:
-    """A sentence for each reason that recurs, and one for the rest."""
-    reasons = Counter(skipped.values())
-    rare = [reason for reason, number in reasons.items() if number == 1]
-    groups = defaultdict(list)
-    for name, reason in skipped.items():
-        is_one_of_many = len(rare) > 1 and reasons[reason] == 1
-        groups["each for its own reason" if is_one_of_many else reason].append(name)
-    for reason, names in groups.items():
-        yield f"Left out {count(len(names), 'piece')} ({some(names)}): {reason}."
-
-
-def weighting(pooled: bool) -> str:
-    return "long pieces weigh more" if pooled else "every pair weighs the same"
 
 
 def _number(value: float) -> float | None:

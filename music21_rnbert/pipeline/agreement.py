@@ -33,7 +33,7 @@ def agreement(
     """How far people agree, and with `model`, how it does as one more annotator.
 
     A file with several annotators is a piece, and so are all the other files together. Folders
-    are searched for pieces and matched by name. `score` goes with a single piece.
+    are searched for pieces and matched by name. `score` is that of a single piece, or a folder.
     """
     from music21_rnbert.evaluation.panel import Agreement
 
@@ -49,13 +49,16 @@ def agreement(
         raise AnalysisError(
             f"found no analyses in {', '.join(map(str, places)) or 'what was given'}"
         )
-    if score is not None and (len(loaders) > 1 or corpora):
-        raise OptionError(f"a score goes with one piece, and there are {len(loaders)}")
-    pieces, skipped = gathering.load_each(loaders)
+    if score is not None and (corpora or (len(loaders) > 1 and not gathering.as_folder(score))):
+        raise OptionError(
+            f"a score goes with one piece, and there are {len(loaders)}; give a folder of scores"
+        )
+    # In one folder, most pieces may well have one analysis; among several, a name failed to match.
+    pieces, skipped = gathering.load_each(loaders, expect_lone=len(places) - len(corpora) < 2)
     if model is not None:
         splits = {entry.score: entry.split for corpus in corpora for entry in corpus.entries}
         pieces = _with_model(pieces, model, device, splits, include_trained)
-    return Agreement(pieces, plugins.rules(), pooled, include_trained, skipped)
+    return Agreement(pieces, plugins.rules(), pooled, include_trained, skipped=skipped)
 
 
 def _with_model(
@@ -103,27 +106,31 @@ def _of_files(
         raise OptionError(f"{scores[0]} is a score, which goes with the analyses of one piece")
     for analyses in panels:
         name = gathering.piece_name(analyses)
-        yield name, partial(_piece, analyses, scores[0] if scores else score, check)
+        own_score = gathering.score_for(gathering.name_of(Path(analyses[0].source)), score)
+        yield name, partial(_piece, analyses, scores[0] if scores else own_score, check)
 
 
 def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) -> Iterator[Loader]:
-    def load(group: list[folders.Piece], name: str) -> Piece:
+    def load(group: list[folders.Piece], given: ScoreSource | None, name: str) -> Piece:
         paths = [path for each in group for path in (*each.analyses, *each.automatic)]
         if len(paths) == 1 and not gathering.may_hold_several_people(paths[0]):
             raise TooFewPeopleError(name, [paths[0].name])  # most of a large folder: leave unread
         analyses = [analysis for path in paths for analysis in gathering.read_source(path)]
         found = next((each.score for each in group if each.score), None)
-        return _piece(analyses, found if score is None else score, check, name)
+        return _piece(analyses, found if given is None else given, check, name)
 
-    for row in folders.match_pieces([*map(folders.find_pieces, places)]) if places else ():
-        members = [(place, each) for place, each in zip(places, row, strict=True) if each]
+    scores = gathering.as_folder(score)
+    searched = [*places, scores] if scores else places
+    for row in folders.match_pieces([*map(folders.find_pieces, searched)]) if places else ():
+        members = [(place, each) for place, each in zip(places, row, strict=False) if each]
+        given = (row[-1] and row[-1].score) if scores else score
         # Two works may each have a movement "1". A piece with a score and a reading is complete.
         if sum(len(each.analyses) + bool(each.score) > 1 for _, each in members) > 1:
             for place, each in members:
                 prefix = "" if each.name == place.resolve().name else f"{place.resolve().name}/"
-                yield prefix + each.name, partial(load, [each])
+                yield prefix + each.name, partial(load, [each], given)
         elif any(each.analyses or each.automatic for _, each in members):
-            yield members[0][1].name, partial(load, [each for _, each in members])
+            yield members[0][1].name, partial(load, [each for _, each in members], given)
 
 
 def _of_corpus(corpus: Corpus) -> Iterator[Loader]:

@@ -99,7 +99,7 @@ def _make_room(paths: Iterable[Path], overwrite: bool) -> None:
 
 
 def _page(result: Agreement, shown: list[Exhibit], files: Iterable[str]) -> str:
-    kinds = result.disagreements.groupby("kind").length.sum().sort_values(ascending=False)
+    kinds = result.people_disagreements.groupby("kind").length.sum().sort_values(ascending=False)
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Agreement</title>',
         f"<style>{_STYLE}</style><h1>Agreement</h1>",

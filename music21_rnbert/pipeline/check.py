@@ -1,16 +1,20 @@
 """Proofread a person's analysis against its score."""
 
+from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from os import PathLike
 
 from music21 import stream
 
 from music21_rnbert.converters import dcml
 from music21_rnbert.converters.dcml.figures import closest_figure
-from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError, OptionError, ScoreError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony
-from music21_rnbert.evaluation.proofreading import Proofreading, proofread
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.timeline import Span
+from music21_rnbert.evaluation.proofreading import Proofreading, proofread, proofread_in_place
 from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
 from music21_rnbert.pipeline.analyze import recall
 from music21_rnbert.pipeline.annotate import analyses_in
@@ -43,9 +47,28 @@ def check(
     if not notes.metred:
         with naming(score):
             raise ScoreError("a performance has no bars to check by; give its beat file")
-    prediction = recall(notes, load_model(model, device)).prediction
+    decoder = recall(notes, load_model(model, device))
+    prediction = decoder.prediction
+    if analysis is None or analysis is score:
+        if chosen.annotator == Annotator():
+            chosen = _cut_short(chosen, decoder.decode(Annotator()))
+        return proofread_in_place(chosen, prediction, threshold)
     is_dcml = chosen.source.lower().endswith(dcml.FORMAT.suffixes)
     return proofread(chosen, prediction, threshold, _dcml_figure if is_dcml else write_figure)
+
+
+def _cut_short(own: Analysis, heard: Analysis) -> Analysis:
+    """A numeral does not say how long it lasts. If the next is far off, the model's chord does."""
+    starts = [label.start for label in heard]
+
+    def cut(label: Label) -> Label:
+        assert label.position
+        changes = starts[bisect_right(starts, label.start) : bisect_left(starts, label.end)]
+        is_long = label.span.length > label.position.measure.metre.bar_length
+        is_alone = len(changes) > (0 if is_long else 1)
+        return replace(label, span=Span(label.start, changes[0])) if is_alone else label
+
+    return replace(own, labels=[cut(label) for label in own])
 
 
 def _dcml_figure(harmony: Harmony) -> str:

@@ -75,7 +75,7 @@ def evaluate(
     elif seen and not include_trained:
         message = "the model trained on this music, so it will do worse on new pieces"
         warnings.warn(message, RnbertWarning, stacklevel=2)
-    return Evaluation(pieces, plugins.rules(), pooled, partial, skipped)
+    return Evaluation(pieces, plugins.rules(), pooled, partial, bool(run), skipped=skipped)
 
 
 @dataclass
@@ -98,18 +98,20 @@ class _Reader:
             raise OptionError("the estimate is a score already, so leave out --score")
         if self.wants_model and not is_score:
             raise OptionError("a model analyses a score, but the estimate is an analysis already")
-        name = _name(estimate) if isinstance(estimate, Path) else "piece"
+        name = gathering.name_of(estimate) if isinstance(estimate, Path) else "piece"
         files: list[File] = []
         for reference in references:
             if isinstance(reference, Path) and reference.is_dir():
-                found = _piece_in(reference, name)
+                found = gathering.piece_in(reference, name)
                 files += found.analyses or found.automatic
                 score = found.score if score is None else score
             else:
                 files.append(reference)
         if isinstance(estimate, stream.Stream) or (is_score and isinstance(estimate, Path)):
             return name, partial(self._load, [], files, estimate)
-        return name, partial(self._load, [estimate], files or [estimate], score)
+        return name, partial(
+            self._load, [estimate], files or [estimate], gathering.score_for(name, score)
+        )
 
     def of_folders(
         self, estimates: Path, references: list[File], score: ScoreSource | None
@@ -119,7 +121,7 @@ class _Reader:
             raise AnalysisError(f"found no analyses or scores in {estimates}")
         places = [each for each in references if isinstance(each, Path) and each.is_dir()]
         loose = [each for each in references if each not in places]
-        scores = _folder(score)
+        scores = gathering.as_folder(score)
         if len(ours) > 1 and (loose or (score is not None and not scores)):
             raise OptionError(
                 f"{estimates} holds {len(ours)} pieces, so references and scores must be folders"
@@ -201,28 +203,6 @@ class _Reader:
                 "say which is the estimate with --annotator"
             )
         return chosen[0]
-
-
-def _name(file: Path) -> str:
-    """A file called `score` or `analysis` goes by its folder's name."""
-    stem = file.stem.removesuffix(".harmonies")
-    return file.absolute().parent.name if stem.lower().startswith(("score", "analysis")) else stem
-
-
-def _piece_in(folder: Path, name: str) -> folders.Piece:
-    """The only piece in a folder, or the one called `name`."""
-    pieces = folders.find_pieces(folder)
-    for ours, theirs in folders.match_pieces([[folders.Piece(name)], pieces]):
-        if ours and theirs:
-            return theirs
-    raise AnalysisError(f"{folder} holds {len(pieces)} pieces, and none is called {name!r}")
-
-
-def _folder(score: ScoreSource | None) -> Path | None:
-    if score is None or isinstance(score, stream.Stream):
-        return None
-    path = Path(score).expanduser()
-    return path if path.is_dir() else None
 
 
 def _is_same(one: Analysis, other: Analysis) -> bool:

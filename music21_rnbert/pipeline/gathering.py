@@ -9,19 +9,27 @@ from os import PathLike
 from pathlib import Path
 
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.errors import FormatError, OptionError, RnbertError, RnbertWarning
+from music21_rnbert.core.errors import (
+    AnalysisError,
+    FormatError,
+    OptionError,
+    RnbertError,
+    RnbertWarning,
+)
+from music21_rnbert.core.names import short_name
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError, distinct
 from music21_rnbert.hookspecs import PROJECT
 from music21_rnbert.model.training_scores import was_trained_on
+from music21_rnbert.pipeline import folders
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.convert import find_format, read_all
-from music21_rnbert.pipeline.folders import is_automatic
 from music21_rnbert.pipeline.models import ModelChoice, load_model
-from music21_rnbert.pipeline.scores import PathName
+from music21_rnbert.pipeline.scores import CORPUS_PREFIX, PathName, ScoreSource, score_path
 
 Source = PathName | Analysis
 Loader = tuple[str, Callable[[str], Piece]]
 """A piece's name, and what loads it under that name or one made distinct from the others."""
+_LONGEST_NAME = 40
 
 
 def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Analysis]:
@@ -35,10 +43,42 @@ def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Anal
             if not isinstance(source, str | PathLike):
                 raise OptionError(f"expected a path or an Analysis, got {type(source).__name__}")
             path = Path(source).expanduser()
+            if path.as_posix().startswith(CORPUS_PREFIX):
+                path = score_path(path)
             if not path.exists():
                 raise FormatError(f"{path}: no such file or folder")
             found.setdefault(path.resolve(), path)
     return list(found.values())
+
+
+def as_folder(score: ScoreSource | None) -> Path | None:
+    path = Path(score).expanduser() if isinstance(score, str | PathLike) else None
+    return path if path and path.is_dir() else None
+
+
+def name_of(file: Path) -> str:
+    """A file called `score` or `analysis` goes by its folder's name."""
+    stem = file.stem.removesuffix(".harmonies")
+    return file.absolute().parent.name if stem.lower().startswith(("score", "analysis")) else stem
+
+
+def piece_in(folder: Path, name: str) -> folders.Piece:
+    """The only piece in a folder, or the one called `name`."""
+    pieces = folders.find_pieces(folder)
+    for ours, theirs in folders.match_pieces([[folders.Piece(name)], pieces]):
+        if ours and theirs:
+            return theirs
+    raise AnalysisError(f"{folder} holds {len(pieces)} pieces, and none is called {name!r}")
+
+
+def score_for(name: str, score: ScoreSource | None) -> ScoreSource | None:
+    """`score` itself or, if it is a folder, the piece's score in it."""
+    folder = as_folder(score)
+    if folder is None:
+        return score
+    if found := piece_in(folder, name).score:
+        return found
+    raise AnalysisError(f"{folder} holds no score of {name}")
 
 
 def may_hold_several_people(path: Path) -> bool:
@@ -53,13 +93,14 @@ def read_source(source: Path | Analysis) -> list[Analysis]:
         raise FormatError(
             f"{source} holds {len(analyses)} movements; to compare them, give each its own file"
         )
-    if not is_automatic(source):
+    if not folders.is_automatic(source):
         return analyses
     return [replace(each, annotator=replace(each.annotator, automatic=True)) for each in analyses]
 
 
 def named_apart(analyses: Sequence[Analysis]) -> list[Analysis]:
     """Where a file names no annotator, or the same as another file, its place stands in."""
+    analyses = [_without_credits(each) for each in analyses]
     files = {each.source: Path(each.source).absolute().parts for each in analyses if each.source}
     levels = zip(*(parts[:-1] for parts in files.values()), strict=False)
     shared = len([*takewhile(lambda names: len(set(names)) == 1, levels)])
@@ -78,6 +119,14 @@ def named_apart(analyses: Sequence[Analysis]) -> list[Analysis]:
     return [named(each) for each in analyses]
 
 
+def _without_credits(analysis: Analysis) -> Analysis:
+    """A name of modest length stays whole, since it may be "Lee, Ann"."""
+    annotator = analysis.annotator
+    if annotator.automatic or len(annotator.name) <= _LONGEST_NAME:
+        return analysis
+    return replace(analysis, annotator=replace(annotator, name=short_name(annotator.name)))
+
+
 def piece_name(analyses: Sequence[Analysis]) -> str:
     """The name of the one file that holds the analyses, or else their title."""
     sources = {each.source for each in analyses}
@@ -86,9 +135,16 @@ def piece_name(analyses: Sequence[Analysis]) -> str:
     return (stem if len(sources) == 1 else "") or title or stem or "piece"
 
 
-def load_each(loaders: Sequence[Loader]) -> tuple[list[Piece], dict[str, str]]:
-    """The pieces that load, and why the others do not. If none does, an error is raised."""
-    pieces, failed, lone = [], {}, {}
+def load_each(
+    loaders: Sequence[Loader], *, expect_lone: bool = False
+) -> tuple[list[Piece], dict[str, str]]:
+    """The pieces that load, and why the others do not. If none does, an error is raised.
+
+    Each that is left out gets a warning, except with `expect_lone` those that have one annotator.
+    """
+    pieces = []
+    failed: dict[str, RnbertError] = {}
+    lone: dict[str, RnbertError] = {}
     for name, (_, load) in zip(distinct(name for name, _ in loaders), loaders, strict=True):
         try:
             pieces.append(load(name))
@@ -98,7 +154,7 @@ def load_each(loaders: Sequence[Loader]) -> tuple[list[Piece], dict[str, str]]:
             failed[name] = error
     if not pieces:
         raise [*failed.values(), *lone.values()][0]
-    for name, reason in failed.items():
+    for name, reason in (failed if expect_lone else failed | lone).items():
         warnings.warn(f"{name} is left out: {reason}", RnbertWarning, stacklevel=3)
     reasons = {name: str(reason) for name, reason in failed.items()}
     return pieces, reasons | dict.fromkeys(lone, TooFewPeopleError.REASON)

@@ -1,8 +1,9 @@
 """One page that shows a score with its analyses."""
 
 import gc
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,15 +14,15 @@ from music21 import stream
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.extract import extract_analyses
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import OptionError, ScoreError
+from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import write_text
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.alignment import align
-from music21_rnbert.pipeline.analyze import analyze_pieces
+from music21_rnbert.pipeline.analyze import analyze_pieces, recall
 from music21_rnbert.pipeline.annotate import analyses_in
 from music21_rnbert.pipeline.convert import read_all
 from music21_rnbert.pipeline.jobs import check_output
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.page.document import page_html
 from music21_rnbert.pipeline.page.engraver import verovio_folder
 from music21_rnbert.pipeline.page.markup import tag
@@ -102,7 +103,7 @@ def report(
         raise OptionError("pins, style and grain steer the model, and the model is left out")
     verovio_folder()
     layout, notes = _one_piece(score)
-    given = [align(each, notes) for each in _gather(analyses)]
+    given = [_placed(each, notes, model or DEFAULT_MODEL, device) for each in _gather(analyses)]
     rows = [*given, *(each for each in extract_analyses(layout) if not _is_among(each, given))]
     has_draft = any(each.annotator.automatic and has_confidence(each) for each in rows)
     runs_model = model is not None and (steered or model != DEFAULT_MODEL or not has_draft)
@@ -152,6 +153,19 @@ def _one_piece(score: ScoreSource) -> tuple[Layout, Notes]:
                 "own or, in Python, take it from the Opus's .scores"
             )
         return read_pieces(music)[0]
+
+
+def _placed(analysis: Analysis, notes: Notes, model: ModelChoice, device: str) -> Analysis:
+    """A draft that fits only in part is placed as the check places it. Other music is refused."""
+    with suppress(AlignmentError):
+        return align(analysis, notes)
+    from music21_rnbert.evaluation.proofreading import proofread  # brings in pandas
+
+    placed = proofread(analysis, recall(notes, load_model(model, device)).prediction).analysis
+    name = analysis.source or "the analysis"
+    message = f"some of {name} does not fit the score; `rnbert check` says where and why"
+    warnings.warn(message, RnbertWarning, stacklevel=2)
+    return placed
 
 
 def _gather(sources: Sequence[object]) -> Iterator[Analysis]:

@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from music21_rnbert import read, write
+from music21_rnbert import RnbertWarning, read, write
 from music21_rnbert.pipeline import gathering
 from music21_rnbert.pipeline.agreement import agreement
 from music21_rnbert.pipeline.evaluate import evaluate
@@ -97,7 +97,8 @@ def test_folders_are_matched_piece_by_piece(rnbert, tmp_path):
     _, out, err = rnbert("evaluate", tmp_path / "ours", tmp_path / "theirs", "--json")
     assert json.loads(out)["scores"]["numeral"] == pytest.approx(30 / 31)
     assert "three is left out" in err
-    found = agreement(tmp_path / "ours", tmp_path / "theirs")
+    with pytest.warns(RnbertWarning, match="three is left out"):
+        found = agreement(tmp_path / "ours", tmp_path / "theirs")
     assert found.summary.pairwise["numeral"] == pytest.approx(30 / 31)
     assert list(found.skipped) == ["three"]
 
@@ -175,6 +176,56 @@ def test_refusals_name_the_cause(refusal, as_json, piece, tmp_path):
     assert "no such file" in refusal("evaluate", ann, tmp_path / "missing.txt")
     assert "needs the notes" in refusal("agreement", *piece.glob("*.txt"), "--model", "compact")
     assert as_json("evaluate", other, ann, "--no-check", "--partial")["scores"]["key"] == 0
+
+
+def test_a_score_may_be_named_from_music21s_corpus(rnbert, tmp_path):
+    name, files = "corpus:bach/bwv269", [tmp_path / "ann.txt", tmp_path / "ben.txt"]
+    for file in files:
+        file.write_text("Time Signature: 3/4\nm0 b3 G: I\nm1 b2 IV6 b3 V6\nm2 I b2 V b3 vi\n")
+    assert rnbert("evaluate", name, files[0])[0] == 0
+    assert agreement(name, *files).pieces[0].notes is not None
+
+
+@pytest.mark.filterwarnings("ignore:.*moved bars")
+def test_scores_may_lie_in_a_folder_of_their_own(piece, tmp_path):
+    for folder, file in [
+        ("ann", "analysis.txt"),
+        ("ben", "analysis_B.txt"),
+        ("s", "score.musicxml"),
+    ]:
+        (tmp_path / folder).mkdir()
+        for name in "xy":
+            shutil.copy(piece / file, (tmp_path / folder / name).with_suffix((piece / file).suffix))
+    ann, ben, scores = tmp_path / "ann", tmp_path / "ben", tmp_path / "s"
+    assert [len(each.notes) > 0 for each in agreement(ann, ben, score=scores).pieces] == [True] * 2
+    for job in (agreement, evaluate):
+        assert job(ann / "x.txt", ben / "x.txt", score=scores).pieces[0].notes is not None
+
+
+def test_a_models_disagreements_are_listed_too(rnbert, piece):
+    out = rnbert("agreement", piece, "--model", "compact", "--disagreements", "-")[1]
+    assert "Ann | Ben" in out
+    assert " | compact" in out
+
+
+def test_the_output_says_when_the_model_made_the_estimate(rnbert, piece):
+    for estimate, expected in [("score.musicxml", True), ("analysis_B.txt", False)]:
+        out = rnbert("evaluate", piece / estimate, piece / "analysis.txt")[1]
+        assert ("The model analysed the score" in out) == expected
+
+
+def test_a_line_of_credits_is_cut_to_a_name(rnbert, piece):
+    credits = "Ben Lee, with his students. See https://example.org/ben"
+    (piece / "analysis_B.txt").write_text(f"Analyst: {credits}\n{UPBEAT.format('iv', 'V')}")
+    out = rnbert("evaluate", piece / "analysis.txt", piece / "analysis_B.txt")[1]
+    assert out.startswith("Ann against Ben Lee.")
+
+
+def test_a_draft_that_still_counts_as_automatic_is_named(refusal, piece):
+    draft = piece / "draft.rntxt"
+    draft.write_text("Analyst: Di (automatic analysis)\n" + UPBEAT.format("iv", "V"))
+    message = refusal("agreement", piece / "analysis.txt", draft)
+    assert f"{draft}, replace the whole Analyst line" in message
 
 
 def test_movements_are_not_taken_for_annotators(refusal, tmp_path):

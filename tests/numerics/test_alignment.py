@@ -146,6 +146,12 @@ def test_a_partial_analysis_is_not_copied_to_music_that_returns():
     assert align(TRUTH, played(analysis_of(2 * BARS))).labels == TRUTH.labels
 
 
+@pytest.mark.parametrize(("repeated", "harmless"), [(8, True), (1, False)])
+def test_a_repeat_is_harmless_and_a_bar_too_many_is_not(repeated, harmless):
+    moves = survey(analysis_of(BARS[:12] + BARS[12 - repeated :]), SCORE).moves
+    assert [move.harmless for move in moves] == [harmless] * 2
+
+
 def test_a_score_that_stops_early():
     score = played(analysis_of(BARS[:8]))
     assert corrected(TRUTH, score, "left out bars 9-32").labels == TRUTH[:16]
@@ -340,7 +346,10 @@ def test_scales_and_chromatic_runs_are_no_misfit():
 
 def test_a_survey_gives_moves_and_doubts_as_values():
     found = survey(analysis_of(BARS, [*range(1, 17), *range(18, 34)]), SCORE)
-    assert (found.moves, found.other_piece) == ([("moved bars 18-33 to bars 17-32", 64)], None)
+    assert (found.moves, found.other_piece) == (
+        [("moved bars 18-33 to bars 17-32", 64, False)],
+        None,
+    )
     assert "different pieces" in survey(analysis_of(music(32, seed=1)), SCORE).other_piece
 
 

@@ -8,7 +8,7 @@ from music21 import roman
 from music21_rnbert import Annotator, RnbertError, analyses_in, read, write
 from music21_rnbert.cli.commands.check import command
 from music21_rnbert.pipeline.check import check
-from tests.scores import part_of
+from tests.scores import CADENCE, part_of
 
 HEADER = "Time Signature: 4/4\n"
 RIGHT = HEADER + "m1 C: I\nm2 IV\nm3 V7\nm4 I\n"
@@ -101,6 +101,21 @@ def test_numerals_in_the_score_are_checked_and_left_as_they_are():
     part = with_numerals("I", "iv", "V7", "I")
     assert [(each.bar, each.suggestion) for each in check(part)] == [("2", "IV")]
     assert [label.figure for label in analyses_in(part)[0]] == ["I", "iv", "V7", "I"]
+
+
+@pytest.mark.parametrize(("figure", "expected"), [("I", []), ("i", ["I"])])
+def test_a_few_numerals_are_judged_where_they_stand(figure, expected):
+    part = part_of(*CADENCE[:1], *CADENCE[1:3] * 4, *CADENCE[3:])
+    part.measure(1).insert(0, roman.RomanNumeral(figure, "C"))
+    part.measure(9).insert(0, roman.RomanNumeral("V7", "C"))
+    assert [each.suggestion for each in part.analyze("rnbert.check")] == expected
+
+
+def test_the_models_draft_is_checked_as_it_was_edited():
+    part = part_of()
+    part.analyze("rnbert")
+    part.recurse().getElementsByClass(roman.RomanNumeral)[1].figure = "iv"
+    assert [(each.bar, each.suggestion) for each in check(part)] == [("2", "IV")]
 
 
 def test_one_of_several_annotators_must_be_chosen(score, saved, tmp_path):

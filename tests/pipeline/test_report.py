@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 from music21 import chord, corpus, instrument, key, note, roman, stream
 
-from music21_rnbert import RnbertError, RnbertWarning, analyze, insert, read, report
+from music21_rnbert import RnbertError, RnbertWarning, analyze, insert, read, report, write
 from music21_rnbert.core.errors import AlignmentError, OptionError, OutputError, ScoreError
 from music21_rnbert.core.label import Alternative
 from music21_rnbert.pipeline.page import engraver
 from music21_rnbert.pipeline.scores import open_stream
 from tests.pages import MARKUP, RIGHT, left, numerals, of_class, parse, romantext, text, tune
-from tests.scores import part_of
+from tests.scores import CADENCE, part_of
 
 MEI = """<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"
 xmlns:xlink="http://www.w3.org/1999/xlink"><music><body><mdiv><score>
@@ -141,8 +141,8 @@ def test_numerals_in_a_stream_are_rows_and_the_stream_is_not_changed(tmp_path):
     score = stream.Score([part_of()])
     ann = romantext(tmp_path, RIGHT)
     insert(ann, score, non_chord_tones=True, key_signatures=True)
-    score.analyze("rnbert", pins=["m2 F: I"])
     score.parts[0].measure(1).insert(2, roman.RomanNumeral("I", key.Key("C"), quarterLength=0))
+    score.analyze("rnbert", pins=["m2 F: I"])
     before = [(id(each), each.offset, each.hasStyleInformation) for each in score.recurse()]
     page = page_of(score, ann, model="compact")
     assert [(id(each), each.offset, each.hasStyleInformation) for each in score.recurse()] == before
@@ -164,6 +164,24 @@ def test_an_analysis_is_aligned_first(awkward):
     assert len(of_class(page, "label")) == len(read(awkward / "pickup-numbered-1.rntxt"))
     with pytest.raises(AlignmentError):
         report(corpus.parse("bwv66.6"), awkward / "minor-six-seven.rntxt", model=None)
+
+
+def test_a_draft_that_lacks_a_key_change_is_shown_with_a_warning(tmp_path):
+    in_e = ("E3 G#3 B3", "A2 C#4 E4", "B2 D#4 F#4 A4", "E3 G#3 B3")
+    figures = ["I", "IV", "V7", "I"] * 6
+    body = "\n".join(f"m{n} {'C: ' * (n == 1)}{each}" for n, each in enumerate(figures, 1))
+    score, draft = part_of(*CADENCE * 4, *in_e * 2), romantext(tmp_path, body)
+    with pytest.raises(AlignmentError, match="rnbert check"):
+        insert(draft, score)
+    with pytest.warns(RnbertWarning, match="rnbert check"):
+        assert numerals(page_of(score, draft))["Ann"] == ["C:I", *figures[1:]]
+
+
+def test_a_saved_draft_goes_by_its_file_and_its_chords_ring_the_notes(tmp_path):
+    draft = write(analyze(part_of()), tmp_path / "edited.rntxt")
+    page = page_of(part_of(), draft, model="compact")
+    assert list(numerals(page)) == ["edited", "Model"]
+    assert text(next(page.iter("option"))) == "edited"
 
 
 def test_text_from_files_stays_text(tmp_path):

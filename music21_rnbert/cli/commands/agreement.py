@@ -17,7 +17,9 @@ def command(
             help="Analyses of one piece, JAMS files with several annotators, folders or a corpus.",
         ),
     ],
-    score: Annotated[Path | None, typer.Option(help="The score, for a single piece.")] = None,
+    score: Annotated[
+        Path | None, typer.Option(help="The score of a single piece, or a folder of scores.")
+    ] = None,
     model: Annotated[
         str | None, typer.Option(help="Add this model, such as compact, as one more annotator.")
     ] = None,

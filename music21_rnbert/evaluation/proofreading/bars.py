@@ -28,9 +28,8 @@ def proofread(
     """Raises `AlignmentError` only if the analysis is of another piece."""
     notes = prediction.slices.notes
     found = survey(analysis, notes)
-    placed = found.analysis
-    findings = [_out_of_step(move, placed, notes.timeline) for move in found.moves]
-    findings += find_slips(placed.labels, prediction, dialect)
+    placed, moves = found.analysis, found.moves
+    findings = find_slips(placed.labels, prediction, dialect)
 
     # Labels in the wrong key fit the notes as badly as misplaced ones, and may have been moved.
     if found.moves or found.other_piece:
@@ -40,15 +39,28 @@ def proofread(
         if found.other_piece and (len(slips) > allowed or not _under_keys(slips)):
             name = analysis.source or "the analysis"
             raise AlignmentError(f"{name} does not fit the score: {found.other_piece}")
-        is_simpler = len(slips) < len(findings) and _under_keys(slips) > _under_keys(findings)
-        if found.other_piece or is_simpler:
-            placed, findings = unmoved, slips
+        is_simpler = len(slips) < len(moves) + len(findings)
+        if found.other_piece or (is_simpler and _under_keys(slips) > _under_keys(findings)):
+            placed, moves, findings = unmoved, (), slips
 
     # Where the labels belong was decided at the usual threshold, whatever is to be listed.
     if threshold != THRESHOLD:
-        findings = [each for each in findings if each.kind == "bars"]
-        findings += find_slips(placed.labels, prediction, dialect, threshold)
-    return Proofreading(tuple(sorted(findings, key=lambda each: each.position[1:])), placed)
+        findings = find_slips(placed.labels, prediction, dialect, threshold)
+    steps = [_out_of_step(move, placed, notes.timeline) for move in moves if not move.harmless]
+    remarks = tuple(move.text for move in moves if move.harmless)
+    return Proofreading(_in_order([*steps, *findings]), placed, remarks)
+
+
+def proofread_in_place(
+    analysis: Analysis, prediction: Prediction, threshold: float = THRESHOLD
+) -> Proofreading:
+    """For numerals that stand in the score, and so can be neither misplaced nor of other music."""
+    slips = find_slips(analysis.labels, prediction, write_figure, threshold)
+    return Proofreading(_in_order(slips), analysis)
+
+
+def _in_order(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda each: each.position[1:]))
 
 
 def _under_keys(findings: Sequence[Finding]) -> int:

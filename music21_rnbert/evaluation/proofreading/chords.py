@@ -30,7 +30,7 @@ class Relation(IntEnum):
 
 
 # The log-odds of writing each wrong chord, against writing the one that is meant; by `Relation`.
-WRITING_ODDS = np.array([0.0, 0.0, -4.4, -2.9, -6.1, -10.0])
+WRITING_ODDS = np.array([0.0, 0.0, -4.5, -3.0, -6.4, -10.0])
 
 
 def chord_number(chord: Chord) -> int:

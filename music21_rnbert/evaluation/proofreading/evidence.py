@@ -27,6 +27,8 @@ MODEL_WEIGHT = 0.6  # times the model's log-probability of the chord
 FIT_WEIGHT = 4.0  # times the share of the note time that lies in the chord
 OPENING_BASS = 0.75  # if its bass is the lowest note when the label starts
 DEEPEST_BASS = 0.9  # if its bass is the lowest of all the notes under the label
+# Taken off a label that lacks its bass and another tone, times the share of note time outside it.
+ABSENCE_WEIGHT = 3.0
 _LEAST_PROBABILITY = 1e-6
 
 
@@ -78,6 +80,13 @@ class Evidence:
             chords[path == key] = chords[path == key][:, transposed(np.arange(len(CHORDS)), -key)]
         by_model = MODEL_WEIGHT * np.log(self._mean @ chords + _LEAST_PROBABILITY)
         return Hearing(self._mean @ numerals, by_model + self._by_notes(slice(None), *_templates()))
+
+    def absence(self, row: int, chord: Chord) -> float:
+        """What a label loses if its chord plainly is not there."""
+        shares = self.shares[row, [pitch_class(tone) for tone in chord.tones]]
+        lacks_bass = self.shares[row, pitch_class(chord.bass)] == 0
+        is_absent = lacks_bass and np.count_nonzero(shares == 0) > 1
+        return ABSENCE_WEIGHT * float(1 - shares.sum()) if is_absent else 0.0
 
     def allowance(self, row: int, chord: Chord) -> float:
         """What a chord gains over its plain form from its added tones and its label's pedal."""

@@ -66,10 +66,14 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Proofreading(Result):
-    """The findings in order of time, and the analysis as it was placed on the score."""
+    """The findings in order of time, and the analysis as it was placed on the score.
+
+    `remarks` tell of repeats that only one of the two writes out, which need no mending.
+    """
 
     findings: tuple[Finding, ...]
     analysis: Analysis
+    remarks: tuple[str, ...] = ()
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -83,7 +87,8 @@ class Proofreading(Result):
     @property
     def summary(self) -> str:
         slips = count(len(self), "probable slip") if self else "No probable slips"
-        return f"{slips} in {count(len(self.analysis), 'label')}."
+        aside = f" To fit the score, the check {'; '.join(self.remarks)}." if self.remarks else ""
+        return f"{slips} in {count(len(self.analysis), 'label')}.{aside}"
 
     def to_dataframe(self) -> pd.DataFrame:
         """One row a finding."""
@@ -97,6 +102,7 @@ class Proofreading(Result):
             "annotator": self.analysis.annotator.name,
             "labels": len(self.analysis),
             "findings": [finding.to_dict() for finding in self],
+            "remarks": list(self.remarks),
         }
 
     def blocks(self) -> Iterator[Block]:

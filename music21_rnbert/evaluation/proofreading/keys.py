@@ -31,6 +31,10 @@ from music21_rnbert.numerics.viterbi import sticky_viterbi
 CHANGE_COST = 4.0  # for each key indication that must be supplied
 LABEL_COST = 0.1  # for each label that is read in another key, so that ties go to the analyst
 KEY_WEIGHT = 0.2  # times the model's log-probability of the key
+CASE_DISCOUNT = 0.5  # so that a key is respelled, and not changed a label or two later
+MODE_WEIGHT = 1.5  # for a figure of the other mode; one of the written mode counts twice against
+_MAJOR_SCALE = range(-1, 6)  # in fifths from the tonic
+_MINOR_SCALE = (*range(-4, 3), 5)
 _LEAST_CHORD = 1e-3  # no one label counts for much
 _LEAST_KEY = 1e-3
 _KEYS_ON_C = (Key(0), Key(0, minor=True))
@@ -58,7 +62,10 @@ def find_passages(evidence: Evidence) -> list[Passage]:
         votes[:, parallel] = votes[:, parallel].max(axis=1, keepdims=True)
         scores, is_other = by_chords[rows] + votes, np.arange(KEY_COUNT) != key
         gains = scores - scores[:, [key]] - LABEL_COST * is_other
+        other_mode = (key + 12) % KEY_COUNT
+        gains[:, other_mode] += _other_mode_gains(evidence, rows, [key, other_mode])
         opening = -CHANGE_COST * is_other
+        opening[other_mode] += CASE_DISCOUNT
         path = sticky_viterbi(np.vstack([opening, gains]), np.full(len(rows) + 1, CHANGE_COST))[1:]
         for other, run in _runs(path.tolist()):
             if other != key and len(run) > 1:
@@ -79,6 +86,38 @@ def read_in(harmony: Harmony, key: Key) -> Harmony:
         with suppress(FormatError):  # altered tones may make no chord in the other mode
             return parse_figure(write_figure(harmony), key)
     return harmony.transposed(key.tonic - harmony.key.tonic)
+
+
+def _other_mode_gains(evidence: Evidence, rows: range, keys: list[int]) -> Floats:
+    """What each figure says for the second of two parallel keys, as I, IV and ii do under `e:`.
+
+    Such figures name the same chords in both modes, so the notes cannot tell. They count only where
+    the model hears the other mode too, and only as far as they prevail from the key's start: a later
+    turn to the other mode is mixture.
+    """
+    written, parallel = evidence.key_shares[rows][:, keys].T
+    leanings = np.array([_leaning(evidence.labels[row].harmony) for row in rows])
+    gains = MODE_WEIGHT * (((leanings < 0) & (parallel > written)) - 2.0 * (leanings > 0))
+    later = slice(np.cumsum(np.r_[0, gains]).argmax(), None)
+    gains[later] = np.minimum(gains[later], 0)
+    return gains
+
+
+@lru_cache(maxsize=1 << 12)
+def _leaning(harmony: Harmony) -> int:
+    """1 if a figure is at home only in its key's mode, -1 if only in the other, and otherwise 0."""
+    assert harmony.key
+    if harmony.applied_to:
+        return 0
+    other = read_in(harmony, Key(harmony.key.tonic, not harmony.key.minor))
+    return _is_diatonic(harmony) - _is_diatonic(other)
+
+
+def _is_diatonic(harmony: Harmony) -> bool:
+    assert harmony.key
+    assert harmony.chord
+    scale = _MINOR_SCALE if harmony.key.minor else _MAJOR_SCALE
+    return all(tone - harmony.key.tonic in scale for tone in harmony.chord.plain().tones)
 
 
 def _figure_scores(evidence: Evidence) -> Floats:

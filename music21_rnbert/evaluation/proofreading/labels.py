@@ -70,8 +70,12 @@ def _chord_slips(
     for row, (label, reading) in enumerate(zip(evidence.labels, readings, strict=True)):
         assert reading.chord
         written = chord_number(reading.chord)
-        scores[row, written] += evidence.allowance(row, reading.chord)
+        allowance = evidence.allowance(row, reading.chord)
+        scores[row, written] += allowance
         relation[row] = relations()[written]
+        # A chord that is not there is no matter of opinion, unless a pedal or the like explains it.
+        if allowance <= 0:
+            scores[row, relation[row] <= Relation.OPINION] -= evidence.absence(row, reading.chord)
         # A variant that the analyst wrote down is a considered opinion.
         variants = [each.harmony.chord for each in label.alternatives if each.probability is None]
         relation[row, [chord_number(chord) for chord in variants if chord]] = Relation.OPINION

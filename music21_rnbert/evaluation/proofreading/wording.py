@@ -56,14 +56,14 @@ def wrong_key(
     first, last = labels[0], labels[-1]
     assert first.position
     assert first.key
-    advice = "correct the key here" if opens else "add a key change here"
+    written, suggestion = f"{first.key}:", f"{key}:"
+    advice = f"write {suggestion} for {written} here" if opens else "add a key change here"
     message = (
         f"the {len(labels)} figures from here to {last.position} fit the notes in "
         f"{_key_name(key)}, not in {_key_name(first.key)}; {advice}"
     )
     if resumes:
         message += f", and return to {_key_name(first.key)} at {resumes.position}"
-    written, suggestion = f"{first.key}:", f"{key}:"
     return Finding(
         "key", first.position, message, tuple(labels), written, suggestion, probability, first.line
     )

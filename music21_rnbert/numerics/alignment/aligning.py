@@ -114,14 +114,15 @@ def _align(analysis: Analysis, target: _Target) -> Analysis:
     other_key = verdict.other_key(unmoved, match.fit) or verdict.other_key(match, match.fit)
     if cause := other_key or found.other_piece:
         _refuse(analysis, target, f"{_extent(analysis)} {cause}")
+    hint = " (`rnbert check` lists the slips)" if target.is_score else ""
     if found.misfit:
-        _refuse(analysis, target, found.misfit.text)
+        _refuse(analysis, target, found.misfit.text + hint)
     poor = verdict.poor_stretches(match, target.standard, target.timeline)
     if poor and not poor.slight:
-        _refuse(analysis, target, poor.text)
+        _refuse(analysis, target, poor.text + hint)
     moves = verdict.listed([move.text for move in found.moves], "; ")
     remarks = [f"to fit {target.name}, {moves}"] if moves else []
-    remarks += [poor.text] if poor else []
+    remarks += [poor.text + hint] if poor else []
     if remarks:
         warnings.warn(f"{_name(analysis)}: {'; '.join(remarks)}", RnbertWarning, stacklevel=3)
     return found.analysis

@@ -18,10 +18,14 @@ DETOUR_MARGIN = 0.06
 
 
 class Move(NamedTuple):
-    """A change in words, and the offset in the score where it begins."""
+    """A change in words, and the offset in the score where it begins.
+
+    It is `harmless` if it comes of a repeat that only one of the two writes out.
+    """
 
     text: str
     start: Fraction
+    harmless: bool = False
 
 
 @dataclass
@@ -107,12 +111,14 @@ class Changes:
         `copies` fill repeats that the score writes out.
         `outside` asks to be told of bars that lie beyond the ends, even if nothing moved.
         """
-        moves = [*self._renumbered(), *self._recounted(), *self._passed_over(copies)]
+        repeats = [each for each in self._omissions if self._is_written_out(each)]
+        resumptions = {each.end for each in repeats} | {c.slot.end for c in copies if c.slot}
+        moves = [*self._renumbered(resumptions), *self._recounted(), *self._passed_over(copies)]
         for omission in self._omissions:
             bars = bar_range(omission.labelled)
             if omission.is_repeat:
                 text = f"left out {bars}, a repeat that {self._other} does not write out"
-                moves.append(Move(text, omission.start))
+                moves.append(Move(text, omission.start, omission in repeats))
             elif outside or moves or not self._is_outside(omission):
                 text = f"left out {bars}, which {self._other} does not have"
                 moves.append(Move(text, omission.start))
@@ -146,6 +152,11 @@ class Changes:
         """Neighbouring bars whose numbers all change by the same amount, with that amount."""
         return [(by, list(run)) for by, run in groupby(self._pairs, lambda pair: _shift(*pair))]
 
+    def _is_written_out(self, omission: _Omission) -> bool:
+        """A bar or two that come twice are a miscount, unless a repeat sign stands there."""
+        before = self._timeline.measures[max(bisect_left(self._starts, omission.start) - 1, 0)]
+        return omission.is_repeat and (len(omission.placements) > FEW_BARS or before.ends_repeat)
+
     def _is_outside(self, omission: _Omission) -> bool:
         return omission.end == 0 or omission.start == self._timeline.end
 
@@ -155,12 +166,14 @@ class Changes:
             self._timeline.measures[first : bisect_left(self._starts, end)] if start < end else ()
         )
 
-    def _renumbered(self) -> Iterator[Move]:
+    def _renumbered(self, resumptions: set[Fraction]) -> Iterator[Move]:
+        """`resumptions` are the offsets at which the music goes on after a written-out repeat."""
         for shift, run in self._runs():
             if shift and any(placement.chords for placement, _ in run):
                 ours = bar_range([placement.bar.measure for placement, _ in run])
                 theirs = bar_range([slot.measure for _, slot in run])
-                yield Move(f"moved {ours} to {theirs}", run[0][1].start)
+                start = run[0][1].start
+                yield Move(f"moved {ours} to {theirs}", start, start in resumptions)
 
     def _recounted(self) -> Iterator[Move]:
         for placement, slot in self._pairs:
@@ -176,7 +189,7 @@ class Changes:
         for first, stop in pairwise([*breaks, len(filled)]):
             bars = bar_range([slot.measure for slot in filled[first:stop]])
             text = f"copied its labels to {bars}, a repeat that {self._other} writes out"
-            yield Move(text, filled[first].start)
+            yield Move(text, filled[first].start, harmless=True)
         slots = sorted([*(slot for _, slot in self._pairs), *filled], key=lambda slot: slot.start)
         for before, after in pairwise(slots):
             if passed := self._between(before.end, after.start):

@@ -37,10 +37,12 @@ def legend(rows: Sequence[Row]) -> Html:
         entries.append(join(tag("span", "V", class_="sample disputed"), meaning))
     if any(row.cadences for row in rows):
         entries.append(join(tag("span", tag("span", "PAC"), class_="cadence"), "cadence"))
-    # The page opens with the last row, which is the model's if there is one.
-    choices = [tag("option", row.name, value=i) for i, row in reversed(list(enumerate(rows)))]
+    # The page opens with the first file, or else with the last row, which is usually the model's.
+    first = next((i for i, row in enumerate(rows) if row.analysis.source), len(rows) - 1)
+    order = sorted(range(len(rows)), key=lambda i: i != first)
+    choices = [tag("option", rows[i].name, value=i) for i in order]
     chooser = tag("select", choices, tag("option", "nobody (hide)", value="none"), id="tones")
-    whose = tag("span", rows[-1].name, id="whose-tones")
+    whose = tag("span", rows[first].name, id="whose-tones")
     ring = tag("span", class_="ring")
     entries.append(tag("label", ring, "non-chord tone, by ", chooser, whose))
     hint = tag("li", "Point at a numeral, or Tab to it, for other readings.", class_="hint")

@@ -1,6 +1,5 @@
 """The analyses of a page: what each is called, and where it differs from the others."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.names import short_name
 from music21_rnbert.core.timeline import Span
 
 DOUBTFUL, VERY_DOUBTFUL = 0.5, 0.25
@@ -74,11 +74,11 @@ def _names(analyses: Sequence[Analysis]) -> Iterator[str]:
 
 
 def _short_name(analysis: Analysis) -> str:
-    """Files often follow the analyst's name with a sentence of credits."""
+    """A model's draft in a file may have been edited, so it goes by the file's name."""
+    file = Path(analysis.source).stem
     if analysis.annotator.automatic:
-        return "Model"
-    name = re.split(r"[,;(]|(?<=\w{3})\. | and ", analysis.annotator.name)[0].strip()
-    return name or Path(analysis.source).stem or "Analyst"
+        return file or "Model"
+    return short_name(analysis.annotator.name) or file or "Analyst"
 
 
 def _find_disputes(rows: Sequence[Row]) -> None:

@@ -103,12 +103,38 @@ def test_a_slip_under_a_forgotten_key_change_is_read_in_the_right_key(prediction
 
 def test_a_wrong_key_name_is_told_from_a_missing_one(prediction):
     [finding] = proofread(numerals(RIGHT.replace("G:", "D:")), prediction)
-    assert "in G major, not in D major; correct the key" in finding.message
+    assert "in G major, not in D major; write G: for D:" in finding.message
+
+
+def test_a_key_in_the_wrong_case_is_one_finding(prediction):
+    [finding] = proofread(numerals(RIGHT.replace("C: V42", "c: V42")), prediction)
+    assert (finding.bar, len(finding.labels)) == ("5", 8)
+    assert finding.message.endswith("write C: for c: here")
+
+
+def test_minor_figures_under_a_major_key_are_told_from_mixture():
+    minor = "A2 E3 C4 A4, D3 F3 D4 A4, E3 E4 G#4 B4, A2 E4 A4 C5"
+    result = proofread(numerals("A: i iv V i i iv V i"), predict(f"{minor}, {minor}"))
+    assert summary(result) == [("m1 b1", "key", "a:")]
+    mixed = predict(f"{minor.replace(' C', ' C#')}, {minor.replace(' C', ' C#')}")
+    assert summary(proofread(numerals("A: I iv V I I iv V I"), mixed)) == []
+
+
+def test_a_repeat_that_only_the_analysis_writes_out_is_a_remark(prediction):
+    result = proofread(numerals(f"{RIGHT} {OPENING} G: {MIDDLE}"), prediction)
+    assert summary(result) == []
+    assert "left out bars 7-10, a repeat" in str(result)
 
 
 def test_an_analysis_in_the_wrong_key_throughout_is_not_another_piece():
     result = proofread(numerals(RIGHT), predict(MUSIC, transposition=-1))
     assert [each.suggestion for each in result] == ["Cb:", "Gb:", "Cb:"]
+
+
+def test_a_chord_that_lacks_its_bass_and_its_third_is_likelier_wrong_than_right():
+    music = "C3 G3 E4 C5, C3 A3 F4 C5, G2 B3 F4 D5, C3 G3 E4 C5"
+    result = proofread(numerals("C: I Cad64 V7 I"), predict(music), threshold=0.5)
+    assert summary(result) == [("m1 b2", "chord", "IV64")]
 
 
 def test_a_pedal_is_no_slip():

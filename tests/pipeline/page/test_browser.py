@@ -74,7 +74,8 @@ def test_the_timeline_jumps_to_the_bar(seen):
 
 
 def test_non_chord_tones_can_be_hidden(seen):
-    assert (seen["tones"], seen["tonesHidden"]) == (12, 0)
+    """The first file's chords count. Its ninths leave out only the D of the last bar."""
+    assert (seen["tones"], seen["tonesHidden"]) == (1, 0)
 
 
 def test_a_system_taller_than_the_paper_is_printed_on_one_page(tmp_path):
