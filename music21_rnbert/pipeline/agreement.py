@@ -123,7 +123,7 @@ def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) 
     searched = [*places, scores] if scores else places
     for row in folders.match_pieces([*map(folders.find_pieces, searched)]) if places else ():
         members = [(place, each) for place, each in zip(places, row, strict=False) if each]
-        given = (row[-1] and row[-1].score) if scores else score
+        given = getattr(row[-1], "score", None) if scores else score
         # Two works may each have a movement "1". A piece with a score and a reading is complete.
         if sum(len(each.analyses) + bool(each.score) > 1 for _, each in members) > 1:
             for place, each in members:

@@ -46,7 +46,8 @@ class Dataset:
             for each in split:
                 labels = [(float(x.start), float(x.end), spell(x.harmony)) for x in each.analysis]
                 digest.update(repr(labels).encode())
-                digest.update(np.stack([each.notes.onset, each.notes.duration, each.notes.pitch]))
+                for column in (each.notes.onset, each.notes.duration, each.notes.pitch):
+                    digest.update(column.tobytes())
         return digest.hexdigest()
 
 

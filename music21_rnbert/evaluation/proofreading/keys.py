@@ -92,7 +92,7 @@ def _other_mode_gains(evidence: Evidence, rows: range, keys: list[int]) -> Float
     """What each figure says for the second of two parallel keys, as I, IV and ii do under `e:`.
 
     Such figures name the same chords in both modes, so the notes cannot tell. They count only where
-    the model hears the other mode too, and only as far as they prevail from the key's start: a later
+    the model hears that mode too, and only as far as they prevail from the start: a later
     turn to the other mode is mixture.
     """
     written, parallel = evidence.key_shares[rows][:, keys].T
