@@ -36,6 +36,8 @@ def _segments(path: Path) -> Iterator[Segment]:
 
 def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     (analysis,) = analyses
+    if not analysis.labels:
+        raise FormatError("this analysis has no labels, and a .lab file needs at least one")
     lines = []
     for label in analysis:
         start, end = analysis.seconds(label.start), analysis.seconds(label.end)

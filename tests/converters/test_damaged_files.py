@@ -53,7 +53,7 @@ def places(node, route=()):
             yield from places(node[step], (*route, step))
 
 
-@pytest.mark.parametrize("value", [None, -1, 10**9, float("nan"), "x", [[1]]])
+@pytest.mark.parametrize("value", [None, -1, 10**30, float("nan"), "x", [[1]]])
 def test_any_value_anywhere_in_the_jams_sandbox(analysis_of, tmp_path, value):
     given = analysis_of("Key Signature: 1\nm1a ||: C: V7[no5][add4]/V || b3 I\nm1var1 ii")
     whole = json.loads(write(given, tmp_path / "whole.jams").read_text())
@@ -101,3 +101,16 @@ def test_a_label_too_short_for_the_clock_survives_jams(analysis_of, tmp_path):
 def test_a_sum_too_large_for_a_time_signature(analysis_of):
     with pytest.raises(FormatError, match=r":1: .* more than 999"):
         analysis_of("Time Signature: 3+999/8\nm1 C: I")
+
+
+def test_a_confidence_that_is_no_number_is_dropped(tmp_path):
+    data = [{"time": 0, "duration": 1, "value": "C", "confidence": float("nan")}]
+    document = {"annotations": [{"namespace": "chord", "data": data}]}
+    (tmp_path / "nan.jams").write_text(json.dumps(document))
+    again = read(write(read(tmp_path / "nan.jams"), tmp_path / "again.jams"))
+    assert again[0].confidence is None
+
+
+def test_no_labels_make_no_lab_file(analysis_of, tmp_path):
+    with pytest.raises(FormatError, match="no labels"):
+        write(replace(analysis_of("m1 C: I"), labels=[]), tmp_path / "empty.lab")

@@ -181,6 +181,6 @@ def _segment(observation: Json, place: int, *, roman: bool) -> Segment:
     ):
         raise TypeError(value)
     confidence = observation.get("confidence")
-    if not isinstance(confidence, int | float):
+    if not (isinstance(confidence, int | float) and abs(confidence) < 1e18):
         confidence = None
     return Segment(start, start + float(observation["duration"]), value, place, confidence)

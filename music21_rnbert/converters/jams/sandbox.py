@@ -25,7 +25,7 @@ Json = Mapping[str, Any]
 
 _FLAGS = {"cadential", "unknown", "slow", "starts_repeat", "ends_repeat"}
 _TEXTS = {"text", "cadence", "phrase", "suffix"}
-_WHOLE_NUMBERS = {"inversion", "ending", "key_signature"}
+_WHOLE_NUMBERS = {"inversion", "number", "ending", "key_signature"}
 _INTERVALS = {"added", "omitted", "other_bass"}
 _SINGLE_VALUES = _FLAGS | _TEXTS | _WHOLE_NUMBERS | {"confidence"}
 
@@ -71,7 +71,7 @@ def _is_valid(value: Any, name: str) -> bool:
     if name in _TEXTS or name == "marks":
         return isinstance(value, str)
     if name in _WHOLE_NUMBERS:
-        return isinstance(value, int)
+        return isinstance(value, int) and abs(value) < 1e18
     if name in _INTERVALS:
         return isinstance(value, int) and abs(value) <= 999
     if name in ("confidence", "seconds", "alternatives") and value is not None:
