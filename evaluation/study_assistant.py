@@ -192,7 +192,7 @@ def key_stretch(reference: Analysis, index: int) -> Hold:
     return Hold(start, next(ends, reference[-1].end), key)
 
 
-class Session:
+class Corrector:
     """A user who reads from the start, and mends the first error that is left."""
 
     def __init__(self, piece: Piece, classes: np.ndarray) -> None:
@@ -251,9 +251,9 @@ def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int, int]]:
     keys = [Key(index % 12 * 7 % 12, index >= 12) for index in range(KEY_COUNT)]
     classes = np.array([[class_of(each.in_key(key)) for each in vocabulary] for key in keys])
     for piece in pieces:
-        session = Session(piece, classes)
-        wrong_labels = len(set(piece.label[session.decode()[1]]))
-        yield wrong_labels, session.edits_by_hand(), session.edits_with_pins()
+        corrector = Corrector(piece, classes)
+        wrong_labels = len(set(piece.label[corrector.decode()[1]]))
+        yield wrong_labels, corrector.edits_by_hand(), corrector.edits_with_pins()
 
 
 def report_corrections(pieces: list[Piece]) -> None:

@@ -35,3 +35,10 @@ class OutputError(RnbertError):
 
 class RnbertWarning(UserWarning):
     """The job was done, but something was corrected or left out on the way."""
+
+
+def missing_extra(what: str, extra: str) -> RnbertError:
+    return RnbertError(
+        f"this needs {what}, which is not installed; in the project's folder, "
+        f'run: pip install ".[{extra}]"'
+    )

@@ -253,7 +253,7 @@ def test_refusals(awkward, tmp_path):
 
 def test_without_verovio_the_error_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(engraver, "find_spec", lambda _: None)
-    with pytest.raises(RnbertError, match=r"pip install 'music21-rnbert\[report\]'"):
+    with pytest.raises(RnbertError, match=r'pip install "\.\[report\]"'):
         report(part_of())
 
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning
+from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning, missing_extra
 from music21_rnbert.pipeline.batch.job import Job
 from music21_rnbert.pipeline.batch.tasks import Problem, Work
 from music21_rnbert.pipeline.batch.workers import Workers
@@ -83,10 +83,7 @@ def _connect(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError as error:
-        raise OptionError(
-            "a scheduler needs Dask, which is not installed; "
-            "run: pip install 'music21-rnbert[cluster]'"
-        ) from error
+        raise missing_extra("Dask", "cluster") from error
     try:
         return Client(address, set_as_default=False)
     except (OSError, RuntimeError, TypeError, ValueError) as error:

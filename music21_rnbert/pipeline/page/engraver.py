@@ -10,7 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from music21_rnbert.core.errors import RnbertError, ScoreError
+from music21_rnbert.core.errors import ScoreError, missing_extra
 
 # Lengths on the page are in the units of Verovio's SVG, 180 to a staff space.
 PAGE_WIDTH = 24_000
@@ -45,10 +45,7 @@ _LAYOUT = {
 def verovio_folder() -> Path:
     spec = find_spec("verovio")
     if spec is None or spec.origin is None:
-        raise RnbertError(
-            "the report needs Verovio, which is not installed; "
-            "run: pip install 'music21-rnbert[report]'"
-        )
+        raise missing_extra("Verovio", "report")
     return Path(spec.origin).parent
 
 

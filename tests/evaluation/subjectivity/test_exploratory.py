@@ -91,5 +91,5 @@ def test_too_few_rows_or_too_many_factors():
 
 def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "statsmodels.multivariate.factor_rotation", None)
-    with pytest.raises(RnbertError, match=r"needs statsmodels.*music21-rnbert\[stats\]"):
+    with pytest.raises(RnbertError, match=r"needs statsmodels.*\[stats\]"):
         principal_factors(POPULATION, 3)
