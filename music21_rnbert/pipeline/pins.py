@@ -18,6 +18,7 @@ from music21_rnbert.core.errors import OptionError, RnbertWarning
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.files import read_text
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.limits import MAX_ROMANTEXT_SIZE
 from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.numerics.decoding import Hold
@@ -57,6 +58,7 @@ def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
             "as 'm5-8 G:' or 'm6 b3 V7'"
         )
     if find_format(path, None, "read").name == "romantext":
+        MAX_ROMANTEXT_SIZE.check_size(path)
         return read_pins(read_text(path), notes.timeline, str(path))
     return holds_of(read(path), notes)
 

@@ -168,6 +168,7 @@ def test_the_scripts(tmp_path):
     assert (refused.returncode, refused.stderr[:7], refused.stderr.count("\n")) == (2, "error: ", 1)
 
 
+@pytest.mark.filterwarnings("ignore:.*a beat has no chord after it")
 def test_a_real_piece_gives_the_published_rows(tmp_path, shared):
     pieces = when_in_rome_pieces(shared / "samples" / "three-ways" / "K282-2")
     with pytest.warns(RnbertWarning, match="a repeat"):

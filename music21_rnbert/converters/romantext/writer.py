@@ -153,6 +153,8 @@ def _body(bars: list[_Bar]) -> Iterator[str]:
             needs_line = new_metre or words or bar.comments or not _is_implied(bars, index)
             # Given a line without a chord, music21 stretches the chord before to a whole bar.
             stretches = new_metre or any(label.start > before.downbeat for label in before.labels)
+            # In the last bar that displaces nothing, while a repeated chord would be one too many.
+            stretches &= new_metre or index + 1 < len(bars)
             if (needs_line and stretches and not bar.labels) or bar.name == before.name:
                 opening = words[:1] if words[:1] == ["||:"] else []
                 words[: len(opening)] = [*opening, "(", write_figure(held.harmony), ")"]
