@@ -18,6 +18,10 @@ def test_an_override_for_one_stage_beats_one_for_all():
     assert not any(stage.settings.styles for stage in stages)
 
 
+def test_a_stage_needs_those_that_it_includes():
+    assert {"key", "onset", "unconditioned"} <= set(load_recipe("musicbert-rnbert")[-1].needs)
+
+
 def test_starting_weights_leave_a_chain_of_stages_alone(tmp_path):
     recipe = tmp_path / "mine.toml"
     recipe.write_text(

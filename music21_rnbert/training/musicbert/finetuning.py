@@ -49,6 +49,10 @@ class Settings(common.NetworkSettings):
     least_pieces: int = 1
     measure: Literal["note", "numeral"] = "note"
 
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.include
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.models or not set(self.models) <= set(DECODED_TASKS):
