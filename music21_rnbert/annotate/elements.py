@@ -12,9 +12,6 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import Label
 
 GROUP = "rnbert"
-ROMANTEXT_MINOR: dict[str, Any] = dict.fromkeys(
-    ("sixthMinor", "seventhMinor"), roman.Minor67Default.CAUTIONARY
-)
 _PLAYED_CLASSES = ("GeneralNote", "NotRest", "ChordBase", "Chord")
 
 

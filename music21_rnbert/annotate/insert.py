@@ -159,8 +159,7 @@ def _elements(origin: Origin, starts_key: bool, maker: NumeralMaker) -> list[bas
 
 
 def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Cadence]]:
-    at_labels = [Mark(label.start, label.cadence, label.phrase) for label in analysis]
-    for time, cadence, phrase in (*at_labels, *analysis.marks):
+    for time, cadence, phrase in (*map(Mark.of, analysis), *analysis.marks):
         if text := " ".join(filter(None, (cadence, "||" * ("}" in phrase)))):
             element = Cadence(text)
             element.placement = "above"

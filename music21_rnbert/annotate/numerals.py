@@ -8,11 +8,14 @@ from music21 import chord, key, roman
 from music21.figuredBass.notation import Notation
 
 from music21_rnbert.adapters.streams.values import from_music21_key, music21_name, to_music21_key
-from music21_rnbert.annotate.elements import ROMANTEXT_MINOR, Numeral
+from music21_rnbert.annotate.elements import Numeral
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 
 AnyNumeral = TypeVar("AnyNumeral", bound=roman.RomanNumeral)
+ROMANTEXT_MINOR: dict[str, Any] = dict.fromkeys(
+    ("sixthMinor", "seventhMinor"), roman.Minor67Default.CAUTIONARY
+)
 _IMMUTABLE = frozenset({str, int, bool, type(None), roman.Minor67Default})
 
 

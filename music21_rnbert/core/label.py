@@ -115,3 +115,8 @@ class Mark(NamedTuple):
     time: Fraction
     cadence: str = ""
     phrase: str = ""
+
+    @classmethod
+    def of(cls, label: Label) -> "Mark":
+        """The marks that fall at a label's start."""
+        return cls(label.start, label.cadence, label.phrase)

@@ -104,10 +104,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
             f"{file}: this is not a checkpoint, or it is cut off; expected a .safetensors file "
             "written by `rnbert train`"
         ) from error
+    check_finite(file, tensors)
+    return Checkpoint(**header, tensors=tensors, name=str(path))
+
+
+def check_finite(file: Path, tensors: Mapping[str, Tensor]) -> None:
     # A sum is finite only if every term is, and is much quicker to test.
     if not all(tensor.float().sum().isfinite() for tensor in tensors.values()):
         raise ModelError(f"{file}: some weights are not numbers; the file is damaged")
-    return Checkpoint(**header, tensors=tensors, name=str(path))
 
 
 def load_model(path: str | Path, device: str = "auto") -> Model:

@@ -13,7 +13,7 @@ from music21_rnbert.core.timeline import Metre
 from music21_rnbert.numerics.slicing import (
     STEPS_PER_QUARTER,
     Slices,
-    measure_starts,
+    measures_at,
     merge_ties,
     slice_notes,
     to_steps,
@@ -85,9 +85,8 @@ def encode(slices: Slices, stretch: Fraction = Fraction(1)) -> Ints:
     )
     numerator, denominator = np.array([(w.numerator, w.denominator) for w in written]).T
 
-    barlines = to_steps(measure_starts(slices.notes))
-    measure = np.maximum(np.searchsorted(barlines, slices.start, side="right") - 1, 0)
-    into_measure = ((slices.start - barlines[measure]) * float(stretch)).astype(np.int64)
+    measure, into_measure = measures_at(slices)
+    into_measure = (into_measure * float(stretch)).astype(np.int64)
     bar, position = np.divmod(into_measure, (_STEPS_PER_WHOLE * numerator // denominator)[measure])
 
     values = np.empty((len(slices), len(Field)), dtype=np.int64)

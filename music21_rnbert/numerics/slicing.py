@@ -1,10 +1,12 @@
 """Salami slicing: cut a piece wherever a note starts or ends."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints, Notes, to_ticks
+from music21_rnbert.core.timeline import Span
 
 STEPS_PER_QUARTER = 16
 TICKS_PER_STEP = TICKS_PER_QUARTER // STEPS_PER_QUARTER
@@ -44,9 +46,24 @@ def to_steps(ticks: Ints) -> Ints:
     return np.round(ticks / TICKS_PER_STEP).astype(np.int64)
 
 
-def measure_starts(notes: Notes) -> Ints:
+def _measure_starts(notes: Notes) -> Ints:
     """In ticks."""
     return np.array([to_ticks(measure.start) for measure in notes.timeline.measures])
+
+
+def measures_at(slices: Slices) -> tuple[Ints, Ints]:
+    """For each slice, the index of the measure that it starts in, and the steps into that."""
+    barlines = to_steps(_measure_starts(slices.notes))
+    measure = np.maximum(np.searchsorted(barlines, slices.start, "right") - 1, 0)
+    return measure, slices.start - barlines[measure]
+
+
+def spans_at(slices: Slices, spans: Sequence[Span]) -> tuple[Ints, Bools]:
+    """For each slice, the index of the latest span to begin (or -1), and whether it lasts."""
+    ticks = np.array([(to_ticks(each.start), to_ticks(each.end)) for each in spans])
+    starts, ends = to_steps(ticks.reshape(-1, 2)).T
+    latest = np.searchsorted(starts, slices.start, "right") - 1
+    return latest, (latest >= 0) & (slices.start < np.append(ends, 0)[latest])
 
 
 def merge_ties(notes: Notes) -> Notes:
@@ -74,7 +91,7 @@ def slice_notes(notes: Notes, *, at_barlines: bool = True) -> Slices:
     notes = merge_ties(notes.where(notes.duration > 0))
     onset = to_steps(notes.onset)
     release = np.maximum(to_steps(notes.release), onset + 1)
-    barlines = measure_starts(notes)
+    barlines = _measure_starts(notes)
     cuts = np.unique(np.concatenate([onset, release, to_steps(barlines) if at_barlines else onset]))
 
     first_cut = np.searchsorted(cuts, onset)

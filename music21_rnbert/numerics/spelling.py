@@ -7,8 +7,8 @@ from music21_rnbert.core.notes import Ints
 from music21_rnbert.numerics.slicing import Slices
 
 # A scale's notes lie, on average, this many fifths above its key signature's count of sharps.
-_SCALE_CENTRE = 2
-_MOST_WRITTEN_ACCIDENTALS = 12
+SCALE_CENTRE = 2
+MOST_WRITTEN_ACCIDENTALS = 12
 _MOST_GUESSED_ACCIDENTALS = 7
 
 
@@ -39,7 +39,7 @@ def spell_keys(slices: Slices, key_path: Ints, at: Ints) -> list[Key]:
     main_index = int(np.bincount(key_path, slices.length[at]).argmax())
     main = nearest_key(main_index, slices.notes.timeline.measures[0].key_signature or 0)
     keys = [
-        nearest_key(index, tpcs / total - _SCALE_CENTRE, most=_MOST_WRITTEN_ACCIDENTALS)
+        nearest_key(index, tpcs / total - SCALE_CENTRE, most=MOST_WRITTEN_ACCIDENTALS)
         if total
         else nearest_key(index, main.signature)
         for index, tpcs, total in zip(indices.tolist(), sums, totals, strict=True)

@@ -4,7 +4,6 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,13 @@ from music21_rnbert.model import compact
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.model.inference import choose_device
 from music21_rnbert.model.training_scores import was_trained_on
+from music21_rnbert.pipeline.scores import PathName
 from music21_rnbert.training.data import Dataset, load_dataset
 from music21_rnbert.training.journal import Journal, StageResult
 from music21_rnbert.training.loop import Loop, seeded
 from music21_rnbert.training.objective import Job
 from music21_rnbert.training.progress import Display
 from music21_rnbert.training.recipes import Stage, load_recipe
-
-PathName = str | PathLike[str]
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from music21 import base, freezeThaw, key, roman, stream
 from music21_rnbert import Key
 from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.adapters.streams.values import to_music21_key
-from music21_rnbert.annotate.elements import ROMANTEXT_MINOR, Numeral
-from music21_rnbert.annotate.numerals import NumeralMaker
+from music21_rnbert.annotate.elements import Numeral
+from music21_rnbert.annotate.numerals import ROMANTEXT_MINOR, NumeralMaker
 
 FIGURES = "I V65/V viio7/V/V Cad64 Ger65 It6/V N6 #ivo7 V9[b9] V7[no3][add4]".split()  # noqa: SIM905
 

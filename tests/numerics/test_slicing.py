@@ -1,7 +1,8 @@
 from fractions import Fraction
 
 from music21_rnbert.core.notes import to_quarters
-from music21_rnbert.numerics.slicing import slice_notes
+from music21_rnbert.core.timeline import Span
+from music21_rnbert.numerics.slicing import measures_at, slice_notes, spans_at
 from tests.scores import notes_from
 
 
@@ -26,3 +27,16 @@ def test_triplets_keep_their_exact_offsets():
     third = Fraction(1, 3)
     slices = slice_notes(notes_from(*[(i * third, third, 60 + i) for i in range(3)]))
     assert [to_quarters(each) for each in slices.exact_start] == [0, third, 2 * third]
+
+
+def test_slices_find_their_measures():
+    measure, steps = measures_at(slice_notes(notes_from((1, 4, 60), (6, 1, 62))))
+    assert (measure.tolist(), steps.tolist()) == ([0, 1, 1], [16, 0, 32])
+
+
+def test_slices_find_their_spans_and_the_gaps():
+    slices = slice_notes(notes_from(*[(beat, 1, 60) for beat in range(4)]))
+    spans = [Span(Fraction(1), Fraction(2)), Span(Fraction(3), Fraction(4))]
+    latest, lasting = spans_at(slices, spans)
+    assert (latest.tolist(), lasting.tolist()) == ([-1, 0, 0, 1], [False, True, False, True])
+    assert not spans_at(slices, [])[1].any()

@@ -10,10 +10,11 @@ from music21_rnbert.core.notes import Floats, Ints, Notes, to_ticks
 from music21_rnbert.numerics.slicing import (
     STEPS_PER_QUARTER,
     Slices,
-    measure_starts,
+    measures_at,
     slice_notes,
     to_steps,
 )
+from music21_rnbert.numerics.spelling import SCALE_CENTRE
 
 VOICES = 10
 LENGTH_CLASSES = 18
@@ -68,19 +69,17 @@ class Features:
 def describe(notes: Notes) -> Features:
     slices = slice_notes(notes, at_barlines=notes.metred)
     notes, measures = slices.notes, notes.timeline.measures
-    barlines = to_steps(measure_starts(notes))
-    measure = np.maximum(np.searchsorted(barlines, slices.start, "right") - 1, 0)
+    measure, into_measure = measures_at(slices)
     signature = np.array([each.key_signature or 0 for each in measures])[measure]
 
     spelled = bool(notes.spelled.all())
     signed = spelled and all(each.key_signature is not None for each in measures)
-    # The notes of a scale lie, on average, two fifths above its signature.
-    home = int(np.median(signature)) if signed else int(notes.tpc.mean() - 2) * spelled
+    home = int(np.median(signature)) if signed else int(notes.tpc.mean() - SCALE_CENTRE) * spelled
     # Training saw pieces of up to six sharps or flats, so C-sharp major is read as D-flat.
     respelling = -12 * round(home / 12)
 
     rest = slices.start - np.append(slices.start[0], slices.end[:-1])
-    context = _metre_columns(slices, barlines, measure) | {
+    context = _metre_columns(slices, measure, into_measure) | {
         Context.LENGTH: length_class(slices.length),
         Context.REST_BEFORE: np.where(rest > 0, 1 + length_class(rest) // 2, 0),
         Context.SIGNATURE: signature + respelling,
@@ -121,7 +120,7 @@ def _voices(slices: Slices, respelling: int) -> NDArray[np.int16]:
     return voices
 
 
-def _metre_columns(slices: Slices, barlines: Ints, measure: Ints) -> dict[Context, Ints]:
+def _metre_columns(slices: Slices, measure: Ints, into_measure: Ints) -> dict[Context, Ints]:
     """Unlike `Metre`, the network counts three beats in 3/8."""
     rows = [
         (each.metre.numerator, each.metre.denominator, to_ticks(each.lead))
@@ -132,7 +131,7 @@ def _metre_columns(slices: Slices, barlines: Ints, measure: Ints) -> dict[Contex
     compound = (numerator % 3 == 0) & (numerator > 3)
     units_per_beat = np.where(compound, 3, 1)
     beat_length = unit * units_per_beat
-    since_downbeat = slices.start - barlines[measure] + to_steps(lead)
+    since_downbeat = into_measure + to_steps(lead)
     beat, part = np.divmod(np.round(since_downbeat / beat_length * BEAT_PARTS), BEAT_PARTS)
     beats = np.minimum(numerator // units_per_beat, MOST_BEATS)
     bars_left = np.ceil((slices.end[-1] - slices.start) / (unit * numerator))

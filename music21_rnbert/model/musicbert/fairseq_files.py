@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from music21_rnbert.core.errors import ModelError
+from music21_rnbert.model.checkpoints import check_finite
 from music21_rnbert.model.musicbert.network import Size
 
 # Besides tensors, the files hold settings and statistics made of these. We need none of them, so
@@ -106,8 +107,7 @@ def _read_tensors(path: Path) -> dict[str, Tensor]:
     tensors = {str(name): each for name, each in tensors.items() if isinstance(each, Tensor)}
     if not all(map(_is_stored, tensors.values())):
         raise _damaged(path)
-    if not all(each.sum(dtype=torch.float32).isfinite() for each in tensors.values()):
-        raise ModelError(f"{path}: some weights are not numbers; the file is damaged")
+    check_finite(path, tensors)
     return tensors
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from music21_rnbert.core.chord import Quality
+from music21_rnbert.core.figures import AUGMENTED_SIXTH_ROOTS, NUMERALS
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.core.pitch import Interval, accidental, alteration_of
 
@@ -23,11 +24,9 @@ _QUALITY_NAMES = {quality: quality.value for quality in Quality} | {
     Quality.ITALIAN: "aug6",
     Quality.FRENCH: "aug6",
 }
-_AUGMENTED_SIXTH_ROOTS = {Quality.GERMAN: 6, Quality.ITALIAN: 6, Quality.FRENCH: 2}
 _DIMINISHED = (Quality.DIMINISHED, Quality.DIMINISHED_SEVENTH, Quality.HALF_DIMINISHED_SEVENTH)
-_ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII")
 _MODAL_DEGREES = (3, 6, 7)
-_DEGREE = re.compile(2 * f"(_|#+|b+)({'|'.join(_ROMAN)})")
+_DEGREE = re.compile(2 * f"(_|#+|b+)({'|'.join(NUMERALS)})")
 _KEY = re.compile(r"(\d\d?)(?:\.0*)?([Mm])")
 _WHOLE_NUMBER = re.compile(r"(\d\d?)(?:\.0*)?")
 
@@ -65,7 +64,7 @@ def read_chords(degree: str, quality: str, minor: bool) -> list[Numeral]:
     """
     qualities = [each for each, name in _QUALITY_NAMES.items() if name == quality]
     if quality == "aug6":
-        roots = _AUGMENTED_SIXTH_ROOTS if degree.startswith(NO_DEGREE) else {}
+        roots = AUGMENTED_SIXTH_ROOTS if degree.startswith(NO_DEGREE) else {}
         return [Numeral(0, minor, root, kind, 0) for kind, root in roots.items()]
     match = _DEGREE.fullmatch(degree)
     if not match or not qualities:
@@ -90,7 +89,7 @@ def _likely_minor(tonicized: int, minor: bool) -> bool:
 
 def _read_degree(signs: str, roman: str) -> Interval:
     """The alteration is from the key's own scale, which in minor is the natural one."""
-    return Interval(_ROMAN.index(roman) + 1, alteration_of(signs.strip("_")))
+    return Interval(NUMERALS.index(roman) + 1, alteration_of(signs.strip("_")))
 
 
 def _fifths(degree: Interval, minor: bool) -> int:
@@ -100,4 +99,4 @@ def _fifths(degree: Interval, minor: bool) -> int:
 def _degree_name(fifths: int, minor: bool) -> str:
     number, alteration = Interval.from_fifths(fifths)
     alteration += minor and number in _MODAL_DEGREES
-    return (accidental(alteration) or "_") + _ROMAN[number - 1]
+    return (accidental(alteration) or "_") + NUMERALS[number - 1]

@@ -91,8 +91,3 @@ def _in_seconds(analysis: Analysis) -> Analysis:
 def best_keys(prediction: Prediction) -> Ints:
     """The decoded `Key.index` of each slice."""
     return Decoder(prediction).search().key
-
-
-def best_numerals(prediction: Prediction, key_path: Ints) -> Ints:
-    """The decoded place in the vocabulary of each slice, given its key."""
-    return Decoder(prediction).search(key_path=key_path).numeral

@@ -16,7 +16,7 @@ from music21_rnbert.numerics.decoding.candidates import Vocabulary
 from music21_rnbert.numerics.decoding.doubt import Rivals, weigh_labels
 from music21_rnbert.numerics.decoding.holds import FREE
 from music21_rnbert.numerics.decoding.search import Outcome, Search
-from music21_rnbert.numerics.spelling import nearest_key, spell_keys
+from music21_rnbert.numerics.spelling import MOST_WRITTEN_ACCIDENTALS, nearest_key, spell_keys
 
 _DECIMALS = 4
 
@@ -93,7 +93,10 @@ def _alternatives(
 @lru_cache(maxsize=256)
 def _tonics_near(key: Key) -> Ints:
     """The tonic of each `Key.index`, as it is spelled beside this key."""
-    tonics = [nearest_key(index, key.signature, most=12).tonic for index in range(KEY_COUNT)]
+    tonics = [
+        nearest_key(index, key.signature, most=MOST_WRITTEN_ACCIDENTALS).tonic
+        for index in range(KEY_COUNT)
+    ]
     tonics[key.index] = key.tonic
     return np.array(tonics)
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import Numeral
-from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.label import Mark
 from music21_rnbert.core.notes import Ints, to_ticks
 from music21_rnbert.numerics.prediction import CADENCES
-from music21_rnbert.numerics.slicing import Slices, to_steps
+from music21_rnbert.numerics.slicing import Slices, spans_at, to_steps
 
 # What torch's cross-entropy passes over.
 UNKNOWN = -100
@@ -40,9 +40,7 @@ def slice_targets(slices: Slices, analysis: Analysis, classes: Mapping[Numeral, 
     targets = np.full((len(slices), len(Target)), UNKNOWN)
     if not labels:
         return targets
-    starts, ends = to_steps(np.array([(to_ticks(x.start), to_ticks(x.end)) for x in labels])).T
-    current = np.searchsorted(starts, slices.start, "right") - 1
-    labelled = (current >= 0) & (slices.start < ends[current])
+    current, labelled = spans_at(slices, [label.span for label in labels])
 
     # Numerals outside the vocabulary still differ from each other, and so mark chord changes.
     numerals = [numeral_of(label.harmony) for label in labels]
@@ -56,16 +54,12 @@ def slice_targets(slices: Slices, analysis: Analysis, classes: Mapping[Numeral, 
     targets[:, [Target.KEY, Target.NUMERAL]] = by_slice[:, :2]
     targets[:, Target.CHORD_CHANGE] = np.diff(by_slice, axis=0, prepend=-1).any(axis=1)
 
-    marks = [*map(_mark, analysis), *analysis.marks]
+    marks = [*map(Mark.of, analysis), *analysis.marks]
     cadences = [(m, CADENCES.index(kind)) for m in marks if (kind := _cadence(m)) in CADENCES[1:]]
     targets[:, Target.CADENCE] = _events(slices, cadences)
     targets[:, Target.PHRASE_END] = _events(slices, [(m, 1) for m in marks if "}" in m.phrase])
     targets[~labelled] = UNKNOWN
     return targets
-
-
-def _mark(label: Label) -> Mark:
-    return Mark(label.start, label.cadence, label.phrase)
 
 
 def _cadence(mark: Mark) -> str:

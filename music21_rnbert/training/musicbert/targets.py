@@ -7,7 +7,7 @@ import numpy as np
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import KEY_COUNT, Key, Numeral
-from music21_rnbert.core.notes import Ints, to_ticks
+from music21_rnbert.core.notes import Ints
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.model.musicbert.labels import (
     NEW_CHORD,
@@ -18,7 +18,7 @@ from music21_rnbert.model.musicbert.labels import (
     read_chords,
 )
 from music21_rnbert.numerics.octuple import PAD, SPECIALS, UNKNOWN
-from music21_rnbert.numerics.slicing import Slices, to_steps
+from music21_rnbert.numerics.slicing import Slices, spans_at
 
 _PITCH_CLASSES = tuple(map(str, range(12)))
 _NOT_A_FACTOR = 4
@@ -42,15 +42,14 @@ class LabelledPiece:
     def __init__(self, slices: Slices, analysis: Analysis) -> None:
         self.slices = slices
         readings: dict[tuple[Key, Numeral], int] = {}
-        rows = [(-1, -1, -1)]
+        spans, indices = [], []
         for label in analysis:
             if label.key and (numeral := Numeral.of(label.harmony)):
-                reading = readings.setdefault((label.key, numeral), len(readings))
-                rows.append((to_ticks(label.start), to_ticks(label.end), reading))
+                spans.append(label.span)
+                indices.append(readings.setdefault((label.key, numeral), len(readings)))
         self.readings = list(readings)
-        starts, ends, indices = np.array(rows).T
-        row = np.searchsorted(to_steps(starts), slices.start, side="right") - 1
-        self.reading = np.where(slices.start < to_steps(ends)[row], indices[row], -1)
+        latest, labelled = spans_at(slices, spans)
+        self.reading = np.where(labelled, np.array([*indices, -1])[latest], -1)
 
 
 def choose_labels(

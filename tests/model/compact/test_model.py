@@ -16,7 +16,7 @@ from music21_rnbert.core.timeline import Measure, Metre, Timeline
 from music21_rnbert.model import compact
 from music21_rnbert.model.compact import model as compact_model
 from music21_rnbert.model.compact.features import describe
-from music21_rnbert.numerics.decoding import best_keys, best_numerals, decode
+from music21_rnbert.numerics.decoding import Decoder, best_keys, decode
 from music21_rnbert.numerics.prediction import CADENCES
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.scores import load_score
@@ -170,7 +170,8 @@ def test_a_gpu_gives_the_cpus_labels(model, chorale):
 
     def labels(predictions):
         keys = [best_keys(each) for each in predictions]
-        numerals = list(map(best_numerals, predictions, keys))
+        pairs = zip(predictions, keys, strict=True)
+        numerals = [Decoder(each).search(key_path=path).numeral for each, path in pairs]
         return np.stack([np.concatenate(keys), np.concatenate(numerals)])
 
     on_cpu = list(model.predict(pieces))

@@ -14,7 +14,7 @@ from music21_rnbert.model.musicbert.labels import numeral_names
 from music21_rnbert.model.musicbert.loading import to_checkpoint
 from music21_rnbert.model.musicbert.model import Windowing
 from music21_rnbert.numerics import octuple
-from music21_rnbert.numerics.decoding import best_keys, best_numerals, decode
+from music21_rnbert.numerics.decoding import Decoder, decode
 from music21_rnbert.pipeline.scores import load_score
 from tests import fairseq_mocks as mocks
 from tests.scores import notes_from, part_of, plain_timeline
@@ -26,8 +26,8 @@ def chorale():
 
 
 def paths(prediction):
-    keys = best_keys(prediction)
-    return np.stack([keys, best_numerals(prediction, keys)])
+    outcome = Decoder(prediction).search()
+    return np.stack([outcome.key, outcome.numeral])
 
 
 def papers_labels(model, slices, length, hop):
