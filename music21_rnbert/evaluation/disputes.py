@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
+from music21_rnbert.evaluation.differences import difference
 from music21_rnbert.evaluation.grid import GAP, Grid
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
-from music21_rnbert.evaluation.rules import RULE_NAMED, sound
 
 _COLUMNS = "piece bar beat start length kind annotator label other other_label".split()  # noqa: SIM905
 
@@ -95,38 +94,6 @@ def _by_bar(grid: Grid, segments: list[int]) -> Iterator[tuple[int, int]]:
     for _, run in groupby(segments, key=bar):
         within = list(run)
         yield within[0], within[-1]
-
-
-def difference(one: Harmony, other: Harmony) -> str:
-    """How two harmonies differ; empty if they do not."""
-    if not (one.key and other.key and one.chord and other.chord):
-        return _chord_difference(one, other)
-    if _agree("numeral", one, other):
-        return ""
-    if _agree("numeral_lenient", one, other):
-        return "tonicization"
-    if not _agree("key", one, other):
-        return "key"
-    if not (_agree("degree", one, other) or _agree("root", one, other)):
-        return "root"
-    if not _agree("quality", one, other):
-        return "quality"
-    return "tonicization" if _agree("inversion", one, other) else "inversion"
-
-
-def _chord_difference(one: Harmony, other: Harmony) -> str:
-    first, second = sound(one), sound(other)
-    if first == second:
-        return ""
-    if first.root != second.root:
-        return "root"
-    only_the_bass = first.semitones ^ second.semitones <= {first.bass, second.bass}
-    return "inversion" if only_the_bass and first.bass != second.bass else "quality"
-
-
-def _agree(name: str, one: Harmony, other: Harmony) -> bool:
-    rule = RULE_NAMED[name]
-    return rule.match(rule.feature(one), rule.feature(other))
 
 
 def _text(label: Label) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
-from music21_rnbert.core.notes import TICKS_PER_QUARTER, Floats, Ints, Notes, to_quarters
+from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Floats, Ints, Notes, to_quarters
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.evaluation.lining import line_up, on_one_axis
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
@@ -38,6 +38,11 @@ class Grid:
     @property
     def timeline(self) -> Timeline | None:
         return self.analyses[0].timeline if self.analyses else None
+
+    @cached_property
+    def known(self) -> Bools:
+        """By code, whether it names a harmony; an unknown chord and `GAP` do not."""
+        return np.array([not each.unknown for each in self.harmonies] + [False])
 
     @cached_property
     def time(self) -> Floats:

@@ -44,8 +44,7 @@ class Judge:
         self._features = [[rule.feature(each) for each in harmonies] for rule in rules]
         shape = len(rules), len(harmonies)
         self._classes = np.array([*map(class_numbers, self._features)], dtype=int).reshape(shape)
-        self._known = np.array([not each.unknown for each in grid.harmonies] + [False])
-        self._says = (self._classes != UNSAID) & self._known
+        self._says = (self._classes != UNSAID) & grid.known
         self._counts = self._says.copy()
         for row, rule in zip(self._counts, rules, strict=True):
             if rule.counts:
@@ -62,7 +61,7 @@ class Judge:
         """
         codes = self.grid.codes[[reference, estimate]]
         if witness is not None:
-            codes[0, ~self._known[self.grid.codes[witness]]] = GAP
+            codes[0, ~self.grid.known[self.grid.codes[witness]]] = GAP
         verdicts, column = self._distinct_verdicts(codes, partial)
         return np.hstack([self._add_up(verdicts, column), self._segmentation(codes, partial)])
 
@@ -114,8 +113,8 @@ class Judge:
     def _segmentation(self, codes: Ints, partial: bool) -> Floats:
         """One less the directional Hamming distances, with the time left out closed up."""
         time = self.grid.time
-        kept = (time > 0) & (self._known[codes].all(axis=0) if partial else codes[0] != GAP)
-        if not self._known[codes[0, kept]].any():
+        kept = (time > 0) & (self.grid.known[codes].all(axis=0) if partial else codes[0] != GAP)
+        if not self.grid.known[codes[0, kept]].any():
             return np.zeros((2, len(SEGMENTATION)))
         chords, time = self._chords[codes[:, kept]], time[kept]
         changes = np.ones(chords.shape, dtype=bool)

@@ -11,7 +11,7 @@ from music21_rnbert.core.label import Alternative, Label
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.ceilings import near_copies
-from music21_rnbert.evaluation.disputes import difference
+from music21_rnbert.evaluation.differences import difference
 from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, STRICTEST_RULES

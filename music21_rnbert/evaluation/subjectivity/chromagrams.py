@@ -26,20 +26,19 @@ def chroma(pieces: Pieces) -> pd.DataFrame:
         grid = piece.grid
         codes = np.repeat(grid.codes[piece.people], grid.beats.astype(int), axis=1)
         tones = np.zeros((len(grid.harmonies) + 1, 12), dtype=bool)  # a gap takes the last row
-        known = np.array([not each.unknown for each in grid.harmonies] + [False])
         for row, harmony in zip(tones, grid.harmonies, strict=False):
             row[list(sound(harmony).pitch_classes) if harmony.chord else []] = True
 
         judge, matches = Judge(grid, _TRIADS), np.zeros(codes.shape[1])
         for one, other in permutations(codes, 2):
             matches += judge.verdicts(one, other, partial=True)[0][0]
-        present = known[codes].sum(axis=0)
+        present = grid.known[codes].sum(axis=0)
         weight = matches / np.where(present > 1, present * (present - 1), np.nan)
         for person, row in zip(piece.people, codes, strict=True):
             where = {"piece": piece.name, "annotator": piece.annotators[person]}
             beats = {"beat": np.arange(len(row)) + 1, "weight": weight}
             columns = dict(zip(PITCH_CLASSES, tones[row].T, strict=True))
-            tables.append(pd.DataFrame(where | beats | columns)[known[row]])
+            tables.append(pd.DataFrame(where | beats | columns)[grid.known[row]])
     if not tables:
         raise AnalysisError("there are no analyses by people here, so there is no chroma")
     return pd.concat(tables, ignore_index=True)

@@ -47,7 +47,7 @@ def _chord_use(pieces: Sequence[Piece]) -> tuple[list[Harmony], pd.DataFrame]:
         grid = piece.grid
         for person in piece.people:
             for code in np.unique(grid.codes[person]):
-                if code != GAP and not grid.harmonies[code].unknown:
+                if grid.known[code]:
                     chord = Harmony(None, grid.harmonies[code].chord)
                     key = index, piece.annotators[person], numbers.setdefault(chord, len(numbers))
                     use[key] += int(grid.beats[grid.codes[person] == code].sum())

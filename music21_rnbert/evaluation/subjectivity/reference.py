@@ -10,6 +10,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, RnbertWarning
 from music21_rnbert.evaluation.comparison import score_pairs
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.results import some
 from music21_rnbert.evaluation.rules import RULES, Rule
 from music21_rnbert.evaluation.subjectivity.clock import Clock, ClockSearch
 
@@ -74,7 +75,7 @@ def mirex_2017(ceiling: pd.DataFrame) -> pd.DataFrame:
 
 def _with_references(pieces: list[Piece], references: Mapping[str, Analysis]) -> list[Piece]:
     missing = [piece.name for piece in pieces if piece.name not in references]
-    names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
+    names = some(missing, 5)
     if len(missing) == len(pieces):
         raise AnalysisError(f"no piece has a reference analysis; expected one named for {names}")
     if missing:

@@ -13,6 +13,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import Label, Mark
 from music21_rnbert.core.names import short_name
 from music21_rnbert.core.timeline import Span
+from music21_rnbert.evaluation.differences import difference
 
 DOUBTFUL, VERY_DOUBTFUL = 0.5, 0.25
 
@@ -82,8 +83,6 @@ def _short_name(analysis: Analysis) -> str:
 
 
 def _find_disputes(rows: Sequence[Row]) -> None:
-    from music21_rnbert.evaluation.disputes import difference  # brings in pandas
-
     differ = cache(difference)
     edges = {time for row in rows for label in row.analysis for time in (label.start, label.end)}
     for start, end in pairwise(sorted(edges)):
