@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -11,10 +12,12 @@ from music21_rnbert.core.errors import OutputError
 from music21_rnbert.core.files import check_writable, write_text
 from music21_rnbert.evaluation.panel import Agreement
 from music21_rnbert.evaluation.results import as_html
-from music21_rnbert.evaluation.subjectivity import Exhibit, exhibits, save_figure
 from music21_rnbert.evaluation.voting import consensus
 from music21_rnbert.pipeline.convert import find_format, is_analysis_file, write
 from music21_rnbert.pipeline.scores import PathName
+
+if TYPE_CHECKING:
+    from music21_rnbert.evaluation.subjectivity import Exhibit
 
 REPORT_PAGE = "index.html"
 _STYLE = (
@@ -27,6 +30,8 @@ _STYLE = (
 
 def write_report(result: Agreement, folder: PathName, *, overwrite: bool = False) -> Path:
     """Write a page with figures, and beside it every table as CSV. Returns the page's path."""
+    from music21_rnbert.evaluation.subjectivity import exhibits, save_figure  # slow: scipy.stats
+
     folder = Path(folder).expanduser()
     shown = exhibits(result.pieces, result.pairs, result.alphas)
     tables = {
@@ -98,7 +103,7 @@ def _make_room(paths: Iterable[Path], overwrite: bool) -> None:
         check_writable(path, overwrite=overwrite)
 
 
-def _page(result: Agreement, shown: list[Exhibit], files: Iterable[str]) -> str:
+def _page(result: Agreement, shown: "list[Exhibit]", files: Iterable[str]) -> str:
     kinds = result.people_disagreements.groupby("kind").length.sum().sort_values(ascending=False)
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Agreement</title>',

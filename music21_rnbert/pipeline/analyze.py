@@ -75,11 +75,9 @@ def analyze_pieces(
     wants_own = len(given) < len(as_list(pins))
     if given and len(pieces) > 1:
         raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
-    holds = []
-    for layout, notes in pieces:
-        from_score = holds_in_score(layout, edits=keep_edits, own=wants_own)
-        typed = [hold for pin in given for hold in holds_of(pin, notes)]
-        holds.append([*from_score, *typed])
+    in_score = [holds_in_score(layout, edits=keep_edits, own=wants_own) for layout, _ in pieces]
+    typed = [hold for pin in given for hold in holds_of(pin, pieces[0][1])]
+    holds = [[*each, *typed] for each in in_score]
     if len(pieces) > 1 and not any(holds):
         return list(analyze_notes((notes for _, notes in pieces), **options))
 

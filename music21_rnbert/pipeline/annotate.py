@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from os import PathLike
 from pathlib import Path
 
 from music21 import stream
@@ -16,10 +17,11 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, OutputError, RnbertWarning
 from music21_rnbert.core.files import atomic_path
 from music21_rnbert.pipeline.analyze import analyze_pieces
-from music21_rnbert.pipeline.convert import annotator_names, by_annotator
+from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
+from music21_rnbert.pipeline.garbage import without_collecting
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.pins import Pins
-from music21_rnbert.pipeline.scores import pieces_of, read_pieces, without_collecting
+from music21_rnbert.pipeline.scores import pieces_of, read_pieces
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
 
@@ -104,6 +106,19 @@ def analyses_in(score: stream.Stream, annotator: str | None = None) -> list[Anal
     if not analyses:
         raise AnalysisError("the score has no Roman numerals; run score.analyze('rnbert') first")
     return analyses if annotator is None else by_annotator(analyses, annotator)
+
+
+def analyses_from(source: object) -> list[Analysis]:
+    """Those of a stream or a file, or the one that is given."""
+    if isinstance(source, Analysis):
+        return [source]
+    if isinstance(source, stream.Stream):
+        return analyses_in(source)
+    if isinstance(source, str | PathLike):
+        return read_all(source)
+    raise OptionError(
+        f"expected an Analysis, a path or a music21 stream, got {type(source).__name__}"
+    )
 
 
 def one_of(analyses: Sequence[Analysis]) -> Analysis:

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from dataclasses import replace
-from os import PathLike
 
 from music21 import stream
 
@@ -17,8 +16,8 @@ from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.proofreading import Proofreading, proofread, proofread_in_place
 from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
 from music21_rnbert.pipeline.analyze import recall
-from music21_rnbert.pipeline.annotate import analyses_in
-from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
+from music21_rnbert.pipeline.annotate import analyses_from
+from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
 
@@ -42,7 +41,7 @@ def check(
         raise OptionError(f"the threshold is {threshold!r}; expected a probability above 0, as 0.5")
     if analysis is None and not isinstance(score, stream.Stream):
         raise OptionError("give the analysis to check, or a music21 stream that holds its numerals")
-    chosen = _one(_candidates(score if analysis is None else analysis), annotator)
+    chosen = _one(analyses_from(score if analysis is None else analysis), annotator)
     notes = load_score(score, beats)
     if not notes.metred:
         with naming(score):
@@ -74,18 +73,6 @@ def _cut_short(own: Analysis, heard: Analysis) -> Analysis:
 def _dcml_figure(harmony: Harmony) -> str:
     assert harmony.key
     return str(closest_figure(harmony, harmony.key)[0])
-
-
-def _candidates(source: object) -> list[Analysis]:
-    if isinstance(source, Analysis):
-        return [source]
-    if isinstance(source, stream.Stream):
-        return analyses_in(source)
-    if isinstance(source, str | PathLike):
-        return read_all(source)
-    raise OptionError(
-        f"expected an Analysis, a path or a music21 stream to check, got {type(source).__name__}"
-    )
 
 
 def _one(analyses: list[Analysis], annotator: str | None) -> Analysis:

@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Literal
 
@@ -80,7 +81,7 @@ def write(
     What the format cannot express is reported in one `RnbertWarning`. With `variants`, a model's
     strong alternatives become RomanText variants or DCML alternative labels.
     """
-    if not isinstance(path, str | Path) and not hasattr(path, "__fspath__"):
+    if not isinstance(path, str | PathLike):
         raise OptionError("write takes the analysis first and then the path")
     path = Path(path).expanduser()
     chosen = find_format(path, format, "write")

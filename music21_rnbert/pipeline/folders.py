@@ -11,7 +11,7 @@ from music21_rnbert.pipeline.convert import is_analysis_file
 from music21_rnbert.pipeline.scores import MIDI_SUFFIXES, is_score_file
 
 _AUTOMATIC = re.compile(r"[_. -]automatic\.", re.IGNORECASE)
-_FOLDERS_ANALYSIS = re.compile(r"analysis($|[_. -])")
+FOLDERS_ANALYSIS = re.compile(r"analysis($|[_. -])", re.IGNORECASE)
 _TAG_SEPARATOR = re.compile(r"[_. -]")
 # A DCML corpus holds the labels again in these folders, and When-in-Rome keeps the table that an
 # analysis was converted from.
@@ -126,7 +126,7 @@ def _group(paths: list[Path]) -> dict[str, list[Path]]:
     groups: dict[str, list[Path]] = defaultdict(list)
     for path in paths:
         stem = _stem(path).casefold()
-        if stem == "score" or _FOLDERS_ANALYSIS.match(stem):
+        if stem == "score" or FOLDERS_ANALYSIS.match(stem):
             groups[""].append(path)
             continue
         owner = stem if stem in scored else _without_tag(stem, stems, scored)
@@ -156,7 +156,7 @@ def _join_across_folders(files: dict[str, list[Path]]) -> None:
     score_names = set(scored)
     for name, paths in list(files.items()):
         if any(
-            path.parent in scored_folders or _FOLDERS_ANALYSIS.match(path.name) for path in paths
+            path.parent in scored_folders or FOLDERS_ANALYSIS.match(path.name) for path in paths
         ):
             continue
         stem = _last_part(name)

@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from music21 import stream
-
 from music21_rnbert.converters.base import Format
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import OptionError, OutputError
-from music21_rnbert.core.files import check_writable, write_text
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.files import write_text
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.annotate import (
     MUSICXML_SUFFIXES,
@@ -18,9 +16,8 @@ from music21_rnbert.pipeline.annotate import (
     write_musicxml,
 )
 from music21_rnbert.pipeline.convert import annotator_names, find_format, read_all, to_text
-from music21_rnbert.pipeline.scores import is_midi, load_scores, naming, open_stream, pieces_of
-
-SCORE_FORMATS = ("musicxml", "mxl")
+from music21_rnbert.pipeline.outputs import SCORE_FORMATS, check_output, piece_paths
+from music21_rnbert.pipeline.scores import load_scores, naming, open_notation, pieces_of
 
 
 def analyze_file(
@@ -41,7 +38,7 @@ def analyze_file(
     if _wants_musicxml(output, format):
         check_output(output, overwrite, [score])
         music = open_notation(score)
-        paths = _output_paths(output, len(pieces_of(music)), overwrite)
+        paths = piece_paths(output, len(pieces_of(music)), overwrite)
         options.update(dict.fromkeys(marks, True))
         with naming(score):
             analyze_stream(music, **options)
@@ -55,7 +52,7 @@ def analyze_file(
         )
     chosen = _checked_format(output, format, overwrite, sources=[score, beats])
     pieces = load_scores(score, beats)
-    paths = _output_paths(output, len(pieces), overwrite) if output else []
+    paths = piece_paths(output, len(pieces), overwrite) if output else []
     analyses = analyze_pieces([(None, notes) for notes in pieces], **options)
     if not (output or format or pieces[0].metred):
         return f"{analyses[0]}\n"  # RomanText needs bars
@@ -86,7 +83,7 @@ def convert_file(
         write_musicxml(music, output, overwrite=overwrite)
         return ""
 
-    chosen = _checked_format(output, format, overwrite, sources=[source, score])
+    chosen = _checked_format(output, format, overwrite, sources=[source, score, beats])
     analyses = read_all(source, score=score, annotator=annotator, beats=beats)
     _check_room(analyses, chosen, source)
     text = to_text(analyses, chosen)
@@ -104,16 +101,6 @@ def _wants_musicxml(output: Path | None, format: str | None) -> TypeGuard[Path]:
     return is_asked or (format is None and is_named_so)
 
 
-def open_notation(score: Path) -> stream.Stream:
-    """A score that labels can be put into."""
-    if is_midi(score):
-        raise OptionError(
-            f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
-            ".csv, or import the file into a notation program and analyse its MusicXML"
-        )
-    return open_stream(score)
-
-
 def _checked_format(
     output: Path | None, name: str | None, overwrite: bool, sources: Sequence[Path | None]
 ) -> Format:
@@ -121,28 +108,6 @@ def _checked_format(
         return find_format(None, name or "romantext", "write")
     check_output(output, overwrite, sources)
     return find_format(output, name, "write")
-
-
-def check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) -> None:
-    if output.exists() and any(
-        each and each.exists() and output.samefile(each) for each in sources
-    ):
-        raise OutputError(f"{output} is also the input; choose another name for the output")
-    check_writable(output, overwrite=overwrite)
-
-
-def piece_numbers(count: int) -> list[str]:
-    """For the names of outputs, padded so that they sort."""
-    return [str(number).zfill(len(str(count))) for number in range(1, count + 1)]
-
-
-def _output_paths(output: Path, count: int, overwrite: bool) -> list[Path]:
-    if count == 1:
-        return [output]
-    paths = [output.with_stem(f"{output.stem}-{number}") for number in piece_numbers(count)]
-    for path in paths:
-        check_writable(path, overwrite=overwrite)
-    return paths
 
 
 def _check_room(analyses: Sequence[Analysis], format: Format, source: Path) -> None:

@@ -1,11 +1,9 @@
 """One page that shows a score with its analyses."""
 
-import gc
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +17,10 @@ from music21_rnbert.core.files import write_text
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.alignment import align
 from music21_rnbert.pipeline.analyze import analyze_pieces, recall
-from music21_rnbert.pipeline.annotate import analyses_in
-from music21_rnbert.pipeline.convert import read_all
-from music21_rnbert.pipeline.jobs import check_output
+from music21_rnbert.pipeline.annotate import analyses_from
+from music21_rnbert.pipeline.garbage import without_collecting
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
+from music21_rnbert.pipeline.outputs import check_output
 from music21_rnbert.pipeline.page.document import page_html
 from music21_rnbert.pipeline.page.engraver import verovio_folder
 from music21_rnbert.pipeline.page.markup import tag
@@ -71,19 +69,7 @@ class Report:
         return str(tag("div", frame, style="height:680px;resize:vertical;overflow:hidden"))
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Python would search the score's objects for garbage again and again, and find none."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@without_collecting()
 def report(
     score: ScoreSource,
     *analyses: AnalysisSource | Sequence[AnalysisSource],
@@ -170,18 +156,7 @@ def _placed(analysis: Analysis, notes: Notes, model: ModelChoice, device: str) -
 
 def _gather(sources: Sequence[object]) -> Iterator[Analysis]:
     for source in sources:
-        if isinstance(source, Analysis):
-            yield source
-        elif isinstance(source, stream.Stream):
-            yield from analyses_in(source)
-        elif isinstance(source, str | PathLike):
-            yield from read_all(source)
-        elif isinstance(source, list | tuple):
-            yield from _gather(source)
-        else:
-            raise OptionError(
-                f"an analysis is a path, an Analysis or a stream, got {type(source).__name__}"
-            )
+        yield from _gather(source) if isinstance(source, list | tuple) else analyses_from(source)
 
 
 def _is_among(analysis: Analysis, others: Sequence[Analysis]) -> bool:

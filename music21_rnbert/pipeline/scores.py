@@ -1,6 +1,5 @@
 """From a path or a stream to notes."""
 
-import gc
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
@@ -12,6 +11,7 @@ from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notatio
 from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.core.errors import OptionError, ScoreError
 from music21_rnbert.core.notes import Notes
+from music21_rnbert.pipeline.garbage import without_collecting
 
 PathName = str | PathLike[str]
 ScoreSource = PathName | stream.Stream
@@ -35,6 +35,16 @@ def open_stream(source: ScoreSource, *, notes_only: bool = False) -> stream.Stre
         return source
     with naming(source), without_collecting():
         return parse_notation(score_path(source), notes_only=notes_only)
+
+
+def open_notation(score: Path) -> stream.Stream:
+    """A score that labels can be put into."""
+    if is_midi(score):
+        raise OptionError(
+            f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
+            ".csv, or import the file into a notation program and analyse its MusicXML"
+        )
+    return open_stream(score)
 
 
 def pieces_of(music: stream.Stream) -> list[stream.Stream]:
@@ -87,19 +97,6 @@ def _prefixed(prefix: str) -> Iterator[None]:
     except ScoreError as error:
         error.args = (prefix + str(error),)
         raise
-
-
-@contextmanager
-def without_collecting() -> Iterator[None]:
-    """For making many music21 objects, when Python spends a quarter of the time seeking garbage."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def score_path(source: object) -> Path:

@@ -69,6 +69,15 @@ def test_mistakes_get_one_line(rnbert, awkward, monkeypatch, arguments, message)
     assert message in err
 
 
+def test_convert_never_replaces_its_beat_file(rnbert, awkward, tmp_path):
+    beats = tmp_path / "beats.csv"
+    beats.write_text("0.5\n1.0\n")
+    inputs = ["--score", awkward / "no-metre.mid", "--beats", beats]
+    status, _, err = rnbert("convert", awkward / "long-bar.rntxt", beats, *inputs, "--force")
+    assert (status, beats.read_text()) == (2, "0.5\n1.0\n")
+    assert "is also the input" in err
+
+
 def test_convert_puts_a_persons_analysis_under_the_score(rnbert, awkward, tmp_path):
     source, score = awkward / "long-bar.rntxt", awkward / "long-bar.musicxml"
     assert rnbert("convert", source, tmp_path / "out.musicxml", "--score", score)[0] == 0

@@ -11,8 +11,8 @@ from uuid import uuid4
 from music21_rnbert import plugins
 from music21_rnbert.core.errors import ModelError, OptionError
 from music21_rnbert.model.base import Model
-from music21_rnbert.pipeline.jobs import SCORE_FORMATS
 from music21_rnbert.pipeline.models import ModelChoice, load_model
+from music21_rnbert.pipeline.outputs import SCORE_FORMATS
 
 _WEIGHTS_SUFFIXES = (".safetensors", ".pt")
 

@@ -11,10 +11,10 @@ from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES
 from music21_rnbert.pipeline.batch.ledger import recorded_outputs
 from music21_rnbert.pipeline.batch.summary import Outcome
 from music21_rnbert.pipeline.convert import is_analysis_file
-from music21_rnbert.pipeline.jobs import piece_numbers
+from music21_rnbert.pipeline.folders import FOLDERS_ANALYSIS
+from music21_rnbert.pipeline.outputs import piece_numbers
 from music21_rnbert.pipeline.scores import MIDI_SUFFIXES, is_score_file
 
-_ANALYSIS = re.compile(r"analysis([_. -]|$)", re.IGNORECASE)
 _NUMBERED = re.compile(r"-\d+$")
 
 
@@ -66,7 +66,7 @@ def _scores_among(files: list[Path]) -> list[Path]:
     scores = [path for path in files if is_score_file(path) and not is_analysis_file(path)]
     if any(path.stem.lower() == "score" for path in scores):
         # When-in-Rome's analysis_on_score.mxl is the same music again.
-        return [path for path in scores if not _ANALYSIS.match(path.stem)]
+        return [path for path in scores if not FOLDERS_ANALYSIS.match(path.stem)]
     return scores
 
 

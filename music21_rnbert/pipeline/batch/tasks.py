@@ -23,9 +23,14 @@ from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.annotate import write_musicxml
 from music21_rnbert.pipeline.batch.job import Job, describe_maker
 from music21_rnbert.pipeline.convert import to_text
-from music21_rnbert.pipeline.jobs import open_notation
 from music21_rnbert.pipeline.models import ModelChoice, load_model
-from music21_rnbert.pipeline.scores import is_midi, load_scores, pieces_of, read_pieces
+from music21_rnbert.pipeline.scores import (
+    is_midi,
+    load_scores,
+    open_notation,
+    pieces_of,
+    read_pieces,
+)
 
 
 @dataclass(frozen=True, slots=True)
