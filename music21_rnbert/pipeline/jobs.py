@@ -37,7 +37,7 @@ def analyze_file(
     """
     if _wants_musicxml(output, format):
         check_output(output, overwrite, [score])
-        music = open_notation(score)
+        music = open_notation(score, beats)
         paths = piece_paths(output, len(pieces_of(music)), overwrite)
         options.update(dict.fromkeys(marks, True))
         with naming(score):
@@ -76,7 +76,7 @@ def convert_file(
         if score is None:
             raise OptionError("MusicXML needs the notes; give the score with --score")
         check_output(output, overwrite, [score])
-        music = open_notation(score)
+        music = open_notation(score, beats)
         with naming(score):
             for analysis in read_all(source, annotator=annotator):
                 insert(analysis, music)

@@ -37,13 +37,14 @@ def open_stream(source: ScoreSource, *, notes_only: bool = False) -> stream.Stre
         return parse_notation(score_path(source), notes_only=notes_only)
 
 
-def open_notation(score: Path) -> stream.Stream:
+def open_notation(score: Path, beats: PathName | None = None) -> stream.Stream:
     """A score that labels can be put into."""
     if is_midi(score):
         raise OptionError(
             f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
             ".csv, or import the file into a notation program and analyse its MusicXML"
         )
+    _refuse_beats(beats)
     return open_stream(score)
 
 
@@ -68,12 +69,16 @@ def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Note
         from music21_rnbert.adapters.midi import read_midi
 
         return [read_midi(score_path(source), None if beats is None else Path(beats))]
-    if beats is not None:
-        raise OptionError("a beat file goes with a MIDI file; notation has its own beats")
+    _refuse_beats(beats)
     with without_collecting():
         music = open_stream(source, notes_only=True)
         with naming(source):
             return [notes for _, notes in read_pieces(music)]
+
+
+def _refuse_beats(beats: PathName | None) -> None:
+    if beats is not None:
+        raise OptionError("a beat file goes with a MIDI file; notation has its own beats")
 
 
 def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:

@@ -60,6 +60,8 @@ def test_an_existing_file_needs_force_and_the_input_is_never_replaced(rnbert, aw
         (["convert", "voltas.musicxml"], "a score, not an analysis"),
         (["convert", "long-bar.rntxt", "x.musicxml"], "--score"),
         (["convert", "partial-annotator.jams", "x.lab"], "--annotator"),
+        (["analyze", "voltas.musicxml", "-o", "x.mxl", "--beats", "b.txt"], "with a MIDI file"),
+        (["doubts", "unknown-chords.jams", "--pin", "m1 V"], "go with a score"),
     ],
 )
 def test_mistakes_get_one_line(rnbert, awkward, monkeypatch, arguments, message):

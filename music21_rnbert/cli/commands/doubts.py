@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from music21_rnbert.cli import options
+from music21_rnbert.core.errors import OptionError
 
 
 def command(
@@ -24,6 +25,10 @@ def command(
     from music21_rnbert.pipeline.scores import load_score
 
     if is_analysis_file(score):
+        if pin or style or beats or grain != "normal":
+            raise OptionError(
+                f"--pin, --style, --grain and --beats go with a score, and {score} is an analysis"
+            )
         analysis = read(score)
     else:
         pieces = [(None, load_score(score, beats))]
