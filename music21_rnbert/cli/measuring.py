@@ -1,12 +1,14 @@
 """Options and output that `rnbert evaluate` and `rnbert agreement` share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from music21_rnbert.core.errors import OptionError
-from music21_rnbert.core.files import check_writable, write_text
+from music21_rnbert.core.files import write_text
+from music21_rnbert.pipeline.outputs import check_output
 
 if TYPE_CHECKING:
     from music21_rnbert.evaluation import Agreement, Evaluation
@@ -38,11 +40,13 @@ Disagreements = Annotated[
 ]
 
 
-def check_listing(path: Path | None, *, as_json: bool, overwrite: bool) -> None:
+def check_listing(
+    path: Path | None, inputs: Sequence[Path | None], *, as_json: bool, overwrite: bool
+) -> None:
     if path == PRINT and as_json:
         raise OptionError("with --json, give --disagreements a file to write")
     if path and path != PRINT:
-        check_writable(path, overwrite=overwrite)
+        check_output(path, overwrite, inputs)
 
 
 def show(

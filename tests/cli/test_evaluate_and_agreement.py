@@ -256,3 +256,13 @@ def test_torch_is_not_loaded_without_a_model(piece):
         "evaluate.evaluate(p + '/analysis.txt', p).to_json(); print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, piece], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "option"), [("evaluate", "--disagreements"), ("agreement", "--consensus")]
+)
+def test_an_input_is_never_replaced(rnbert, awkward, tmp_path, command, option):
+    mine = shutil.copy(awkward / "minor-six-seven.rntxt", tmp_path)
+    other = awkward / "minor-six-seven.harmonies.tsv"
+    status, _, errors = rnbert(command, mine, other, option, mine, "--force")
+    assert (status, "is also the input" in errors) == (2, True)

@@ -40,14 +40,14 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Measure how far annotators agree, and the ceiling that this sets for a model."""
-    from music21_rnbert.core.files import check_writable
     from music21_rnbert.pipeline.agreement import agreement
     from music21_rnbert.pipeline.agreement_files import REPORT_PAGE, write_consensus, write_report
+    from music21_rnbert.pipeline.outputs import check_output
 
-    measuring.check_listing(disagreements, as_json=as_json, overwrite=force)
+    measuring.check_listing(disagreements, [score, *paths], as_json=as_json, overwrite=force)
     for output in (report and report / REPORT_PAGE, consensus):
         if output and output.is_file():
-            check_writable(output, overwrite=force)
+            check_output(output, force, [score, *paths])
     result = agreement(
         paths,
         score=score,

@@ -40,7 +40,9 @@ def command(
     """Score an analysis against one or more references."""
     from music21_rnbert.pipeline.evaluate import evaluate
 
-    measuring.check_listing(disagreements, as_json=as_json, overwrite=force)
+    measuring.check_listing(
+        disagreements, [estimate, score, *(references or ())], as_json=as_json, overwrite=force
+    )
     result = evaluate(
         estimate,
         references or [],

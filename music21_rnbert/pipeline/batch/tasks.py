@@ -28,6 +28,7 @@ from music21_rnbert.pipeline.scores import (
     is_midi,
     load_scores,
     open_notation,
+    open_stream,
     pieces_of,
     read_pieces,
 )
@@ -125,7 +126,8 @@ def _read(job: Job, path: Path) -> list[tuple[Layout | None, Notes | Problem]]:
         read = _attempt(read_pieces, piece)
         return (None, read) if isinstance(read, Problem) else read[0]
 
-    return [read_one(piece) for piece in pieces_of(open_notation(path))]
+    music = open_notation(path) if job.recipe.labels_score else open_stream(path, notes_only=True)
+    return [read_one(piece) for piece in pieces_of(music)]
 
 
 def _render(job: Job, analysis: Analysis, layout: Layout | None, folder: Path) -> bytes:
