@@ -16,15 +16,15 @@ def _text(path: Path) -> str:
 
 
 _MUSICXML = ("MusicXML", musicxml.parse)
-_KERN = ("kern", lambda path: kern.parse(_text(path)))
-_PARSERS: dict[str, tuple[str, Callable[[Path], stream.Stream]]] = {
+_KERN = ("kern", lambda path, notes_only: kern.parse(_text(path), notes_only))
+_PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,
     ".xml": _MUSICXML,
     ".krn": _KERN,
     ".kern": _KERN,
-    ".mei": ("MEI", mei.parse),
-    ".abc": ("ABC", lambda path: abc.parse(_text(path), path)),
+    ".mei": ("MEI", lambda path, _: mei.parse(path)),
+    ".abc": ("ABC", lambda path, _: abc.parse(_text(path), path)),
 }
 NOTATION_SUFFIXES = tuple(_PARSERS)
 
@@ -38,7 +38,7 @@ def parse_notation(path: Path, *, notes_only: bool = False) -> stream.Stream:
     try:
         if not path.stat().st_size:
             raise ScoreError(f"the file is empty; expected {kind}")
-        return musicxml.parse(path, notes_only) if kind == "MusicXML" else parse(path)
+        return parse(path, notes_only)
     except OSError as error:
         raise ScoreError(f"cannot be read: {error.strerror or error}") from error
     except RnbertError:

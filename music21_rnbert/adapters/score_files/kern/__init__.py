@@ -7,21 +7,22 @@ only the first voice of each spine, and the others are added to what it makes.
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
-from music21 import chord, common, note, stream
+from music21 import common, stream
 from music21.humdrum.spineParser import (
     GlobalReference,
     GlobalReferenceLine,
     HumdrumDataCollection,
-    hdStringToNote,
 )
 
-from music21_rnbert.adapters.score_files.kern.spines import Inner, Spines
+from music21_rnbert.adapters.score_files.kern.notes_only import import_notes
+from music21_rnbert.adapters.score_files.kern.spines import Inner, Spines, event_of
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_BARS, MAX_NOTES, MAX_PIECES
 
 
-def parse(text: str) -> stream.Stream:
+def parse(text: str, notes_only: bool = False) -> stream.Stream:
     lines = [line.strip() for line in text.split("\n")]
     records = [line for line in lines if line and not line.startswith("!")]
     if not records or set(records[-1].split()) != {"*-"}:
@@ -40,7 +41,7 @@ def parse(text: str) -> stream.Stream:
                 pieces[-1].add(line)
         except ScoreError as error:
             raise ScoreError(f"line {number}: {error}") from None
-    scores = [_score_of(piece) for piece in pieces]
+    scores = [_score_of(piece, notes_only) for piece in pieces]
     return stream.Opus(scores) if len(scores) > 1 else scores[0]
 
 
@@ -52,15 +53,21 @@ class _Collection(HumdrumDataCollection):
                 self.stream.insert(0, GlobalReference(event.code, event.value))
 
 
-def _score_of(piece: Spines) -> stream.Stream:
-    collection = _Collection(piece.plain_lines())
-    collection.parse()
+def _first_voices(piece: Spines, notes_only: bool) -> stream.Stream:
+    if notes_only:
+        with suppress(Exception):  # music21's own parser says which token it cannot read
+            return import_notes(piece)
+    return _Collection(piece.plain_lines()).parse()
+
+
+def _score_of(piece: Spines, notes_only: bool) -> stream.Stream:
+    score = _first_voices(piece, notes_only)
     by_spine = defaultdict(list)
     for each in piece.inner:
         by_spine[f"spine_{each.spine}"].append(each)
-    for part in collection.stream.getElementsByClass(stream.Part):
+    for part in score.getElementsByClass(stream.Part):
         _add_voices(part, by_spine[str(part.id)])
-    return collection.stream
+    return score
 
 
 def _add_voices(part: stream.Part, tokens: Sequence[Inner]) -> None:
@@ -69,7 +76,7 @@ def _add_voices(part: stream.Part, tokens: Sequence[Inner]) -> None:
     voices: dict[int, dict[int, stream.Voice]] = defaultdict(lambda: defaultdict(stream.Voice))
     for each in tokens:
         index = max(bisect_right(lines, each.row + 2) - 1, 0)
-        voices[index][each.voice].insert(common.opFrac(each.offset), _event(each.token))
+        voices[index][each.voice].insert(common.opFrac(each.offset), event_of(each.token))
     for index, others in voices.items():
         home, first = homes[index], stream.Voice()
         events = list(home.notesAndRests)
@@ -79,8 +86,3 @@ def _add_voices(part: stream.Part, tokens: Sequence[Inner]) -> None:
         for number, voice in sorted({0: first, **others}.items()):
             voice.id = number + 1
             home.insert(0, voice)
-
-
-def _event(token: str) -> note.GeneralNote:
-    first, *others = notes = [hdStringToNote(each) for each in token.split()]
-    return chord.Chord(notes, duration=first.duration) if others else first  # type: ignore[arg-type]

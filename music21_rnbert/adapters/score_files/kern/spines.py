@@ -1,10 +1,14 @@
 """Follow a Humdrum file's spines through their splits, merges and exchanges."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
+
+from music21 import chord, note
+from music21.humdrum.spineParser import hdStringToNote
 
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_METRE, MAX_STAVES
@@ -73,11 +77,15 @@ class Spines:
         lines = ["\t".join(self.kinds)]
         for row in self.rows:
             if isinstance(row, dict):
-                first = next(iter(row.values()))
-                absent = first if first[0] == "=" else first[0] if first[0] in "*!" else "."
-                row = "\t".join(row.get(spine, absent) for spine in range(len(self.kinds)))
+                row = "\t".join(_token(row, spine) for spine in range(len(self.kinds)))
             lines.append(row)
         return [*lines, "\t".join(["*-"] * len(self.kinds))]
+
+    def tokens(self, spine: int) -> Iterator[tuple[int, str]]:
+        """One column of `plain_lines`, with the line numbers."""
+        for line, row in enumerate(self.rows, 2):
+            if isinstance(row, dict):
+                yield line, _token(row, spine)
 
     def _new_column(self) -> _Column:
         self.kinds.append("**unknown")
@@ -125,6 +133,19 @@ class Spines:
         if not has_grace_note:
             ends = (each.sounds_until for each in self.columns if each.sounds_until > self.now)
             self.now = min(ends, default=self.now)
+
+
+def event_of(token: str) -> note.GeneralNote:
+    first, *others = notes = [hdStringToNote(each) for each in token.split()]
+    return chord.Chord(notes, duration=first.duration) if others else first  # type: ignore[arg-type]
+
+
+def _token(row: dict[int, str], spine: int) -> str:
+    """A spine that has ended, or not yet begun, has only bar lines and null tokens."""
+    if spine in row:
+        return row[spine]
+    first = next(iter(row.values()))
+    return first if first[0] == "=" else first[0] if first[0] in "*!" else "."
 
 
 @lru_cache(maxsize=1 << 12)
