@@ -1,6 +1,7 @@
 """What a user has changed in a model's labels, so that the next analysis can keep it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import zip_longest
 from statistics import mode
 from typing import Any, NamedTuple
@@ -31,28 +32,35 @@ class Edit(NamedTuple):
     harmony: Harmony | None = None
 
 
+EditFinder = Callable[[Layout], list[Edit]]
+
+
+def edit_finder(keep_edits: bool) -> EditFinder:
+    """For one analysis, in which decoding and inserting both ask for a piece's edits."""
+    return cache(find_edits) if keep_edits else lambda _: []
+
+
 def find_edits(layout: Layout) -> list[Edit]:
     placed = next((each for author, each in layers_of(layout).items() if author.automatic), [])
     if not placed:
         return list(_edits_in_text(layout))
     # A transposition of the whole score moves every key alike, and is no edit.
     usual_move = mode(list(filter(None, (_key_move(each.element) for each in placed))) or [None])
-    chords, keys = (
-        _edited_chords(placed, usual_move),
-        [each.element.origin.key_held for each in placed],
-    )
+    chords = _edited_chords(placed, usual_move)
+    keys = [each.element.origin.key_held for each in placed]
     labels = analysis_of(placed, layout).labels if any(chords + keys) else ()
     new_keys = list(_edited_keys(layout, usual_move))
     edits = [
         Edit(label.span, label.key, label.harmony if chord else None)
         for label, chord, held in zip(labels, chords, keys, strict=False)
-        if label.key and (chord or (held and not _within(label, new_keys)))
+        if label.key and (chord or (held and not key_is_held(label, new_keys)))
     ]
     return new_keys + edits
 
 
-def _within(label: Label, edits: Sequence[Edit]) -> bool:
-    return any(each.span.start <= label.start < each.span.end for each in edits)
+def key_is_held(label: Label, edits: Sequence[Edit]) -> bool:
+    """Whether a label starts in a passage whose key alone the user has set."""
+    return any(e.span.start <= label.start < e.span.end for e in edits if not e.harmony)
 
 
 def _key_move(element: Any) -> tuple[int, bool] | None:

@@ -83,6 +83,10 @@ class Numeral(Inserted, roman.RomanNumeral):
         return None if inPlace else moved
 
 
+def key_text(named: key.Key) -> str:
+    return named.tonicPitchNameWithCase.replace("-", "b") + ":"
+
+
 class KeyChange(Inserted, expressions.TextExpression):
     """The start of a key, printed as `G:` or `f#:`. Unlike a `key.Key` it is no key signature."""
 
@@ -99,7 +103,7 @@ class KeyChange(Inserted, expressions.TextExpression):
     @key.setter
     def key(self, new_key: "key.Key") -> None:
         self._key = new_key
-        self.content = new_key.tonicPitchNameWithCase.replace("-", "b") + ":"
+        self.content = key_text(new_key)
 
     def transpose(self, value: Any, *, inPlace: bool = False) -> Self | None:
         moved = self if inPlace else deepcopy(self)

@@ -10,7 +10,7 @@ from typing import Any
 from music21 import base, roman, stream
 
 from music21_rnbert.adapters.streams import Layout, Staff
-from music21_rnbert.annotate.edits import Edit
+from music21_rnbert.annotate.edits import Edit, key_is_held
 from music21_rnbert.annotate.elements import (
     Cadence,
     Inserted,
@@ -63,7 +63,6 @@ def insert_analysis(
     staff, maker = _lowest_staff(layout), NumeralMaker()
     places = [staff.place(label.start) for label in analysis]
     corrected = {each.span.start for each in edits if each.harmony}
-    held = [each.span for each in edits if not each.harmony]
     beside_own = _says_otherwise(layout, analysis)
     origins = [
         Origin(
@@ -74,7 +73,7 @@ def insert_analysis(
             offset=places[index][1],
             before_gap=not after or after.start > label.end,
             corrected=label.start in corrected,
-            key_held=any(span.start <= label.start < span.end for span in held),
+            key_held=key_is_held(label, edits),
             coloured=non_chord_tones,
             beside_own=beside_own,
         )

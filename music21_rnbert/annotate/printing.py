@@ -11,7 +11,7 @@ from music21.musicxml.m21ToXml import MeasureExporter
 
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.values import exact
-from music21_rnbert.annotate.elements import KeyChange, Numeral, Origin
+from music21_rnbert.annotate.elements import Numeral, Origin, key_text
 from music21_rnbert.core.analysis import Annotator
 
 # In tenths of a staff space below the top line.
@@ -75,7 +75,7 @@ def numeral_to_xml(exporter: MeasureExporter, numeral: Numeral) -> Element:
 
     keys_by_row = vars(exporter.parent or exporter).setdefault("rnbert_keys", {})
     row = origin.row if origin else 0
-    name = KeyChange(numeral.key).content if isinstance(numeral.key, key.Key) else None
+    name = key_text(numeral.key) if isinstance(numeral.key, key.Key) else None
     if name and keys_by_row.get(row) != name:
         words = Element("words", direction[0][0].attrib | {"xml:space": "preserve"})
         words.text = f"{name} "

@@ -83,6 +83,11 @@ class Measure:
         return self.start + self.length
 
     @property
+    def missing(self) -> Fraction:
+        """How much of the bar is left after this measure; negative if it is over-long."""
+        return self.metre.bar_length - self.lead - self.length
+
+    @property
     def name(self) -> str:
         """The bar as RomanText calls it, less the `m`: `12` or `12a`."""
         return f"{self.number}{self.suffix}"

@@ -9,6 +9,7 @@ from typing import Any
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.annotate.edits import EditFinder, edit_finder, find_edits
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.notes import Note, Notes
@@ -58,7 +59,7 @@ def analyze(
         style=style,
         grain=grain,
         pins=pins,
-        keep_edits=keep_edits,
+        edits_of=edit_finder(keep_edits),
     )
     return analyses if len(analyses) > 1 or isinstance(source, stream.Opus) else analyses[0]
 
@@ -67,7 +68,7 @@ def analyze_pieces(
     pieces: Sequence[tuple[Layout | None, Notes]],
     *,
     pins: Pins = (),
-    keep_edits: bool = True,
+    edits_of: EditFinder = find_edits,
     **options: Any,
 ) -> list[Analysis]:
     """The pieces of one file or stream, each around its pins and the user's edits to its labels."""
@@ -75,7 +76,7 @@ def analyze_pieces(
     wants_own = len(given) < len(as_list(pins))
     if given and len(pieces) > 1:
         raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
-    in_score = [holds_in_score(layout, edits=keep_edits, own=wants_own) for layout, _ in pieces]
+    in_score = [holds_in_score(layout, edits_of=edits_of, own=wants_own) for layout, _ in pieces]
     typed = [hold for pin in given for hold in holds_of(pin, pieces[0][1])]
     holds = [[*each, *typed] for each in in_score]
     if len(pieces) > 1 and not any(holds):

@@ -10,7 +10,7 @@ from pathlib import Path
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import find_edits
+from music21_rnbert.annotate.edits import edit_finder
 from music21_rnbert.annotate.extract import extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.core.analysis import Analysis
@@ -48,7 +48,7 @@ def analyze_stream(
     }
     for name in (name for name, asked in extras.items() if asked and not inPlace):
         raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
-    pieces = read_pieces(music)
+    pieces, edits_of = read_pieces(music), edit_finder(keep_edits)
     analyses = analyze_pieces(
         pieces,
         model=model,
@@ -56,13 +56,11 @@ def analyze_stream(
         style=style,
         grain=grain,
         pins=pins,
-        keep_edits=keep_edits,
+        edits_of=edits_of,
     )
     with without_collecting():
         for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
-            insert_analysis(
-                analysis, layout, edits=find_edits(layout) if keep_edits else (), **extras
-            )
+            insert_analysis(analysis, layout, edits=edits_of(layout), **extras)
     return analyses if isinstance(music, stream.Opus) else analyses[0]
 
 
@@ -164,8 +162,7 @@ def _declare_short_bars(layout: Layout) -> None:
         for start, cell in zip(staff.starts, staff.measures, strict=True):
             ours, theirs = written.get(start), cell.container
             if ours and isinstance(theirs, stream.Measure):
-                missing = ours.metre.bar_length - ours.lead - ours.length
-                theirs.paddingLeft, theirs.paddingRight = ours.lead, max(missing, Fraction(0))
+                theirs.paddingLeft, theirs.paddingRight = ours.lead, max(ours.missing, Fraction(0))
                 if not theirs.number and ours.number:
                     theirs.number = ours.number
                     theirs.showNumber = (

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import Edit, find_edits
+from music21_rnbert.annotate.edits import Edit, EditFinder
 from music21_rnbert.annotate.extract import own_labels
 from music21_rnbert.converters.romantext.pins import read_pins
 from music21_rnbert.core.analysis import Analysis
@@ -63,8 +63,8 @@ def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
     return holds_of(read(path), notes)
 
 
-def holds_in_score(layout: Layout | None, *, edits: bool, own: bool) -> list[Hold]:
-    """The user's `edits` to the model's labels, and their `own` numerals.
+def holds_in_score(layout: Layout | None, *, edits_of: EditFinder, own: bool) -> list[Hold]:
+    """The user's edits to the model's labels, and their `own` numerals.
 
     A numeral in a score does not say how long it lasts, so the notes decide.
     """
@@ -73,7 +73,7 @@ def holds_in_score(layout: Layout | None, *, edits: bool, own: bool) -> list[Hol
         raise OptionError(
             f"pins={OWN_NUMERALS!r} takes a stream's own RomanNumeral objects, and there are none"
         )
-    holds = [_hold_edit(each, layout) for each in find_edits(layout)] if layout and edits else []
+    holds = [_hold_edit(each, layout) for each in edits_of(layout)] if layout else []
     return holds + [replace(hold_label(each), end=None) for each in added]
 
 

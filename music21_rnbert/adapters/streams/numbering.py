@@ -57,14 +57,10 @@ def _with_lettered_endings(written: Sequence[Measure]) -> list[Measure]:
     ]
 
 
-def _missing(measure: Measure) -> Fraction:
-    return measure.metre.bar_length - measure.lead - measure.length
-
-
 def _lead_of_first(written: Sequence[Measure]) -> Fraction:
     """A short first measure is a pickup even where the file does not say so."""
     first = written[0]
-    return first.lead or (max(_missing(first), Fraction(0)) if len(written) > 1 else Fraction(0))
+    return first.lead or (max(first.missing, Fraction(0)) if len(written) > 1 else Fraction(0))
 
 
 def _starts_later_ending(before: Measure, measure: Measure) -> bool:
@@ -73,7 +69,7 @@ def _starts_later_ending(before: Measure, measure: Measure) -> bool:
 
 def _fills_up(before: Measure, measure: Measure) -> bool:
     return (
-        measure.length <= _missing(before)
+        measure.length <= before.missing
         and measure.metre == before.metre
         and not _starts_later_ending(before, measure)
     )
@@ -118,11 +114,11 @@ class _Namer:
         if _starts_later_ending(before, measure):
             return self.named[self.first_ending].lead
         gap = max(measure.metre.bar_length - measure.length, Fraction(0))
-        is_upbeat = measure.length == _missing(before) or (not counted and not measure.ending)
+        is_upbeat = measure.length == before.missing or (not counted and not measure.ending)
         if is_upbeat:
             return gap
         # music21 also pads short measures that merely come some way after another short one.
-        return measure.lead if _missing(before) > 0 else Fraction(0)
+        return measure.lead if before.missing > 0 else Fraction(0)
 
     def _name(self, index: int, counted: bool) -> tuple[int, str]:
         measure, before = self.written[index], self.named[-1]

@@ -14,7 +14,7 @@ from music21.musicxml.m21ToXml import GeneralObjectExporter, ScoreExporter
 
 from music21_rnbert.adapters.score_files import musicxml
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.insert import find_inserted, remove
+from music21_rnbert.annotate.elements import find_inserted, remove
 from music21_rnbert.annotate.tones import unmark_non_chord_tones
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.pipeline.annotate import MUSICXML_SUFFIXES
