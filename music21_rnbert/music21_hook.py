@@ -21,6 +21,7 @@ from music21_rnbert.annotate.elements import Numeral, Signature, find_inserted, 
 from music21_rnbert.annotate.printing import numeral_to_xml
 from music21_rnbert.annotate.signatures import show_needed_accidentals
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.pipeline.lists import as_list
 
 METHODS = {
     "rnbert": ("annotate", "analyze_stream"),
@@ -61,8 +62,8 @@ def _analyze(original: Any, streamObj: stream.Stream, method: str, **options: An
     module, name = METHODS[method]
     job = getattr(import_module(f"music21_rnbert.pipeline.{module}"), name)
     _check_options(options, list(inspect.signature(job).parameters)[1:])
-    several = options.pop("analyses", ())
-    return job(streamObj, *(several if isinstance(several, list | tuple) else [several]), **options)
+    analyses = as_list(options.pop("analyses", ()))
+    return job(streamObj, *analyses, **options)
 
 
 def _check_options(options: dict[str, Any], known: list[str]) -> None:

@@ -1,8 +1,7 @@
 """Score to notes, to probabilities, to an Analysis."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -12,18 +11,18 @@ from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.edits import EditFinder, edit_finder, find_edits
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
-from music21_rnbert.core.notes import Note, Notes
-from music21_rnbert.model.base import Model
+from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.decoding import Decoder, check_grain
+from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.pins import (
     OWN_NUMERALS,
     Pins,
-    as_list,
     holds_in_score,
     holds_of,
     warn_of_misfits,
 )
+from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_scores, read_pieces
 
 
@@ -72,8 +71,9 @@ def analyze_pieces(
     **options: Any,
 ) -> list[Analysis]:
     """The pieces of one file or stream, each around its pins and the user's edits to its labels."""
-    given = [pin for pin in as_list(pins) if pin != OWN_NUMERALS]
-    wants_own = len(given) < len(as_list(pins))
+    pins = as_list(pins)
+    given = [pin for pin in pins if pin != OWN_NUMERALS]
+    wants_own = len(given) < len(pins)
     if given and len(pieces) > 1:
         raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
     in_score = [holds_in_score(layout, edits_of=edits_of, own=wants_own) for layout, _ in pieces]
@@ -111,29 +111,3 @@ def analyze_notes(
 @cache
 def model_annotator(name: str) -> Annotator:
     return Annotator(f"music21_rnbert {version('music21-rnbert')}, model {name}", automatic=True)
-
-
-def recall(notes: Notes, model: Model, style: str | None = None) -> Decoder:
-    """The model's view of a piece. That of the last few is kept, so that corrections are quick."""
-    columns = tuple(getattr(notes, name).tobytes() for name in Note._fields)
-    content = columns, notes.timeline, notes.metred, notes.title, notes.composer
-    return _decoder(_Request(content, id(model), style, notes, model))
-
-
-def forget() -> None:
-    """Drop what `recall` has kept."""
-    _decoder.cache_clear()
-
-
-@dataclass(frozen=True)
-class _Request:
-    content: object
-    model_id: int
-    style: str | None
-    notes: Notes = field(compare=False)
-    model: Model = field(compare=False)
-
-
-@lru_cache(maxsize=3)
-def _decoder(request: _Request) -> Decoder:
-    return Decoder(next(iter(request.model.predict([request.notes], style=request.style))))

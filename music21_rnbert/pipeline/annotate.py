@@ -1,9 +1,8 @@
-"""Jobs that put labels into a score, or write out a score that has them."""
+"""Jobs that put labels into a score, or take them from it."""
 
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 
@@ -14,16 +13,13 @@ from music21_rnbert.annotate.edits import edit_finder
 from music21_rnbert.annotate.extract import extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AnalysisError, OptionError, OutputError, RnbertWarning
-from music21_rnbert.core.files import atomic_path
+from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
 from music21_rnbert.pipeline.garbage import without_collecting
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.pins import Pins
 from music21_rnbert.pipeline.scores import pieces_of, read_pieces
-
-MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
 
 
 def analyze_stream(
@@ -136,38 +132,6 @@ def one_of(analyses: Sequence[Analysis]) -> Analysis:
             stacklevel=2,
         )
     return chosen[0]
-
-
-def write_musicxml(score: stream.Stream, path: Path, *, overwrite: bool) -> None:
-    """Write a score that we parsed ourselves."""
-    _declare_short_bars(Layout(score))
-    with atomic_path(path, overwrite=overwrite) as draft:
-        compress = path.suffix.lower() == ".mxl"
-        try:
-            written = score.write("musicxml", draft, compress=compress)
-        except OSError:
-            raise
-        except Exception as error:  # music21's exporter fails on odd scores in many ways
-            raise OutputError(
-                f"{path}: music21 cannot write this score as MusicXML ({error}); "
-                "RomanText, DCML and JAMS are still possible"
-            ) from error
-        Path(written).replace(draft)
-
-
-def _declare_short_bars(layout: Layout) -> None:
-    """Kern and ABC leave a split bar unmarked, and music21 would fill both halves with rests."""
-    written = {measure.start: measure for measure in layout.timeline.measures}
-    for staff in layout.staves:
-        for start, cell in zip(staff.starts, staff.measures, strict=True):
-            ours, theirs = written.get(start), cell.container
-            if ours and isinstance(theirs, stream.Measure):
-                theirs.paddingLeft, theirs.paddingRight = ours.lead, max(ours.missing, Fraction(0))
-                if not theirs.number and ours.number:
-                    theirs.number = ours.number
-                    theirs.showNumber = (
-                        stream.enums.ShowNumber.NEVER if ours.lead else theirs.showNumber
-                    )
 
 
 def _check_one_piece(score: stream.Stream) -> None:

@@ -15,10 +15,10 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.proofreading import Proofreading, proofread, proofread_in_place
 from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
-from music21_rnbert.pipeline.analyze import recall
 from music21_rnbert.pipeline.annotate import analyses_from
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
+from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
 
 

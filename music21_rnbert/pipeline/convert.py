@@ -14,6 +14,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
 from music21_rnbert.core.files import check_writable, write_text
 from music21_rnbert.core.label import Label
+from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, is_score_file, load_score
 
 Direction = Literal["read", "write"]
@@ -93,7 +94,7 @@ def write(
 def to_text(
     analysis: Analysis | Sequence[Analysis], format: Format, *, variants: bool = False
 ) -> str:
-    analyses = list(analysis) if isinstance(analysis, list | tuple) else [analysis]
+    analyses = as_list(analysis)
     checked = [each for each in analyses if isinstance(each, Analysis)]
     if not checked or len(checked) < len(analyses):
         raise OptionError(f"expected an Analysis to write, got {type(analysis).__name__}")

@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from os import PathLike
@@ -23,6 +23,7 @@ from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline import folders
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.convert import find_format, read_all
+from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import ModelChoice, load_model
 from music21_rnbert.pipeline.scores import CORPUS_PREFIX, PathName, ScoreSource, score_path
 
@@ -36,7 +37,7 @@ def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Anal
     """Open up lists, check that each path exists, and drop a path that is given twice."""
     found: dict[object, Path | Analysis] = {}
     for item in sources:
-        for source in item if isinstance(item, list | tuple | Iterator) else [item]:
+        for source in as_list(item):
             if isinstance(source, Analysis):
                 found[len(found)] = source
                 continue

@@ -32,10 +32,6 @@ _TYPED = re.compile(r"\s*[mM]{1,2}\.? ?\d+[a-h]?(?:[-–]m?\d+[a-h]?)?[\s:]|.*\n
 _LEAST_FIT = 0.4
 
 
-def as_list(pins: Pins) -> list[Pin]:
-    return list(pins) if isinstance(pins, list | tuple) else [pins]  # type: ignore[list-item]
-
-
 def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
     if not notes.metred:
         raise OptionError("pins name bars, and this performance has none; give its beat file")

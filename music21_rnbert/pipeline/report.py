@@ -16,9 +16,10 @@ from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarnin
 from music21_rnbert.core.files import write_text
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.alignment import align
-from music21_rnbert.pipeline.analyze import analyze_pieces, recall
+from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.annotate import analyses_from
 from music21_rnbert.pipeline.garbage import without_collecting
+from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.outputs import check_output
 from music21_rnbert.pipeline.page.document import page_html
@@ -26,7 +27,8 @@ from music21_rnbert.pipeline.page.engraver import verovio_folder
 from music21_rnbert.pipeline.page.markup import tag
 from music21_rnbert.pipeline.page.notation import notation_of
 from music21_rnbert.pipeline.page.rows import has_confidence
-from music21_rnbert.pipeline.pins import Pins, as_list
+from music21_rnbert.pipeline.pins import Pins
+from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import (
     PathName,
     ScoreSource,
@@ -84,7 +86,8 @@ def report(
     Numerals that stand in a stream count as analyses. `model=None` leaves the model out. Where a
     model's analysis is among the others, the model runs only if one of its options is given.
     """
-    steered = style is not None or grain != "normal" or bool(as_list(pins))
+    pins = as_list(pins)
+    steered = style is not None or grain != "normal" or bool(pins)
     if model is None and steered:
         raise OptionError("pins, style and grain steer the model, and the model is left out")
     verovio_folder()
@@ -155,8 +158,9 @@ def _placed(analysis: Analysis, notes: Notes, model: ModelChoice, device: str) -
 
 
 def _gather(sources: Sequence[object]) -> Iterator[Analysis]:
-    for source in sources:
-        yield from _gather(source) if isinstance(source, list | tuple) else analyses_from(source)
+    for given in sources:
+        for source in as_list(given):
+            yield from analyses_from(source)
 
 
 def _is_among(analysis: Analysis, others: Sequence[Analysis]) -> bool:

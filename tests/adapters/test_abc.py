@@ -8,7 +8,7 @@ from music21 import converter
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.core.pitch import note_name
-from music21_rnbert.pipeline.annotate import write_musicxml
+from music21_rnbert.pipeline.musicxml import write_musicxml
 from music21_rnbert.pipeline.scores import load_score, load_scores, open_stream
 
 

@@ -20,10 +20,10 @@ from music21_rnbert.core.errors import ModelError, RnbertError, RnbertWarning
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.model.base import Model
 from music21_rnbert.pipeline.analyze import analyze_notes
-from music21_rnbert.pipeline.annotate import write_musicxml
 from music21_rnbert.pipeline.batch.job import Job, describe_maker
 from music21_rnbert.pipeline.convert import to_text
 from music21_rnbert.pipeline.models import ModelChoice, load_model
+from music21_rnbert.pipeline.musicxml import write_musicxml
 from music21_rnbert.pipeline.scores import (
     is_midi,
     load_scores,

@@ -17,7 +17,7 @@ from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.elements import find_inserted, remove
 from music21_rnbert.annotate.tones import unmark_non_chord_tones
 from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.pipeline.annotate import MUSICXML_SUFFIXES
+from music21_rnbert.pipeline.musicxml import MUSICXML_SUFFIXES
 from music21_rnbert.pipeline.page.engraver import to_mei, without_namespaces
 from music21_rnbert.pipeline.page.mei import Written, measures_of, write_out_rests
 
