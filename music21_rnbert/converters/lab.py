@@ -6,7 +6,7 @@ from pathlib import Path
 from music21_rnbert.adapters.harte import parse_harte
 from music21_rnbert.adapters.rows import time_rows
 from music21_rnbert.converters.base import Format, Losses
-from music21_rnbert.converters.timed import Segment, chord_symbol, mend
+from music21_rnbert.converters.timed import Segment, are_apart, chord_symbol, mend
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.label import Label
@@ -36,13 +36,16 @@ def _segments(path: Path) -> Iterator[Segment]:
 
 def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     (analysis,) = analyses
-    if not analysis.labels:
-        raise FormatError("this analysis has no labels, and a .lab file needs at least one")
     lines = []
     for label in analysis:
-        start, end = analysis.seconds(label.start), analysis.seconds(label.end)
-        lines.append(f"{round(start, 9)}\t{round(end, 9)}\t{chord_symbol(label)}\n")
+        start, end = (round(analysis.seconds(time), 9) for time in (label.start, label.end))
+        if are_apart(start, end):
+            lines.append(f"{start}\t{end}\t{chord_symbol(label)}\n")
+    if not lines:
+        found = "only labels too short to time" if analysis.labels else "no labels"
+        raise FormatError(f"this analysis has {found}, and a .lab file needs at least one chord")
     held = {
+        "labels too short to time": len(analysis) - len(lines),
         "keys and numerals": sum(label.key is not None for label in analysis),
         "bar positions": len(analysis) if analysis.timeline else 0,
         "pivot chords": sum(label.pivot is not None for label in analysis),

@@ -94,3 +94,13 @@ def test_symbols_keep_their_authors_wording(tmp_path):
     losses = Counter()
     assert lab.write(lab.read(path), losses) == path.read_text()
     assert not losses
+
+
+def test_a_label_too_short_to_be_read_back_is_not_written(read):
+    instant, harmony = Fraction(1, 10**9), Harmony(None, Chord(0, Quality.MAJOR))
+    short, long = Label(Span(1 - instant, 1), harmony), Label(Span(1, 2), harmony)
+    losses = Counter()
+    assert read(lab.write([Analysis([short, long], None)], losses)) == [(1, 2, "C:maj")]
+    assert losses == {"labels too short to time left out": 1}
+    with pytest.raises(FormatError, match="only labels too short"):
+        lab.write([Analysis([short], None)], losses)

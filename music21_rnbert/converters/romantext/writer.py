@@ -23,7 +23,7 @@ from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label, Mark
-from music21_rnbert.core.limits import MAX_BAR_NUMBER, in_file
+from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, in_file
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 
@@ -96,6 +96,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     bars = _lay_out(analysis, analysis.timeline, losses)
     for bar in bars:
         _check_readable(bar)
+    _check_bar_count(bars)
     _count_losses(analysis, bars, losses)
     header, comments = write_tags(analysis, {bar.name for bar in bars})
     for bar in bars:
@@ -136,6 +137,14 @@ def _check_readable(bar: _Bar) -> None:
             f"bar {bar.name} would need the time signature {metre}, which is too much for "
             "RomanText; write the analysis as .jams or .tsv"
         )
+
+
+def _check_bar_count(bars: list[_Bar]) -> None:
+    """Readers supply every bar that the numbers skip, and those count towards the limit."""
+    count = 1
+    for before, bar in pairwise(bars):
+        count += max(bar.number - before.number, 1)
+        MAX_BARS.check(count, in_file(f"bar {bar.name} in RomanText, where skipped bars count too"))
 
 
 def _body(bars: list[_Bar]) -> Iterator[str]:

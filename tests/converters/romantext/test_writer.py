@@ -249,3 +249,15 @@ def test_we_read_back_every_label_at_its_bar_and_beat(read, analysis):
 @given(analyses())
 def test_music21_reads_back_every_label_at_its_bar_and_beat(analysis):
     assert_music21_agrees(analysis, write(analysis)[0])
+
+
+@pytest.mark.parametrize("numbers", [(0, 50_000), (1, 49_999, 4, 5)])
+def test_more_bars_than_the_reader_takes_are_refused(numbers):
+    timeline = timeline_of(*((4, number) for number in numbers))
+    with pytest.raises(FormatError, match=r"skipped bars count too.*limit of 50,000 bars"):
+        write(analysis_of(timeline, {0: "C: I"}))
+
+
+def test_as_many_bars_as_the_reader_takes_are_written():
+    text, _ = write(analysis_of(timeline_of((4, 1), (4, 50_000)), {0: "C: I", 4: "C: V"}))
+    assert text.endswith("m1 C: I\nm50000 V\n")
