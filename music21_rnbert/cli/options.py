@@ -11,6 +11,9 @@ Model = Annotated[
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")]
 Force = Annotated[bool, typer.Option("--force", "-f", help="Replace output that already exists.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+Annotator = Annotated[
+    str | None, typer.Option(help="Whose analysis to take from a file with several.")
+]
 Beats = Annotated[
     Path | None, typer.Option(help="For played MIDI: a file with the time of each beat.")
 ]

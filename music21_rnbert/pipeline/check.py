@@ -16,7 +16,7 @@ from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.proofreading import Proofreading, proofread, proofread_in_place
 from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
 from music21_rnbert.pipeline.annotate import analyses_from
-from music21_rnbert.pipeline.convert import annotator_names, by_annotator
+from music21_rnbert.pipeline.convert import by_annotator, only_one
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
@@ -81,11 +81,7 @@ def _one(analyses: list[Analysis], annotator: str | None) -> Analysis:
         analyses = by_annotator(analyses, annotator)
     analyses = [each for each in analyses if not each.annotator.automatic] or analyses
     name = analyses[0].source or "the analysis"
-    if len(analyses) > 1:
-        raise OptionError(
-            f"{name} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
-            "choose one with --annotator (in Python, annotator=)"
-        )
-    if not any(label.chord for label in analyses[0]):
+    chosen = only_one(analyses, name)
+    if not any(label.chord for label in chosen):
         raise AnalysisError(f"{name} has no chords to check")
-    return analyses[0]
+    return chosen

@@ -175,5 +175,15 @@ def by_annotator(analyses: Sequence[Analysis], name: str) -> list[Analysis]:
     return chosen
 
 
+def only_one(analyses: Sequence[Analysis], source: object) -> Analysis:
+    """For a command that has `--annotator`."""
+    if len(analyses) > 1:
+        raise OptionError(
+            f"{source} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
+            "choose one with --annotator (in Python, annotator=)"
+        )
+    return analyses[0]
+
+
 def annotator_names(analyses: Sequence[Analysis]) -> str:
     return ", ".join(dict.fromkeys(repr(each.annotator.name) for each in analyses))

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 from music21 import converter, expressions
@@ -62,6 +63,8 @@ def test_an_existing_file_needs_force_and_the_input_is_never_replaced(rnbert, aw
         (["convert", "partial-annotator.jams", "x.lab"], "--annotator"),
         (["analyze", "voltas.musicxml", "-o", "x.mxl", "--beats", "b.txt"], "with a MIDI file"),
         (["doubts", "unknown-chords.jams", "--pin", "m1 V"], "go with a score"),
+        (["doubts", "voltas.musicxml", "--annotator", "other"], "goes with an analysis"),
+        (["agreement", "partial-annotator.jams", "--to", "jams"], "needs --consensus"),
     ],
 )
 def test_mistakes_get_one_line(rnbert, awkward, monkeypatch, arguments, message):
@@ -106,3 +109,14 @@ def test_a_split_bar_from_kern_is_not_filled_with_rests(rnbert, awkward, tmp_pat
     score = converter.parse(output, forceSource=True)
     assert score.highestTime == 12
     assert [each.number for each in score.parts[0]["Measure"]] == [0, 1, 2, 2, 3, 4]
+
+
+def test_doubts_picks_one_of_several_annotators(rnbert, awkward, tmp_path):
+    draft = music21_rnbert.analyze(awkward / "voltas.musicxml")
+    other = replace(draft, labels=draft.labels[:1], annotator=music21_rnbert.Annotator("other"))
+    path = music21_rnbert.write([draft, other], tmp_path / "two.jams")
+    status, _, error = rnbert("doubts", path)
+    assert status == 2
+    assert "choose one with --annotator" in error
+    status, out, _ = rnbert("doubts", path, "--annotator", "other")
+    assert (status, out.splitlines()) == (0, list(map(str, other.doubtful_bars(below=1))))

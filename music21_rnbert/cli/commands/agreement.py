@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from music21_rnbert.cli import measuring, options
+from music21_rnbert.core.errors import OptionError
 
 
 def command(
@@ -44,6 +45,8 @@ def command(
     from music21_rnbert.pipeline.agreement_files import REPORT_PAGE, write_consensus, write_report
     from music21_rnbert.pipeline.outputs import check_output
 
+    if to is not None and consensus is None:
+        raise OptionError("--to is the format of the consensus, so it needs --consensus")
     measuring.check_listing(disagreements, [score, *paths], as_json=as_json, overwrite=force)
     for output in (report and report / REPORT_PAGE, consensus):
         if output and output.is_file():

@@ -13,9 +13,7 @@ EXIT_FINDINGS = 1
 def command(
     score: Annotated[Path, typer.Argument(help="A score, as for `rnbert analyze`.")],
     analysis: Annotated[Path, typer.Argument(help="A RomanText, DCML or JAMS file.")],
-    annotator: Annotated[
-        str | None, typer.Option(help="Whose analysis to check, in a file with several.")
-    ] = None,
+    annotator: options.Annotator = None,
     threshold: Annotated[
         float, typer.Option(help="List the slips that are at least this probable.")
     ] = 0.3,

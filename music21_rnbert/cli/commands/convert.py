@@ -22,9 +22,7 @@ def command(
         Path | None,
         typer.Option(help="The score: the labels are checked against it and take its bars."),
     ] = None,
-    annotator: Annotated[
-        str | None, typer.Option(help="Whose analysis to take from a file with several.")
-    ] = None,
+    annotator: options.Annotator = None,
     beats: options.Beats = None,
     to: options.To = None,
     force: options.Force = False,

@@ -12,6 +12,7 @@ from music21_rnbert.core.errors import OptionError
 def command(
     score: Annotated[Path, typer.Argument(help="A score, or a model's analysis saved as JAMS.")],
     most: Annotated[int, typer.Option(min=1, help="How many bars to list.")] = 20,
+    annotator: options.Annotator = None,
     pin: options.Pin = None,
     style: options.Style = None,
     grain: options.Grain = "normal",
@@ -21,7 +22,7 @@ def command(
 ) -> None:
     """List the bars where the model is least sure, worst first."""
     from music21_rnbert.pipeline.analyze import analyze_pieces
-    from music21_rnbert.pipeline.convert import is_analysis_file, read
+    from music21_rnbert.pipeline.convert import is_analysis_file, only_one, read_all
     from music21_rnbert.pipeline.scores import load_score
 
     if is_analysis_file(score):
@@ -29,7 +30,9 @@ def command(
             raise OptionError(
                 f"--pin, --style, --grain and --beats go with a score, and {score} is an analysis"
             )
-        analysis = read(score)
+        analysis = only_one(read_all(score, annotator=annotator), score)
+    elif annotator is not None:
+        raise OptionError(f"--annotator goes with an analysis, and {score} is not one")
     else:
         pieces = [(None, load_score(score, beats))]
         [analysis] = analyze_pieces(
