@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from copy import deepcopy
 from functools import wraps
 from importlib import import_module
@@ -28,13 +29,15 @@ METHODS = {
     "rnbert.check": ("check", "check"),
     "rnbert.report": ("report", "report"),
 }
+_PREPARING_MIDI = ContextVar("preparing_midi", default=False)
 
 
 def install() -> None:
     if hasattr(discrete.analyzeStream, "rnbert_original"):
         return
     _wrap(discrete, "analyzeStream", _analyze)
-    _wrap(translate, "prepareStreamForMidi", _without_labels)
+    _wrap(translate, "prepareStreamForMidi", _prepare_for_midi)
+    _wrap(stream.core.StreamCore, "coreCopyAsDerivation", _copy_stream)
     _wrap(braille, "objectToBraille", _without_labels)
     _wrap(LilypondConverter, "loadFromMusic21Object", _without_labels)
     _wrap(GeneralObjectExporter, "fromGeneralObject", _with_accidentals)
@@ -76,14 +79,33 @@ def _numerals_in(music: Any) -> list[tuple[stream.Stream, Any]]:
     return [pair for pair in inserted if isinstance(pair[1], Numeral)]
 
 
+def _unlabel(copy: stream.Stream) -> stream.Stream:
+    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], Signature)])
+    return copy
+
+
+def _prepare_for_midi(original: Any, s: stream.Stream) -> stream.Stream:
+    """music21 starts with a copy of its own, so the labels are taken out of that one."""
+    if not _numerals_in(s):
+        return original(s)
+    token = _PREPARING_MIDI.set(True)
+    try:
+        return _unlabel(original(s))  # a label outside the measures is copied by itself
+    finally:
+        _PREPARING_MIDI.reset(token)
+
+
+def _copy_stream(original: Any, *arguments: Any, **keywords: Any) -> stream.Stream:
+    """Labels go before repeats are written out: one after a bar's last note would lengthen it."""
+    copy = original(*arguments, **keywords)
+    return _unlabel(copy) if _PREPARING_MIDI.get() else copy
+
+
 def _without_labels(original: Any, *arguments: Any, **keywords: Any) -> Any:
-    """These exports would take the numerals for chords, to be played or printed."""
+    """These exports would take the numerals for chords, to be printed."""
 
     def bare(value: Any) -> Any:
-        if _numerals_in(value):
-            value = deepcopy(value)
-            remove([pair for pair in find_inserted(value) if not isinstance(pair[1], Signature)])
-        return value
+        return _unlabel(deepcopy(value)) if _numerals_in(value) else value
 
     return original(*map(bare, arguments), **{name: bare(each) for name, each in keywords.items()})
 

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from music21 import (
+    bar,
     braille,
     chord,
     converter,
@@ -264,9 +265,9 @@ def test_signatures_given_back_after_a_transposition_are_transposed():
 def test_new_signatures_bring_the_accidentals_that_they_need():
     part = converter.parseData(musicxml(part_of())).parts[0]
     part.analyze("rnbert", key_signatures=True, pins="m2-2 G:")
-    bar = ElementTree.fromstring(musicxml(part)).find("part/measure[@number='2']")
+    second = ElementTree.fromstring(musicxml(part)).find("part/measure[@number='2']")
     shown = [
-        each.findtext("pitch/step") for each in bar.iter("note") if each.findtext("accidental")
+        each.findtext("pitch/step") for each in second.iter("note") if each.findtext("accidental")
     ]
     assert shown == ["F", "F"]
     assert all(each.accidental is None for each in part.measure(2).notes[0].pitches)
@@ -322,3 +323,34 @@ def test_braille_is_as_before(chorale):
     before = braille.translate.objectToBraille(chorale.parts[3])
     chorale.analyze("rnbert")
     assert braille.translate.objectToBraille(chorale.parts[3]) == before
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_midi_export_is_as_before_and_copies_no_more(monkeypatch, repeated):
+    score = stream.Score([part_of(), part_of()])
+    for part in score.parts if repeated else ():
+        part.measure(3).rightBarline = bar.Repeat("end")
+    score.parts[1].measure(2).notes[0].quarterLength = 1  # a numeral will stand after its end
+    copies, deepcopy = [], chord.Chord.__deepcopy__
+
+    def counting(original, memo=None):
+        copies.append(type(original))
+        return deepcopy(original, memo)
+
+    def export():
+        copies.clear()
+        return midi_bytes(score), copies.count(chord.Chord)
+
+    monkeypatch.setattr(chord.Chord, "__deepcopy__", counting)
+    before = export()
+    analysis = score.analyze("rnbert", pins="m2 b4 IV64")
+    assert export() == before
+    assert figures(score) == figures(score.transpose("P1")) == [each.figure for each in analysis]
+
+
+def test_a_label_outside_the_measures_is_not_played():
+    part = part_of()
+    before = midi_bytes(part)
+    part.analyze("rnbert")
+    part.insert(0, copy.deepcopy(part[roman.RomanNumeral][1]))
+    assert midi_bytes(part) == before
