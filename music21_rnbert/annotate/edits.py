@@ -13,14 +13,14 @@ from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.values import from_music21_key
 from music21_rnbert.annotate.elements import KeyChange, Numeral
 from music21_rnbert.annotate.extract import Standing, analysis_of, layers_of, standing_in
-from music21_rnbert.annotate.printing import reimported
-from music21_rnbert.core.analysis import Annotator
+from music21_rnbert.annotate.printing import MODEL, reimported
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.core.timeline import Span
 
+HOW_TO_DROP = "keep_edits=False or `rnbert analyze --drop-edits` drops all edits"
 _MOST_DELETED = 3
 
 
@@ -106,18 +106,17 @@ def _edited_keys(layout: Layout, usual_move: object) -> Iterator[Edit]:
 
 def _edits_in_text(layout: Layout) -> Iterator[Edit]:
     texts = sorted(
-        reimported(layout, Annotator(automatic=True)),
+        reimported(layout, MODEL),
         key=lambda each: (each.time, each.text.content[-1:] != ":"),
     )
     in_force = None
     for each, after in zip_longest(texts, texts[1:]):
         end = after.time if after else layout.timeline.end
+        new_key, _, figure = each.text.content.rpartition(":")
         try:
-            if each.text.content.endswith(":"):
-                in_force = Key.parse(each.text.content[:-1])
-            elif each.edited and in_force and each.time < end:
-                yield Edit(
-                    Span(each.time, end), in_force, parse_figure(each.text.content, in_force)
-                )
+            in_force = Key.parse(new_key.strip()) if new_key else in_force
+            if each.edited and in_force and each.time < end:
+                yield Edit(Span(each.time, end), in_force, parse_figure(figure.strip(), in_force))
         except FormatError as error:
-            raise FormatError(f"{layout.timeline.locate(each.time)}: {error}") from error
+            place = layout.timeline.locate(each.time)
+            raise FormatError(f"{place}: {error} ({HOW_TO_DROP})") from error

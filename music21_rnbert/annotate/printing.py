@@ -1,6 +1,7 @@
 """Labels as text under the staff, and how they are known again after MusicXML."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
@@ -16,6 +17,11 @@ from music21_rnbert.core.analysis import Annotator
 
 # In tenths of a staff space below the top line.
 _FIRST_ROW_Y, _ROW_HEIGHT = -95, 30
+# A label's sign moves it too little to see. Unlike an id, it comes back when music21 reads the
+# export. The model's labels add a checksum to `_MADE`, which shows if the text is retyped later.
+_MADE, _EDITED, _PERSON = 0.013, 0.017, 0.02
+_CHECKSUM_RANGE = 0.001
+MODEL = Annotator(automatic=True)
 
 
 class Printed(NamedTuple):
@@ -31,30 +37,52 @@ def place_under_staff(text: Any, origin: Origin | None, *, edited: bool = False)
     text.placement, text.style = "below", style.TextStyle()
     text.style.absoluteY = _FIRST_ROW_Y - (origin.row if origin else 0) * _ROW_HEIGHT
     text.style.fontStyle = "normal"
-    if origin:
-        text.style.relativeX = _nudges(origin.header.annotator)[edited]
+    if origin is None:
+        return
+    if (author := origin.header.annotator).automatic:
+        text.style.relativeX = _EDITED if edited else _sign_of_text(text.content)
+    else:
+        text.style.relativeX = _sign_of_person(author)
 
 
-def _nudges(annotator: Annotator) -> tuple[float, float]:
-    """The signs of an annotator's labels as they were made, and as edited since.
+def _sign_of_person(annotator: Annotator) -> float:
+    return round(_PERSON + crc32(annotator.name.encode()) % 10_000 / 1e6, 6)
 
-    They move a label too little to see. Unlike an id, they come back when music21 reads the export.
-    """
-    if annotator.automatic:
-        return 0.013, 0.017
-    own = round(0.02 + crc32(annotator.name.encode()) % 10_000 / 1e6, 6)
-    return own, own
+
+def _sign_of_text(text: str) -> float:
+    return round(_MADE + crc32(text.encode()) / 2**32 * _CHECKSUM_RANGE, 9)
+
+
+def _is_by(sign: object, annotator: Annotator) -> bool:
+    if not annotator.automatic:
+        return sign == _sign_of_person(annotator)
+    return isinstance(sign, float) and (sign == _EDITED or 0 <= sign - _MADE <= _CHECKSUM_RANGE)
+
+
+def _is_edited(sign: object, text: str) -> bool:
+    """Whether this is a figure of the model's that was changed, before or after the export."""
+    if not _is_by(sign, MODEL) or not text or text.endswith(":"):
+        return False
+    return sign not in (_MADE, _sign_of_text(text))  # the first release wrote no checksum
+
+
+def has_edited_figures(score: Element) -> bool:
+    """Whether a MusicXML tree has any, which is quicker to tell than importing its texts."""
+    for words in score.iterfind(".//words[@relative-x]"):
+        with suppress(ValueError):  # music21 passes over a position that is no number, too
+            if _is_edited(float(words.attrib["relative-x"]), (words.text or "").strip()):
+                return True
+    return False
 
 
 def reimported(layout: Layout, annotator: Annotator) -> Iterator[Printed]:
-    made, edited = _nudges(annotator)
     for staff in layout.staves:
         for start, cell in zip(staff.starts, staff.measures, strict=True):
             for each in cell.container.elements:
-                nudge = type(each) is expressions.TextExpression and each.style.relativeX
-                if nudge in (made, edited):
+                sign = type(each) is expressions.TextExpression and each.style.relativeX
+                if _is_by(sign, annotator):
                     time = start + exact(cell.container.elementOffset(each))
-                    yield Printed(time, cell.container, each, nudge != made)
+                    yield Printed(time, cell.container, each, _is_edited(sign, each.content))
 
 
 def numeral_to_xml(exporter: MeasureExporter, numeral: Numeral) -> Element:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
+from itertools import repeat
 from typing import Any
 
 from music21 import stream
@@ -12,7 +13,7 @@ from music21_rnbert.annotate.edits import EditFinder, edit_finder, find_edits
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.numerics.decoding import Decoder, check_grain
+from music21_rnbert.numerics.decoding import Decoder, Hold, check_grain
 from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.pins import (
@@ -23,7 +24,7 @@ from music21_rnbert.pipeline.pins import (
     warn_of_misfits,
 )
 from music21_rnbert.pipeline.recall import recall
-from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_scores, read_pieces
+from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_pieces
 
 
 def analyze(
@@ -42,17 +43,12 @@ def analyze(
     `style` names an annotation tradition that the model knows, and `grain` (coarsest, coarse,
     normal, fine, finest) gives fewer or more chords and keys. `pins` are corrections that always
     hold, such as `["m5-8 G:", "m6 b3 V7"]`. So do the user's edits to an earlier analysis in
-    the stream, unless `keep_edits` is False. `beats` is a beat file for played MIDI.
+    the score, unless `keep_edits` is False. `beats` is a beat file for played MIDI.
 
     An Opus, or a file with several pieces, gives a list with one analysis for each.
     """
-    pieces: Sequence[tuple[Layout | None, Notes]]
-    if isinstance(source, stream.Stream) and beats is None:
-        pieces = read_pieces(source)
-    else:
-        pieces = [(None, notes) for notes in load_scores(source, beats)]
     analyses = analyze_pieces(
-        pieces,
+        load_pieces(source, beats, keep_edits=keep_edits),
         model=model,
         device=device,
         style=style,
@@ -99,13 +95,15 @@ def analyze_notes(
     device: str = "auto",
     style: str | None = None,
     grain: str = "normal",
+    holds: Iterable[Sequence[Hold]] | None = None,
 ) -> Iterator[Analysis]:
-    """One analysis for each piece, in order; on a GPU their windows share batches."""
+    """One analysis for each piece, around its `holds`; on a GPU their windows share batches."""
     check_grain(grain)
     loaded = load_model(model, device)
     annotator = model_annotator(loaded.name)
     predictions = loaded.predict(pieces, style=style)
-    return (Decoder(each).decode(annotator, grain=grain) for each in predictions)
+    held = zip(predictions, repeat(()) if holds is None else holds, strict=False)
+    return (Decoder(prediction).decode(annotator, own, grain) for prediction, own in held)
 
 
 @cache

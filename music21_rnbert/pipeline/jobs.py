@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
+from music21_rnbert.annotate.edits import edit_finder
 from music21_rnbert.converters.base import Format
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError
@@ -13,7 +14,7 @@ from music21_rnbert.pipeline.annotate import analyze_stream, insert
 from music21_rnbert.pipeline.convert import annotator_names, find_format, read_all, to_text
 from music21_rnbert.pipeline.musicxml import MUSICXML_SUFFIXES, write_musicxml
 from music21_rnbert.pipeline.outputs import SCORE_FORMATS, check_output, piece_paths
-from music21_rnbert.pipeline.scores import load_scores, naming, open_notation, pieces_of
+from music21_rnbert.pipeline.scores import load_pieces, naming, open_notation, pieces_of
 
 
 def analyze_file(
@@ -25,6 +26,7 @@ def analyze_file(
     beats: Path | None = None,
     variants: bool = False,
     marks: Sequence[str] = (),
+    keep_edits: bool = True,
     **options: Any,
 ) -> str:
     """Several pieces in one file go to `name-1.ext`, `name-2.ext` and so on.
@@ -37,7 +39,7 @@ def analyze_file(
         paths = piece_paths(output, len(pieces_of(music)), overwrite)
         options.update(dict.fromkeys(marks, True))
         with naming(score):
-            analyze_stream(music, **options)
+            analyze_stream(music, keep_edits=keep_edits, **options)
         for piece, path in zip(pieces_of(music), paths, strict=True):
             write_musicxml(piece, path, overwrite=overwrite)
         return ""
@@ -47,10 +49,10 @@ def analyze_file(
             f"--{marks[0].replace('_', '-')} marks the score, so it needs a .musicxml output"
         )
     chosen = _checked_format(output, format, overwrite, sources=[score, beats])
-    pieces = load_scores(score, beats)
+    pieces = load_pieces(score, beats, keep_edits=keep_edits)
     paths = piece_paths(output, len(pieces), overwrite) if output else []
-    analyses = analyze_pieces([(None, notes) for notes in pieces], **options)
-    if not (output or format or pieces[0].metred):
+    analyses = analyze_pieces(pieces, edits_of=edit_finder(keep_edits), **options)
+    if not (output or format or pieces[0][1].metred):
         return f"{analyses[0]}\n"  # RomanText needs bars
     texts = [to_text(analysis, chosen, variants=variants) for analysis in analyses]
     for text, path in zip(texts, paths, strict=False):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import Edit, EditFinder
+from music21_rnbert.annotate.edits import HOW_TO_DROP, Edit, EditFinder
 from music21_rnbert.annotate.extract import own_labels
 from music21_rnbert.converters.romantext.pins import read_pins
 from music21_rnbert.core.analysis import Analysis
@@ -21,6 +21,7 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.limits import MAX_ROMANTEXT_SIZE
 from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.numerics.decoding import Hold
 from music21_rnbert.pipeline.convert import find_format, read
 from music21_rnbert.pipeline.scores import PathName
@@ -69,16 +70,14 @@ def holds_in_score(layout: Layout | None, *, edits_of: EditFinder, own: bool) ->
         raise OptionError(
             f"pins={OWN_NUMERALS!r} takes a stream's own RomanNumeral objects, and there are none"
         )
-    holds = [_hold_edit(each, layout) for each in edits_of(layout)] if layout else []
+    holds = [hold_edit(each, layout.timeline) for each in edits_of(layout)] if layout else []
     return holds + [replace(hold_label(each), end=None) for each in added]
 
 
-def _hold_edit(edit: Edit, layout: Layout) -> Hold:
+def hold_edit(edit: Edit, timeline: Timeline) -> Hold:
     span, key, harmony = edit
-    written = (
-        f"{layout.timeline.locate(span.start)} {key}: {write_figure(harmony) if harmony else ''}"
-    )
-    name = f"your edit in the score, {written.strip()} (keep_edits=False drops all edits)"
+    written = f"{timeline.locate(span.start)} {key}: {write_figure(harmony) if harmony else ''}"
+    name = f"your edit in the score, {written.strip()} ({HOW_TO_DROP})"
     return Hold(span.start, span.end, key, (lambda _: harmony) if harmony else None, name)
 
 

@@ -8,10 +8,13 @@ from pathlib import Path
 from music21 import corpus, exceptions21, stream
 
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
+from music21_rnbert.adapters.score_files.musicxml import read_root
 from music21_rnbert.adapters.streams import Layout, notes_of
+from music21_rnbert.annotate.printing import has_edited_figures
 from music21_rnbert.core.errors import OptionError, ScoreError
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.pipeline.garbage import without_collecting
+from music21_rnbert.pipeline.musicxml import MUSICXML_SUFFIXES
 
 PathName = str | PathLike[str]
 ScoreSource = PathName | stream.Stream
@@ -35,6 +38,22 @@ def open_stream(source: ScoreSource, *, notes_only: bool = False) -> stream.Stre
         return source
     with naming(source), without_collecting():
         return parse_notation(score_path(source), notes_only=notes_only)
+
+
+def open_for_analysis(source: ScoreSource, *, keep_edits: bool) -> stream.Stream:
+    """The quick import drops all text, so a file with edited labels is imported again in full."""
+    music = open_stream(source, notes_only=True)
+    if keep_edits and music is not source and _was_written_by_music21(music):
+        path = score_path(source)
+        if path.suffix.lower() in MUSICXML_SUFFIXES and has_edited_figures(read_root(path)):
+            return open_stream(source)
+    return music
+
+
+def _was_written_by_music21(music: stream.Stream) -> bool:
+    """No other file has our labels. music21 lists itself first, and then what the file names."""
+    programs = music.metadata.software[1:] if music.metadata else ()
+    return any(name.startswith("music21") for name in programs)
 
 
 def open_notation(score: Path, beats: PathName | None = None) -> stream.Stream:
@@ -63,31 +82,44 @@ def read_pieces(music: stream.Stream) -> list[tuple[Layout, Notes]]:
     return read
 
 
-def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Notes]:
-    """The notes of each piece in a file or stream. `beats` is a beat file for played MIDI."""
+def load_pieces(
+    source: ScoreSource, beats: PathName | None = None, *, keep_edits: bool = True
+) -> list[tuple[Layout | None, Notes]]:
+    """Each piece in a file or stream, to be analysed. `beats` is a beat file for played MIDI."""
     if is_midi(source):
         from music21_rnbert.adapters.midi import read_midi
 
-        return [read_midi(score_path(source), None if beats is None else Path(beats))]
+        return [(None, read_midi(score_path(source), None if beats is None else Path(beats)))]
     _refuse_beats(beats)
     with without_collecting():
-        music = open_stream(source, notes_only=True)
+        music = open_for_analysis(source, keep_edits=keep_edits)
         with naming(source):
-            return [notes for _, notes in read_pieces(music)]
+            return [*read_pieces(music)]
+
+
+def load_piece(
+    source: ScoreSource, beats: PathName | None = None, *, keep_edits: bool = True
+) -> tuple[Layout | None, Notes]:
+    pieces = load_pieces(source, beats, keep_edits=keep_edits)
+    if len(pieces) > 1:
+        with naming(source):
+            raise ScoreError(f"the score holds {len(pieces)} pieces; expected one")
+    return pieces[0]
+
+
+def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Notes]:
+    """The notes of each piece in a file or stream."""
+    return [notes for _, notes in load_pieces(source, beats, keep_edits=False)]
+
+
+def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:
+    """The notes of a file or stream that holds one piece."""
+    return load_piece(source, beats, keep_edits=False)[1]
 
 
 def _refuse_beats(beats: PathName | None) -> None:
     if beats is not None:
         raise OptionError("a beat file goes with a MIDI file; notation has its own beats")
-
-
-def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:
-    """The notes of a file or stream that holds one piece."""
-    pieces = load_scores(source, beats)
-    if len(pieces) > 1:
-        with naming(source):
-            raise ScoreError(f"the score holds {len(pieces)} pieces; expected one")
-    return pieces[0]
 
 
 def naming(source: ScoreSource) -> AbstractContextManager[None]:

@@ -36,6 +36,10 @@ def command(
         typer.Option(help="musicxml, mxl or a name from `rnbert formats`, in place of a suffix."),
     ] = None,
     pin: options.Pin = None,
+    drop_edits: Annotated[
+        bool,
+        typer.Option("--drop-edits", help="Do not keep figures that you edited in the score."),
+    ] = False,
     style: options.Style = None,
     grain: options.Grain = "normal",
     variants: Annotated[
@@ -84,6 +88,7 @@ def command(
     common = _given(
         format=to, overwrite=force, model=model, device=device, style=style, grain=grain
     )
+    common["keep_edits"] = not drop_edits
     marks = _given(cadences=cadences, non_chord_tones=non_chord_tones)
     for_folder = _given(
         when_in_rome=when_in_rome, jobs=jobs, time_limit=time_limit, scheduler=scheduler

@@ -23,7 +23,7 @@ def command(
     """List the bars where the model is least sure, worst first."""
     from music21_rnbert.pipeline.analyze import analyze_pieces
     from music21_rnbert.pipeline.convert import is_analysis_file, only_one, read_all
-    from music21_rnbert.pipeline.scores import load_score
+    from music21_rnbert.pipeline.scores import load_piece
 
     if is_analysis_file(score):
         if pin or style or beats or grain != "normal":
@@ -34,7 +34,7 @@ def command(
     elif annotator is not None:
         raise OptionError(f"--annotator goes with an analysis, and {score} is not one")
     else:
-        pieces = [(None, load_score(score, beats))]
+        pieces = [load_piece(score, beats)]
         [analysis] = analyze_pieces(
             pieces, pins=pin or (), style=style, grain=grain, model=model, device=device
         )

@@ -8,11 +8,16 @@ from functools import cache
 from itertools import islice
 from typing import TypeVar
 
-from music21_rnbert.core.notes import Notes
 from music21_rnbert.model.base import Model
 from music21_rnbert.pipeline.batch.job import Job
 from music21_rnbert.pipeline.batch.pools import Pool
-from music21_rnbert.pipeline.batch.tasks import Work, analyse_each, analyses_of, checked_model
+from music21_rnbert.pipeline.batch.tasks import (
+    Parsed,
+    Work,
+    analyse_each,
+    analyses_of,
+    checked_model,
+)
 from music21_rnbert.pipeline.models import ModelChoice
 
 Tag = TypeVar("Tag")
@@ -54,7 +59,7 @@ def dispatch(
 
 
 def _analyse_together(works: list[Work], job: Job, model: Model) -> None:
-    pieces = [piece for work in works for piece in work.pieces if isinstance(piece, Notes)]
+    pieces = [piece for work in works for piece in work.pieces if isinstance(piece, Parsed)]
     try:
         analyses = iter(analyses_of(job, model, pieces))
     except Exception:  # a batch does not say which piece was at fault
@@ -62,4 +67,4 @@ def _analyse_together(works: list[Work], job: Job, model: Model) -> None:
             analyse_each(job, model, work)
         return
     for work in works:
-        work.pieces = [next(analyses) if isinstance(each, Notes) else each for each in work.pieces]
+        work.pieces = [next(analyses) if isinstance(p, Parsed) else p for p in work.pieces]

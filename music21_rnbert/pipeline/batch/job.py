@@ -26,6 +26,7 @@ class Recipe:
     grain: str
     variants: bool
     marks: tuple[str, ...]
+    keep_edits: bool
 
     def __post_init__(self) -> None:
         known = [*(name for name, each in plugins.formats().items() if each.write), *SCORE_FORMATS]

@@ -42,6 +42,7 @@ def analyze_folder(
     device: str = "auto",
     style: str | None = None,
     grain: str = "normal",
+    keep_edits: bool = True,
     variants: bool = False,
     cadences: bool = False,
     non_chord_tones: bool = False,
@@ -59,7 +60,7 @@ def analyze_folder(
     _check_folders(folder, output, overwrite)
     asked = {"cadences": cadences, "non_chord_tones": non_chord_tones}
     marks = tuple(name for name in asked if asked[name])
-    recipe = Recipe(format.lower(), style, check_grain(grain), variants, marks)
+    recipe = Recipe(format.lower(), style, check_grain(grain), variants, marks, keep_edits)
     seconds = min(time_limit, _LONGEST_TIME_LIMIT)
     job = Job(recipe, None, str(device), seconds, shares_gpu=scheduler is None).using(model)
     _check_workers(job, jobs, scheduler)

@@ -14,6 +14,7 @@ from music21 import stream
 
 from music21_rnbert import plugins
 from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.annotate.edits import Edit, find_edits
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import ModelError, RnbertError, RnbertWarning
@@ -24,11 +25,12 @@ from music21_rnbert.pipeline.batch.job import Job, describe_maker
 from music21_rnbert.pipeline.convert import to_text
 from music21_rnbert.pipeline.models import ModelChoice, load_model
 from music21_rnbert.pipeline.musicxml import write_musicxml
+from music21_rnbert.pipeline.pins import hold_edit
 from music21_rnbert.pipeline.scores import (
     is_midi,
     load_scores,
+    open_for_analysis,
     open_notation,
-    open_stream,
     pieces_of,
     read_pieces,
 )
@@ -39,6 +41,14 @@ class Problem:
     reason: str
 
 
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """A piece that waits for the model, with what the user has edited in its earlier labels."""
+
+    notes: Notes
+    edits: list[Edit]
+
+
 @dataclass(slots=True)
 class Work:
     """A score file on its way. Each piece goes from notes to an analysis to its output's bytes,
@@ -47,12 +57,12 @@ class Work:
 
     name: str
     data: bytes
-    pieces: list[Notes | Analysis | bytes | Problem] = field(default_factory=list)
+    pieces: list[Parsed | Analysis | bytes | Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
     def awaits_model(self) -> bool:
-        return any(isinstance(piece, Notes) for piece in self.pieces)
+        return any(isinstance(piece, Parsed) for piece in self.pieces)
 
 
 @lru_cache(maxsize=1)
@@ -78,15 +88,19 @@ def checked_model(job: Job, choice: ModelChoice) -> Model:
     return model
 
 
-def analyses_of(job: Job, model: Model, pieces: list[Notes]) -> list[Analysis]:
-    return list(analyze_notes(pieces, model=model, style=job.recipe.style, grain=job.recipe.grain))
+def analyses_of(job: Job, model: Model, pieces: list[Parsed]) -> list[Analysis]:
+    notes, recipe = [piece.notes for piece in pieces], job.recipe
+    holds = [[hold_edit(each, piece.notes.timeline) for each in piece.edits] for piece in pieces]
+    return list(
+        analyze_notes(notes, model=model, style=recipe.style, grain=recipe.grain, holds=holds)
+    )
 
 
 def analyse_each(job: Job, model: Model, work: Work) -> None:
     with _noting_warnings(work):
         work.pieces = [
-            _attempt(lambda notes: analyses_of(job, model, [notes])[0], piece)
-            if isinstance(piece, Notes)
+            _attempt(lambda parsed: analyses_of(job, model, [parsed])[0], piece)
+            if isinstance(piece, Parsed)
             else piece
             for piece in work.pieces
         ]
@@ -103,7 +117,7 @@ def advance(job: Job, work: Work) -> Work:
             read = _attempt(_read, job, path)
             read = [(None, read)] if isinstance(read, Problem) else read
             layouts = [layout for layout, _ in read]
-            work.pieces = work.pieces or [notes for _, notes in read]
+            work.pieces = work.pieces or [piece for _, piece in read]
         if model is not None:
             analyse_each(job, model, work)
         for index, piece in enumerate(work.pieces):
@@ -118,16 +132,23 @@ def advance(job: Job, work: Work) -> Work:
     return Work(work.name, b"", pieces, list(dict.fromkeys(map(without_path, work.warnings))))
 
 
-def _read(job: Job, path: Path) -> list[tuple[Layout | None, Notes | Problem]]:
-    if is_midi(path) and not job.recipe.labels_score:
-        return [(None, notes) for notes in load_scores(path)]
+def _read(job: Job, path: Path) -> list[tuple[Layout | None, Parsed | Problem]]:
+    def parse(piece: stream.Stream) -> tuple[Layout, Parsed]:
+        [(layout, notes)] = read_pieces(piece)
+        return layout, Parsed(notes, _edits(job, layout))
 
-    def read_one(piece: stream.Stream) -> tuple[Layout | None, Notes | Problem]:
-        read = _attempt(read_pieces, piece)
-        return (None, read) if isinstance(read, Problem) else read[0]
+    if job.recipe.labels_score:
+        music = open_notation(path)
+    elif is_midi(path):
+        return [(None, Parsed(notes, [])) for notes in load_scores(path)]
+    else:
+        music = open_for_analysis(path, keep_edits=job.recipe.keep_edits)
+    read = (_attempt(parse, piece) for piece in pieces_of(music))
+    return [(None, each) if isinstance(each, Problem) else each for each in read]
 
-    music = open_notation(path) if job.recipe.labels_score else open_stream(path, notes_only=True)
-    return [read_one(piece) for piece in pieces_of(music)]
+
+def _edits(job: Job, layout: Layout) -> list[Edit]:
+    return find_edits(layout) if job.recipe.keep_edits else []
 
 
 def _render(job: Job, analysis: Analysis, layout: Layout | None, folder: Path) -> bytes:
@@ -136,7 +157,7 @@ def _render(job: Job, analysis: Analysis, layout: Layout | None, folder: Path) -
         format = plugins.formats()[recipe.format]
         return to_text(analysis, format, variants=recipe.variants).encode()
     marks: dict[str, Any] = dict.fromkeys(recipe.marks, True)
-    insert_analysis(analysis, layout, **marks)
+    insert_analysis(analysis, layout, edits=_edits(job, layout), **marks)
     path = folder / f"labelled{recipe.suffix}"
     write_musicxml(layout.music, path, overwrite=True)
     return path.read_bytes()
