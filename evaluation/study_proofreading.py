@@ -1,11 +1,14 @@
 """Measure how many slips `rnbert check` finds, and how many untouched labels it flags.
 
     python evaluation/study_proofreading.py CORPUS [--set valid] [--model compact] [--seed 0]
+    python evaluation/study_proofreading.py CORPUS --fit [--model compact]
 
 slips.py makes the slips. A dropped key change is one slip, found if at least half of the labels
 under it are flagged; those labels do not count as untouched. A key finding flags every label of
 its passage, and a label that the check moves or leaves out is flagged too. A slip is mended if the
 suggestion is the reference's chord or key.
+
+With --fit, the weights by which chords are judged are fitted to the model on `valid`, and printed.
 """
 
 import argparse
@@ -13,6 +16,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from slip_weights import print_fit
 from slips import KINDS, Slip, corrupt
 
 from music21_rnbert.adapters.corpus import Corpus
@@ -107,11 +111,20 @@ def main() -> None:
     parser.add_argument("--model", default="compact")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--thresholds", type=float, nargs="+", default=[THRESHOLD])
+    parser.add_argument("--fit", action="store_true", help="print new weights for the check")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take one analysis in N")
     options = parser.parse_args()
-    corpus, entries = options.corpus, options.corpus.select(options.set)
+    if options.fit and (options.set != "valid" or options.thresholds != [THRESHOLD]):
+        parser.error("--fit goes with neither --set nor --thresholds: it fits on valid only")
+    if options.every < 1:
+        parser.error("--every must be 1 or more")
+    corpus, entries = options.corpus, options.corpus.select(options.set)[:: options.every]
     predictions = load_model(options.model).predict(corpus.notes(each.score) for each in entries)
     references = [corpus.analysis(entry) for entry in entries]
-    study(references, predictions, options.seed, options.thresholds)
+    if options.fit:
+        print_fit(references, predictions, options.seed)
+    else:
+        study(references, predictions, options.seed, options.thresholds)
 
 
 if __name__ == "__main__":
