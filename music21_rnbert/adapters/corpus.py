@@ -1,4 +1,4 @@
-"""Read an aligned corpus: four tables of scores and their analyses (see docs/corpus.md)."""
+"""Read an aligned corpus, or a collection of scores without analyses (see docs/corpus.md)."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -50,37 +50,17 @@ def is_corpus(path: Path) -> bool:
     return (path / INDEX_FILE).is_file()
 
 
-class Corpus:
-    """A corpus folder. Each table is read when it is first needed."""
+def is_collection(path: Path) -> bool:
+    return (path / "notes.parquet").is_file() and not is_corpus(path)
+
+
+class _Tables:
+    """A folder of tables, of which each is read when it is first needed."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder)
-        if not is_corpus(self.folder):
-            raise FormatError(f"{folder} is not a corpus; expected a folder with {INDEX_FILE}")
         check_version(self.folder)
         self._tables: dict[str, tuple[dict[str, np.ndarray], dict[str, np.ndarray]]] = {}
-
-    @cached_property
-    def entries(self) -> list[Entry]:
-        return [Entry(*row) for row in self._read("analyses").itertuples(index=False)]
-
-    @property
-    def subsets(self) -> list[str]:
-        """The names of the splits, then those of the published test sets."""
-        published = {name for entry in self.entries for name in entry.benchmark.split()}
-        return sorted({entry.split for entry in self.entries}) + sorted(published)
-
-    def select(self, subset: str) -> list[Entry]:
-        """The primary analyses of a split, or all those of a published test set."""
-        if subset not in self.subsets:
-            raise OptionError(
-                f"{self.folder} has no set {subset!r}; expected one of {', '.join(self.subsets)}"
-            )
-        return [
-            entry
-            for entry in self.entries
-            if (entry.split == subset and entry.primary) or subset in entry.benchmark.split()
-        ]
 
     def timeline(self, score: str) -> Timeline:
         columns = (column.tolist() for column in self._rows("measures", score).values())
@@ -101,20 +81,6 @@ class Corpus:
             title=score,
         )
         return notes.where(np.argsort(notes.onset, kind="stable"))
-
-    def analysis(self, entry: Entry) -> Analysis:
-        """Rows without a usable label become gaps."""
-        timeline = self.timeline(entry.score)
-        columns = (column.tolist() for column in self._rows("harmonies", entry.analysis).values())
-        labels = []
-        for onset, duration, *parts, text, cadence, phrase in zip(*columns, strict=True):
-            if duration > 0 and (harmony := _harmony(*parts)):
-                span = Span(_quarters(onset), _quarters(onset + duration))
-                labels.append(
-                    Label(span, harmony, text, cadence=cadence, phrase=phrase, timeline=timeline)
-                )
-        annotator = Annotator(entry.annotator)
-        return Analysis(labels, timeline, annotator, title=entry.score, source=entry.analysis)
 
     def _rows(self, table: str, name: str) -> dict[str, np.ndarray]:
         """The columns of a table, less the first, in the rows where that first one is `name`."""
@@ -142,6 +108,72 @@ class Corpus:
             raise FormatError(
                 f"{path}: cannot be read; expected a table with the columns {', '.join(names)}"
             ) from error
+
+
+class ScoreCollection(_Tables):
+    """A folder of scores without analyses. A corpus is refused: it has held-out scores too."""
+
+    def __init__(self, folder: str | Path) -> None:
+        if not is_collection(Path(folder)):
+            raise FormatError(
+                f"{folder} is not a score collection; expected a folder with notes.parquet "
+                f"and no {INDEX_FILE}"
+            )
+        super().__init__(folder)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self._read("measures")["score"].unique())
+
+
+class Corpus(_Tables):
+    """A folder of scores and their analyses."""
+
+    def __init__(self, folder: str | Path) -> None:
+        if not is_corpus(Path(folder)):
+            raise FormatError(f"{folder} is not a corpus; expected a folder with {INDEX_FILE}")
+        super().__init__(folder)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [Entry(*row) for row in self._read("analyses").itertuples(index=False)]
+
+    @property
+    def subsets(self) -> list[str]:
+        """The names of the splits, then those of the published test sets."""
+        published = {name for entry in self.entries for name in entry.benchmark.split()}
+        return sorted({entry.split for entry in self.entries}) + sorted(published)
+
+    @property
+    def held_out(self) -> list[str]:
+        """The scores outside `train`."""
+        return list(dict.fromkeys(entry.score for entry in self.entries if entry.split != "train"))
+
+    def select(self, subset: str) -> list[Entry]:
+        """The primary analyses of a split, or all those of a published test set."""
+        if subset not in self.subsets:
+            raise OptionError(
+                f"{self.folder} has no set {subset!r}; expected one of {', '.join(self.subsets)}"
+            )
+        return [
+            entry
+            for entry in self.entries
+            if (entry.split == subset and entry.primary) or subset in entry.benchmark.split()
+        ]
+
+    def analysis(self, entry: Entry) -> Analysis:
+        """Rows without a usable label become gaps."""
+        timeline = self.timeline(entry.score)
+        columns = (column.tolist() for column in self._rows("harmonies", entry.analysis).values())
+        labels = []
+        for onset, duration, *parts, text, cadence, phrase in zip(*columns, strict=True):
+            if duration > 0 and (harmony := _harmony(*parts)):
+                span = Span(_quarters(onset), _quarters(onset + duration))
+                labels.append(
+                    Label(span, harmony, text, cadence=cadence, phrase=phrase, timeline=timeline)
+                )
+        annotator = Annotator(entry.annotator)
+        return Analysis(labels, timeline, annotator, title=entry.score, source=entry.analysis)
 
 
 def _quarters(ticks: int) -> Fraction:

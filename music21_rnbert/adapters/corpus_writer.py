@@ -1,4 +1,4 @@
-"""Write an aligned corpus (see docs/corpus.md)."""
+"""Write an aligned corpus, or a collection of scores (see docs/corpus.md)."""
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,6 +17,7 @@ from music21_rnbert.adapters.corpus import (
     INDEX_FILE,
     Corpus,
     Entry,
+    is_collection,
     is_corpus,
 )
 from music21_rnbert.adapters.corpus_version import VERSION, VERSION_FILE
@@ -31,19 +32,21 @@ _TYPES = {
     "harmonies": "str int32 int32 int8 bool int8 bool int8 str int8 bool str str str",
 }
 _CREDITS_FILE = "README.md"
+CORPUS, COLLECTION = "corpus", "score collection"
+_IS_A = {CORPUS: is_corpus, COLLECTION: is_collection}
 
 
-def check_corpus_writable(folder: Path, *, overwrite: bool) -> None:
+def check_folder_writable(folder: Path, kind: str, *, overwrite: bool) -> None:
     """Refuse an output folder before any slow work is spent on it."""
     if not folder.absolute().parent.is_dir():
         raise OutputError(f"{folder}: the folder {folder.parent} does not exist")
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
-    if not is_corpus(folder):
-        raise OutputError(f"{folder} already exists and is not a corpus; choose a new folder")
+    if not _IS_A[kind](folder):
+        raise OutputError(f"{folder} already exists and is not a {kind}; choose a new folder")
     if not overwrite:
         raise OutputError(
-            f"{folder} already holds a corpus; choose a new folder, or replace it with --force "
+            f"{folder} already holds a {kind}; choose a new folder, or replace it with --force "
             "(in Python, overwrite=True)"
         )
 
@@ -57,35 +60,42 @@ def write_corpus(
     overwrite: bool = False,
 ) -> None:
     """Write these scores and aligned analyses, after every row of `base` if there is one."""
-    frames = {
-        "notes": [_note_rows(name, notes) for name, notes in scores.items()],
-        "measures": [_measure_rows(name, notes) for name, notes in scores.items()],
-        "harmonies": [_harmony_rows(entry.analysis, analysis) for entry, analysis in analyses],
-    }
+    harmonies = [_harmony_rows(entry.analysis, analysis) for entry, analysis in analyses]
     entries = [*(base.entries if base else ()), *(entry for entry, _ in analyses)]
-    with _atomic_folder(folder, overwrite=overwrite) as draft:
-        for table, parts in frames.items():
-            name = f"{table}.parquet"
-            earlier = [_read_table(base.folder / name)] if base else []
-            pd.concat(earlier + parts).to_parquet(draft / name, index=False, compression="zstd")
+    with _atomic_folder(folder, CORPUS, overwrite=overwrite) as draft:
+        _write_tables(draft, _score_rows(scores) | {"harmonies": harmonies}, base)
         index = pd.DataFrame(map(astuple, entries), columns=COLUMNS["analyses"].split())
         index.to_csv(draft / INDEX_FILE, sep="\t", index=False, lineterminator="\n")
-        (draft / VERSION_FILE).write_text(f"{VERSION}\n", encoding="utf-8")
         if base and (base.folder / _CREDITS_FILE).is_file():
             shutil.copyfile(base.folder / _CREDITS_FILE, draft / _CREDITS_FILE)
 
 
+def write_collection(folder: Path, scores: Mapping[str, Notes], *, overwrite: bool = False) -> None:
+    with _atomic_folder(folder, COLLECTION, overwrite=overwrite) as draft:
+        _write_tables(draft, _score_rows(scores))
+
+
+def _write_tables(
+    folder: Path, frames: Mapping[str, list[pd.DataFrame]], base: Corpus | None = None
+) -> None:
+    for table, parts in frames.items():
+        name = f"{table}.parquet"
+        earlier = [_read_table(base.folder / name)] if base else []
+        pd.concat(earlier + parts).to_parquet(folder / name, index=False, compression="zstd")
+    (folder / VERSION_FILE).write_text(f"{VERSION}\n", encoding="utf-8")
+
+
 @contextmanager
-def _atomic_folder(folder: Path, *, overwrite: bool) -> Iterator[Path]:
+def _atomic_folder(folder: Path, kind: str, *, overwrite: bool) -> Iterator[Path]:
     """Give a draft folder that replaces `folder` if the block succeeds. Other files there stay."""
-    check_corpus_writable(folder, overwrite=overwrite)
+    check_folder_writable(folder, kind, overwrite=overwrite)
     target = folder.resolve()
     try:
         with TemporaryDirectory(dir=target.parent, prefix=".rnbert-") as scratch:
             draft, old = Path(scratch, "new"), Path(scratch, "old")
             draft.mkdir()
             yield draft
-            check_corpus_writable(folder, overwrite=overwrite)
+            check_folder_writable(folder, kind, overwrite=overwrite)
             try:
                 if target.exists():
                     ours = {path.name for path in draft.iterdir()} - {_CREDITS_FILE}
@@ -123,6 +133,13 @@ def _ticks(start: Fraction, end: Fraction) -> tuple[int, int]:
     """Onset and duration. Both ends are rounded, so that neighbours still meet."""
     onset = round(start * CORPUS_TICKS)
     return onset, round(end * CORPUS_TICKS) - onset
+
+
+def _score_rows(scores: Mapping[str, Notes]) -> dict[str, list[pd.DataFrame]]:
+    return {
+        "notes": [_note_rows(name, notes) for name, notes in scores.items()],
+        "measures": [_measure_rows(name, notes) for name, notes in scores.items()],
+    }
 
 
 def _note_rows(name: str, notes: Notes) -> pd.DataFrame:

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from music21_rnbert.adapters.corpus import Corpus, Entry
-from music21_rnbert.adapters.corpus_writer import check_corpus_writable, write_corpus
+from music21_rnbert.adapters.corpus_writer import CORPUS, check_folder_writable, write_corpus
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, FormatError, RnbertError, RnbertWarning
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.alignment import align, fit
 from music21_rnbert.numerics.fingerprint import Hashes, fingerprint, resemblance
+from music21_rnbert.numerics.shared_music import KnownMusic
 from music21_rnbert.pipeline.convert import read_all
 from music21_rnbert.pipeline.corpus_sources import SourcePiece
 
@@ -48,15 +49,17 @@ def build_corpus(
     folder: str | Path,
     *,
     extend: str | Path | None = None,
+    train_only: bool = False,
     overwrite: bool = False,
 ) -> Outcome:
     """Write `pieces` to `folder`, after the whole of the corpus `extend` if one is named.
 
     An analysis that is automatic, cannot be read or does not align is left out with a warning.
+    With `train_only` so is one of held-out music, and every new work goes to `train`.
     """
-    check_corpus_writable(Path(folder), overwrite=overwrite)
+    check_folder_writable(Path(folder), CORPUS, overwrite=overwrite)
     base = None if extend is None else Corpus(extend)
-    builder = _Builder(base)
+    builder = _Builder(base, train_only)
     for piece in pieces:
         builder.add(piece)
     if not builder.analyses:
@@ -68,13 +71,35 @@ def build_corpus(
     return Outcome([entry for entry, _ in builder.analyses], builder.left_out)
 
 
+class HeldOutMusic:
+    """The scores of a corpus that lie outside `train`."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._names = corpus.held_out
+        self._music = KnownMusic(map(corpus.notes, self._names))
+
+    def refuse(self, notes: Notes) -> None:
+        """Raise `AnalysisError` if one of them has a passage of `notes`."""
+        if places := self._music.shared_with(notes):
+            raise AnalysisError(f"it shares music with {self._names[places[0]]}, which is held out")
+
+
+def leave_out(path: Path, error: RnbertError) -> str:
+    """Warn that a file is passed over, and give the reason."""
+    reason = str(error) if str(error).startswith(str(path)) else f"{path}: {error}"
+    warnings.warn(f"left out {reason}", RnbertWarning, stacklevel=4)
+    return reason
+
+
 class _Builder:
-    def __init__(self, base: Corpus | None) -> None:
+    def __init__(self, base: Corpus | None, train_only: bool) -> None:
         self.scores: dict[str, Notes] = {}
         self.analyses: list[tuple[Entry, Analysis]] = []
         self.left_out: list[str] = []
         entries = base.entries if base else []
         self._base = base
+        self._train_only = train_only
+        self._held_out = HeldOutMusic(base) if base and train_only else None
         self._earlier = {entry.analysis for entry in entries}
         self._readings = {(entry.work, entry.annotator) for entry in entries}
         self._works = {entry.score: _Work(entry.work, entry.split) for entry in entries}
@@ -88,9 +113,12 @@ class _Builder:
         try:
             notes = self._notes(piece)
             work = self._works.get(piece.name) or self._work(piece.name, notes)
+            if self._held_out:
+                if work.split != "train":
+                    raise AnalysisError(f"it shares music with {work.name}, which is held out")
+                self._held_out.refuse(notes)
         except RnbertError as error:
-            for path in piece.analyses:
-                self._leave_out(path, error)
+            self.left_out += [leave_out(path, error) for path in piece.analyses]
             return
         taken: Counter[str] = Counter()
         for path in piece.analyses:
@@ -100,7 +128,7 @@ class _Builder:
                 taken[annotator] += 1
                 self._enter(piece, notes, work, analysis, annotator, taken[annotator])
             except RnbertError as error:
-                self._leave_out(path, error)
+                self.left_out.append(leave_out(path, error))
 
     def _notes(self, piece: SourcePiece) -> Notes:
         if piece.name in self.scores:
@@ -122,7 +150,9 @@ class _Builder:
         if len({work.split for work in matches}) > 1:
             names = ", ".join(dict.fromkeys(f"{work.name} ({work.split})" for work in matches))
             raise AnalysisError(f"its score shares music with works in different splits: {names}")
-        return matches[0] if matches else _Work(score, _split_of(score))
+        if matches:
+            return matches[0]
+        return _Work(score, "train" if self._train_only else _split_of(score))
 
     def _enter(
         self,
@@ -146,11 +176,6 @@ class _Builder:
             name, piece.name, work.name, piece.corpus, annotator, primary, work.split, "", share
         )
         self.analyses.append((entry, analysis))
-
-    def _leave_out(self, path: Path, error: RnbertError) -> None:
-        reason = str(error) if str(error).startswith(str(path)) else f"{path}: {error}"
-        self.left_out.append(reason)
-        warnings.warn(f"left out {reason}", RnbertWarning, stacklevel=4)
 
 
 def _aligned(path: Path, notes: Notes) -> Analysis:

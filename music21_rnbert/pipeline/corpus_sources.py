@@ -11,8 +11,9 @@ from music21_rnbert.converters.dcml.notes import read_score_of
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.pipeline.folders import find_pieces
-from music21_rnbert.pipeline.scores import load_score
+from music21_rnbert.pipeline.scores import is_score_file, load_score, load_scores
 
+_NOTES_TABLE = ".notes.tsv"
 # Words on an `Analyst:` line or in a file's name, and what the corpus calls that analyst.
 _ANALYSTS = {
     "dcml|tsv": "dcml",
@@ -63,6 +64,17 @@ def dcml_pieces(folder: Path) -> list[SourcePiece]:
             read_score = partial(read_score_of, table)
             pieces.append(SourcePiece(name, corpus, read_score, (table,), lambda _: "dcml"))
     return pieces
+
+
+def holds_notes(path: Path) -> bool:
+    return is_score_file(path) or path.name.endswith(_NOTES_TABLE)
+
+
+def read_notes(path: Path) -> list[Notes]:
+    """The pieces of a score file, or the one of a DCML notes table."""
+    if not path.name.endswith(_NOTES_TABLE):
+        return load_scores(path)
+    return [read_score_of(path.with_name(path.name.replace(_NOTES_TABLE, ".harmonies.tsv")))]
 
 
 def _when_in_rome_analyst(analysis: Analysis) -> str:

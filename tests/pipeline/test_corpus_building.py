@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from music21_rnbert.adapters.corpus import Corpus
+from music21_rnbert.adapters.corpus import Corpus, ScoreCollection, is_collection
 from music21_rnbert.core.errors import FormatError, OutputError, RnbertWarning
 from music21_rnbert.core.notes import TICKS_PER_QUARTER
 from music21_rnbert.pipeline.corpus_building import build_corpus
+from music21_rnbert.pipeline.corpus_pairs import paired_pieces
 from music21_rnbert.pipeline.corpus_sources import dcml_pieces, when_in_rome_pieces
+from music21_rnbert.pipeline.score_collecting import collect_scores, find_score_files
 
 SCRIPTS = Path(__file__).parents[2] / "converters"
 TRIADS = {"I": (0, 4, 1), "ii": (2, -1, 3), "IV": (-1, 3, 0), "V": (1, 5, 2), "vi": (3, 0, 4)}
@@ -43,6 +45,17 @@ def corpus(tmp_path):
     write_tables(tmp_path / "set", "a", 1)
     build_corpus(dcml_pieces(tmp_path / "set"), tmp_path / "corpus")
     return tmp_path / "corpus"
+
+
+def move_to(split, corpus):
+    index = corpus / "analyses.tsv"
+    index.write_text(
+        index.read_text().replace(f"\t{Corpus(corpus).entries[0].split}\t", f"\t{split}\t")
+    )
+
+
+def collect(sources, output, corpus, **options):
+    return collect_scores(find_score_files(sources), output, apart_from=corpus, **options)
 
 
 def test_dcml_tables_are_read_back(tmp_path):
@@ -104,10 +117,7 @@ def test_copies_of_a_work_share_its_split(tmp_path):
 
 @pytest.mark.parametrize("split", ["valid", "test"])
 def test_extending_keeps_held_out_works_held_out(tmp_path, corpus, split):
-    index = corpus / "analyses.tsv"
-    index.write_text(
-        index.read_text().replace(f"\t{Corpus(corpus).entries[0].split}\t", f"\t{split}\t")
-    )
+    move_to(split, corpus)
     (corpus / "format_version.txt").unlink()
     write_tables(tmp_path / "set", "renamed", 1)
     with pytest.warns(RnbertWarning, match="already has dlc/set/a@dcml"):
@@ -158,12 +168,15 @@ def test_a_newer_corpus_is_refused(corpus):
 
 
 def test_the_scripts(tmp_path):
-    def run(script):
-        command = [sys.executable, SCRIPTS / script, tmp_path, tmp_path / "out"]
+    def run(script, output="out", *options):
+        command = [sys.executable, SCRIPTS / script, tmp_path, tmp_path / output, *options]
         return subprocess.run(command, capture_output=True, text=True, check=False)
 
     write_tables(tmp_path, "a", 1)
     assert "analyses added: 1 " in run("convert_dcml.py").stdout
+    write_tables(tmp_path, "b", 2)
+    collected = run("collect_scores.py", "scores", "--apart-from", tmp_path / "out")
+    assert "scores added: 1; left out: 1" in collected.stdout
     refused = run("convert_when_in_rome.py")
     assert (refused.returncode, refused.stderr[:7], refused.stderr.count("\n")) == (2, "error: ", 1)
 
@@ -184,3 +197,83 @@ def test_a_real_piece_gives_the_published_rows(tmp_path, shared):
     assert ours.timeline(entry.score) == theirs.timeline(name)
     published = theirs.analysis(next(e for e in theirs.entries if e.analysis == f"{name}@dcml"))
     assert all(published.at_time(x.start).harmony == x.harmony for x in ours.analysis(entry))
+
+
+@pytest.mark.parametrize("split", ["valid", "test"])
+def test_train_only_leaves_the_held_out_splits_as_they_are(tmp_path, corpus, split):
+    move_to(split, corpus)
+    write_tables(tmp_path / "new", "renamed", 1)
+    for seed in range(2, 22):
+        write_tables(tmp_path / "new", f"piece{seed}", seed)
+    with pytest.warns(RnbertWarning, match="renamed.*dlc/set/a, which is held out"):
+        build_corpus(dcml_pieces(tmp_path / "new"), tmp_path / "to", extend=corpus, train_only=True)
+    old, *new = Corpus(tmp_path / "to").entries
+    assert [old] == Corpus(corpus).entries
+    assert [entry.split for entry in new] == ["train"] * 20
+
+
+def test_pairs_give_a_known_score_a_second_analyst_and_cut_out_a_movement(tmp_path, corpus):
+    move_to("train", corpus)
+    for name, figures in (
+        ("a", write_tables(tmp_path / "set", "a", 1)),
+        ("b", write_tables(tmp_path / "set", "b", 2)[10:]),
+    ):
+        bars = [f"m{bar} C: {figure}" for bar, figure in enumerate(figures, 1)]
+        (tmp_path / f"{name}.txt").write_text("\n".join(["Time Signature: 2/4", *bars]))
+    (tmp_path / "pairs.tsv").write_text(
+        "\ufeff\r\nScore\tcorpus\tannotator\tanalysis_file\tscore_file\tmeasures\r\n"
+        f"dlc/set/a\tset\tsecond\t{tmp_path}/a.txt\r\n\t\t\r\n"
+        f"b/2\tset\tthird\t{tmp_path}/b.txt\t{tmp_path}/set/notes/b.notes.tsv\t11-30\r\n",
+        encoding="utf-8",
+    )
+    pieces = paired_pieces(tmp_path / "pairs.tsv")
+    added = build_corpus(pieces, tmp_path / "out", extend=corpus, train_only=True).added
+    assert [(e.analysis, e.fit) for e in added] == [("dlc/set/a@second", 1), ("b/2@third", 1)]
+    movement = Corpus(tmp_path / "out").notes("b/2")
+    assert [measure.number for measure in movement.timeline.measures] == list(range(1, 21))
+    assert (len(movement), movement.onset[0]) == (60, 0)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("a,b,c,d", "separated by tabs"), ("a\tb\tc\td\tall", "measures is 'all'")]
+)
+def test_a_bad_pair_is_refused_by_its_line(tmp_path, row, message):
+    table = tmp_path / "pairs.tsv"
+    table.write_text(f"score\tcorpus\tannotator\tanalysis_file\tmeasures\n{row}\n")
+    with pytest.raises(FormatError, match=f"pairs.tsv:2: .*{message}"):
+        paired_pieces(table)
+
+
+@pytest.mark.parametrize(
+    ("split", "reason"), [("test", "dlc/set/a, which is held out"), ("train", "music of dlc/set/a")]
+)
+def test_a_collection_holds_only_new_music_once(tmp_path, corpus, awkward, split, reason):
+    move_to(split, corpus)
+    for name, seed in (("known", 1), ("new", 2), ("new_again", 2)):
+        write_tables(tmp_path / "in", name, seed)
+    (tmp_path / "in" / "broken.mxl").write_text("not music")
+    (tmp_path / "voltas.musicxml").write_bytes((awkward / "voltas.musicxml").read_bytes())
+    with pytest.warns(RnbertWarning):
+        outcome = collect([tmp_path / "in", tmp_path / "voltas.musicxml"], tmp_path / "out", corpus)
+    broken, known, again = outcome.left_out
+    assert "broken.mxl: cannot be read" in broken
+    assert known.endswith(reason)
+    assert again.endswith("music of in/notes/new.notes.tsv")
+    collection = ScoreCollection(tmp_path / "out")
+    assert collection.names == ["in/notes/new.notes.tsv", "voltas.musicxml"]
+    notes = collection.notes(collection.names[0])
+    assert notes.onset.tolist() == [2 * TICKS_PER_QUARTER * (i // 3) for i in range(90)]
+
+
+def test_a_corpus_and_a_collection_are_never_taken_for_each_other(tmp_path, corpus):
+    write_tables(tmp_path / "in", "b", 2)
+    collect([tmp_path / "in"], tmp_path / "out", corpus)
+    assert (is_collection(tmp_path / "out"), is_collection(corpus)) == (True, False)
+    with pytest.raises(FormatError, match="not a score collection"):
+        ScoreCollection(corpus)
+    with pytest.raises(OutputError, match="already holds a score collection"):
+        collect([tmp_path / "in"], tmp_path / "out", corpus)
+    with pytest.raises(OutputError, match="is not a score collection"):
+        collect([tmp_path / "in"], corpus, corpus, overwrite=True)
+    with pytest.raises(OutputError, match="is not a corpus"):
+        build_corpus(dcml_pieces(tmp_path / "in"), tmp_path / "out", overwrite=True)
