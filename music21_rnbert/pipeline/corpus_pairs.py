@@ -25,7 +25,10 @@ def paired_pieces(table: Path) -> list[SourcePiece]:
     reader = csv.reader(read_table_text(table).split("\n"), delimiter="\t")
     try:
         lines = ([cell.strip() for cell in line] for line in reader if "".join(line).strip())
-        names = [name.lower() for name in next(lines, [])]
+        header = next((cells for cells in lines if any(cells[1:])), [])  # below any title
+        names = [name.lower() for name in header]
+        if not names:
+            raise FormatError(f"{table}: expected a table with tabs between its columns")
         for cells in lines:
             row = dict(zip(names, cells, strict=False))
             _check(row, f"{table}:{reader.line_num}")
