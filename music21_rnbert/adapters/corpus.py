@@ -117,7 +117,7 @@ class ScoreCollection(_Tables):
         if not is_collection(Path(folder)):
             raise FormatError(
                 f"{folder} is not a score collection; expected a folder with notes.parquet "
-                f"and no {INDEX_FILE}"
+                f"and no {INDEX_FILE}, as converters/collect_scores.py makes from score files"
             )
         super().__init__(folder)
 

@@ -23,7 +23,8 @@ from music21_rnbert.core.harmony import Key, Numeral
 from music21_rnbert.model.base import Model
 from music21_rnbert.model.inference import choose_device
 
-FORMAT_VERSION = 1
+# Version 1 lacks the compact setting `equivariant`, which is then false.
+FORMAT_VERSION = 2
 MODEL_FILE = "model.safetensors"
 RESUME_FILE = Path("stages", "resume.pt")
 _METADATA_KEY = "music21_rnbert"

@@ -3,18 +3,19 @@
 import hashlib
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from music21_rnbert.adapters.corpus import Corpus, is_corpus
+from music21_rnbert.adapters.corpus import Corpus, ScoreCollection, is_corpus
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import ModelError, RnbertError, RnbertWarning, ScoreError
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.alignment import align
+from music21_rnbert.numerics.shared_music import apart_from
 from music21_rnbert.pipeline.convert import read_all
 from music21_rnbert.pipeline.folders import Piece, find_pieces
 from music21_rnbert.pipeline.scores import load_score
@@ -33,10 +34,11 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """The examples to learn from, and those held out to measure the result."""
+    """The examples to learn from, and those held out to measure the result, and bare scores."""
 
     train: Sequence[Example]
     valid: Sequence[Example]
+    unlabelled: Sequence[Notes] = ()
 
     def fingerprint(self) -> str:
         """Tells whether a run that is resumed still has the same data."""
@@ -48,6 +50,8 @@ class Dataset:
                 digest.update(repr(labels).encode())
                 for column in (each.notes.onset, each.notes.duration, each.notes.pitch):
                     digest.update(column.tobytes())
+        for notes in self.unlabelled:
+            digest.update(notes.pitch.tobytes())
         return digest.hexdigest()
 
 
@@ -75,6 +79,17 @@ def load_dataset(source: Path, valid: Path | None = None) -> Dataset:
             f"{source}: too few pieces; expected at least one to learn from and another to hold out"
         )
     return data
+
+
+def with_unlabelled(data: Dataset, collection: ScoreCollection, sources: Iterable[Path]) -> Dataset:
+    """Add a collection's scores, less any with music that `data` or a corpus holds out."""
+    corpora = [Corpus(each) for each in sources if is_corpus(each)]
+    held_out = [corpus.notes(score) for corpus in corpora for score in corpus.held_out]
+    held_out += [example.notes for example in data.valid]
+    scores = apart_from({name: collection.notes(name) for name in collection.names}, held_out)
+    if not scores:
+        raise ModelError(f"{collection.folder}: every score shares music with a held-out piece")
+    return replace(data, unlabelled=list(scores.values()))
 
 
 def _corpus_split(folder: Path, split: str) -> list[Example]:

@@ -18,6 +18,8 @@ from music21_rnbert.training.progress import Display
 from music21_rnbert.training.settings import Schedule
 
 SECONDS_BETWEEN_SAVES = 60.0
+# At torch's own, a short training loses its first steps to overflows.
+_FIRST_SCALE = 2.0**10
 _PRECISIONS = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
@@ -54,7 +56,8 @@ class Loop:
         self.result: StageResult = journal.results[-1]
         self.precision = _choose_precision(schedule.precision, device)
         self.optimizers = make_optimizers(objective, schedule)
-        self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
+        scaled = self.precision == torch.float16
+        self.scaler = torch.amp.GradScaler(device.type, _FIRST_SCALE, enabled=scaled)
         self._parts: list[Any] = [objective.network, self.scaler, *self.optimizers]
         if journal.state:
             self._restore(journal.state.pop("parts"))
@@ -146,8 +149,14 @@ class Loop:
     def _restore(self, states: list[Any]) -> None:
         for part, state in zip(self._parts, states, strict=True):
             # The scaler has no state unless it was in use, and the device may be another now.
-            if state:
-                part.load_state_dict(state)
+            try:
+                if state:
+                    part.load_state_dict(state)
+            except (RuntimeError, ValueError) as error:
+                raise ModelError(
+                    f"{self.journal.folder} was begun with another network; resume it with the "
+                    "release and weights that began it, or start again with --force"
+                ) from error
 
 
 def _choose_precision(name: str, device: torch.device) -> torch.dtype:

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -30,7 +30,7 @@ class Job(Generic[Settings]):
     """All that one stage is built from.
 
     `start` holds the weights to start from, if any. `locate` finds more: it takes the name of an
-    earlier stage, `compact`, or a path.
+    earlier stage, `compact`, or a path. `track` shows the progress of so many things, by a title.
     """
 
     settings: Settings
@@ -38,6 +38,7 @@ class Job(Generic[Settings]):
     device: torch.device
     start: Path | None
     locate: Callable[[str], Path]
+    track: Callable[[str, Iterable[Any], int], Iterable[Any]] = lambda _, things, __: things
 
 
 class Objective(ABC):

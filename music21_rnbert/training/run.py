@@ -9,19 +9,19 @@ from typing import Any
 
 import torch
 
-from music21_rnbert.adapters.corpus import is_corpus
+from music21_rnbert.adapters.corpus import ScoreCollection, is_corpus
 from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
 from music21_rnbert.model import compact
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.model.inference import choose_device
 from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline.scores import PathName
-from music21_rnbert.training.data import Dataset, load_dataset
+from music21_rnbert.training.data import Dataset, load_dataset, with_unlabelled
 from music21_rnbert.training.journal import Journal, StageResult
 from music21_rnbert.training.loop import Loop, seeded
 from music21_rnbert.training.objective import Job
 from music21_rnbert.training.progress import Display
-from music21_rnbert.training.recipes import Stage, load_recipe
+from music21_rnbert.training.recipes import Stage, load_recipe, pick_stage
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ def train(
     settings: Mapping[str, Any] | None = None,
     start_from: PathName | None = None,
     valid: PathName | None = None,
+    unlabelled: PathName | None = None,
+    stage: str | None = None,
     device: str = "auto",
     seed: int = 0,
     minutes: float | None = None,
@@ -72,6 +74,7 @@ def train(
     Without a `recipe`, a folder fine-tunes `compact` and a corpus trains it from nothing.
     `settings` override the recipe's, as in `{"steps": 500, "student.batch": 32}`. `valid` names
     the pieces to hold out. `minutes` limits the time that all the stages' steps take together.
+    `unlabelled` is a score collection for teachers to label, and `stage` the only one to train.
     """
     source, chosen = Path(data).expanduser(), choose_device(device)
     if seed < 0:
@@ -81,14 +84,20 @@ def train(
     start = None if start_from is None else str(start_from)
     recipe = str(recipe or _default_recipe(source, chosen, start))
     stages = load_recipe(recipe, settings, start)
+    if stage is not None:
+        stages = [pick_stage(stages, stage, start)]
+    collection = None if unlabelled is None else _collection(Path(unlabelled).expanduser(), stages)
     journal = Journal(Path(output).expanduser(), resume=resume, overwrite=overwrite)
     display = Display(quiet=quiet)
-    for index, stage in enumerate(stages):
-        for name in stage.needs:
+    for index, each in enumerate(stages):
+        for name in each.needs:
             _locate(name, stages[:index], journal)
 
     display.say(f"Reading {source}")
-    dataset = load_dataset(source, None if valid is None else Path(valid).expanduser())
+    sources = [source] if valid is None else [source, Path(valid).expanduser()]
+    dataset = load_dataset(*sources)
+    if collection is not None:
+        dataset = with_unlabelled(dataset, collection, sources)
     plan = {
         f"{each.name}.{name}": value for each in stages for name, value in each.as_data().items()
     }
@@ -97,8 +106,10 @@ def train(
     display.say(
         f"Recipe {recipe} on {chosen}: {len(dataset.train)} analyses to learn from, "
         f"{len(dataset.valid)} held out"
+        + f", {len(dataset.unlabelled)} scores without labels"
+        * bool(dataset.unlabelled)
     )
-    if stages[-1].schedule.start == compact.NAME:
+    if any(compact.NAME in each.needs for each in stages):
         _warn_of_seen_pieces(dataset)
     seconds = math.inf if minutes is None else 60 * minutes
     try:
@@ -126,6 +137,15 @@ def _default_recipe(source: Path, device: torch.device, start: str | None) -> st
     return "compact" if device.type == "cuda" else "compact-cpu"
 
 
+def _collection(folder: Path, stages: Sequence[Stage]) -> ScoreCollection:
+    if not any(getattr(each.settings, "labels_scores", False) for each in stages):
+        raise OptionError(
+            f"no stage that is to run would label {folder}; expected teachers, as in "
+            "--set teachers=compact, and an unlabelled_share above 0"
+        )
+    return ScoreCollection(folder)
+
+
 def _warn_of_seen_pieces(dataset: Dataset) -> None:
     if seen := sorted({each.notes.title for each in dataset.valid if was_trained_on(each.notes)}):
         message = (
@@ -150,14 +170,16 @@ def _run_stage(
 
     stage = stages[index]
     start = locate(stage.schedule.start) if stage.schedule.start else None
-    with seeded(device, seed, index):
-        objective = stage.objective.build(Job(stage.settings, dataset, device, start, locate))
+    with seeded(device, seed, stage.place):
+        job = Job(stage.settings, dataset, device, start, locate, display.track)
+        objective = stage.objective.build(job)
     if len(journal.results) == index:
         journal.results.append(StageResult(stage.name, objective.measure))
     # The stages to come share the time that is left, by their numbers of steps.
     left = max(seconds - sum(result.seconds for result in journal.results[:index]), 1e-9)
     share = stage.schedule.steps / sum(each.schedule.steps for each in stages[index:])
-    Loop(objective, stage.schedule, device, journal, display).run((seed, index, 1), left * share)
+    loop = Loop(objective, stage.schedule, device, journal, display)
+    loop.run((seed, stage.place, 1), left * share)
 
 
 def _locate(name: str, earlier: Sequence[Stage], journal: Journal) -> Path:

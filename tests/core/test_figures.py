@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -87,7 +88,10 @@ def test_no_chord_and_no_key():
 def test_every_numeral_of_the_model_is_read_back():
     chance = random.Random(0)
     for numeral in load_model("compact").vocabulary:
-        assert_read_back(numeral.in_key(chance.choice(KEYS)))
+        harmony = numeral.in_key(chance.choice(KEYS))
+        # RomanText has no figure for a cadential six-four of the other mode, as in DCML's V(b64).
+        cadential = harmony.cadential and numeral.tonicized_minor == (numeral.quality == "m")
+        assert_read_back(replace(harmony, cadential=cadential))
 
 
 @st.composite

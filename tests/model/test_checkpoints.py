@@ -10,15 +10,15 @@ from music21_rnbert.core.chord import Quality
 from music21_rnbert.core.errors import ModelError, OutputError
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.model.checkpoints import load_model, read_checkpoint, save_checkpoint
-from music21_rnbert.model.compact.model import to_checkpoint
-from music21_rnbert.model.compact.network import CompactNetwork, Shape
+from music21_rnbert.model.compact.model import build_network, to_checkpoint
+from music21_rnbert.model.compact.network import Shape
 
 VOCABULARY = (Numeral(0, False, 0, Quality.MAJOR, 0), Numeral(1, True, 1, Quality.GERMAN, 3))
 
 
 @pytest.fixture(scope="module")
 def checkpoint():
-    return to_checkpoint(CompactNetwork(Shape(64, 1, 16, ("mine",)), VOCABULARY))
+    return to_checkpoint(build_network(Shape(64, 1, 16, ("mine",)), VOCABULARY))
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_a_folder_without_a_model(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 2}, "newer release"),
+        ({"version": 3}, "newer release"),
         ({"architecture": "os"}, "newer release"),
         ({"version": "one"}, "damaged"),
         ({"vocabulary": [[0, False, 0, "M", 3, False]] * 2}, "damaged"),

@@ -1,11 +1,15 @@
 """Files as a release wrote them. They are never rewritten; a new version adds its own."""
 
+import json
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import music21_rnbert
+from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.pipeline.scores import load_score
 
 STORED = sorted(Path(__file__).parent.glob("analysis-*"))
 
@@ -27,3 +31,14 @@ def test_a_stored_analysis_opens_whole(path):
         "m3 b1 C: I",
     ]
     assert analysis[2].start == Fraction(7, 3)
+
+
+def test_a_stored_checkpoint_gives_what_its_release_gave(awkward):
+    """Its weights are random; the JSON beside it holds what 0.1.0 made of them."""
+    path = Path(__file__).with_name("checkpoint-1.safetensors")
+    expected = json.loads(path.with_suffix(".json").read_text())
+    notes = load_score(awkward / "triplet-voices.musicxml")
+    (prediction,) = load_model(path, "cpu").predict([notes], style="example")
+    np.testing.assert_allclose(prediction.keys[:, :2], expected["keys"], atol=1e-3)
+    in_g = prediction.numerals(np.full(len(prediction.keys), 7))
+    np.testing.assert_allclose(in_g, expected["numerals"], atol=1e-3)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from music21_rnbert.model.compact.features import Context, Voice
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.training import train
 from music21_rnbert.training.compact.batches import Batches
+from music21_rnbert.training.compact.lessons import make_lessons
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, Target, common_numerals, slice_targets
 from music21_rnbert.training.data import load_dataset
@@ -37,9 +39,8 @@ def test_gaps_and_unused_marks_teach_nothing(examples):
 def test_transposing_keeps_pitch_spelling_and_label_together(examples):
     vocabulary = common_numerals(example.analysis for example in examples)
     settings = Settings(window=32, batch=64, masking=0)
-    batch = Batches(examples, vocabulary, (), settings, torch.device("cpu")).draw(
-        np.random.default_rng(0)
-    )
+    lessons = make_lessons(examples, (), (), vocabulary, settings)
+    batch = Batches(lessons, (), settings, torch.device("cpu")).draw(np.random.default_rng(0))
     live = batch.weight > 0
     bass, targets = batch.rows.voices[live][:, 0], batch.targets[live]
     above_tonic = torch.tensor([each.in_key(Key(0)).chord.bass for each in vocabulary])
@@ -60,6 +61,16 @@ def test_fine_tuning_adds_the_numerals_that_a_model_lacks(pieces, make_folder, t
     old, new = load_model(first).vocabulary, load_model(second).vocabulary
     assert new[:-1] == old
     assert (new[-1].root, new[-1].quality) == (1, "M")
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse")
+@pytest.mark.parametrize(("role", "equivariant"), [("start", False), ("teachers", True)])
+def test_a_checkpoint_of_format_1_can_be_trained_on_or_teach(pieces, tmp_path, role, equivariant):
+    old = Path(__file__).parents[1] / "released" / "checkpoint-1.safetensors"
+    tiny = {"width": 64, "layers": 1, "window": 16, "steps": 2, role: str(old)}
+    new = load_model(train(pieces, tmp_path / "a", recipe="compact-cpu", settings=tiny).model)
+    assert new.network.shape.equivariant == equivariant
+    assert new.vocabulary[:3] == load_model(old).vocabulary
 
 
 @pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="needs torch's own Muon")

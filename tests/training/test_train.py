@@ -90,7 +90,7 @@ def interrupt(monkeypatch, *, at_step):
 
 def test_teachers_and_student_resume_to_the_very_same_weights(pieces, tmp_path, monkeypatch):
     whole = train_tiny(pieces, tmp_path / "whole", "compact")
-    assert [stage.name for stage in whole.stages][-2:] == ["teacher-3", "student"]
+    assert [stage.name for stage in whole.stages][-2:] == ["draft", "student"]
     steps, broken = interrupt(monkeypatch, at_step=10), tmp_path / "broken"
     with pytest.raises(KeyboardInterrupt):
         train_tiny(pieces, broken, "compact")
@@ -99,7 +99,7 @@ def test_teachers_and_student_resume_to_the_very_same_weights(pieces, tmp_path, 
     with pytest.raises(ModelError, match=r"student\.batch has changed"):
         train_tiny(pieces, broken, "compact", {"student.batch": 3}, resume=True)
     train_tiny(pieces, broken, "compact", resume=True)
-    assert next(steps) == 4 * 6 + 2  # only the interrupted step was drawn twice
+    assert next(steps) == 3 * 6 + 2  # only the interrupted step was drawn twice
     assert same_weights(whole.model, broken)
     untaught = train_tiny(pieces, tmp_path / "untaught", "compact", {"teachers": ""})
     assert not same_weights(whole.model, untaught.model)
@@ -159,13 +159,13 @@ def test_the_best_validation_is_kept(pieces, tmp_path, monkeypatch):
     scores, kept = iter([0.2, 0.6, 0.4]), []
 
     def validate(self):
-        kept.append(self.network.norm.bias.detach().half())
+        kept.append(self.network.numeral_output.bias.detach().half())
         return next(scores)
 
     monkeypatch.setattr(CompactObjective, "validate", validate)
     report = train_tiny(pieces, tmp_path / "model", settings={"validate_every": 2})
     assert (report.after, report.stages[0].best_step) == (0.6, 4)
-    assert torch.equal(read_checkpoint(report.model).tensors["norm.bias"], kept[1])
+    assert torch.equal(read_checkpoint(report.model).tensors["numeral_output.bias"], kept[1])
 
 
 def test_the_stages_share_a_time_limit(pieces, tmp_path, monkeypatch):
@@ -178,14 +178,14 @@ def test_the_stages_share_a_time_limit(pieces, tmp_path, monkeypatch):
     monkeypatch.setattr(CompactObjective, "loss", ten_seconds_a_step)
     monkeypatch.setattr(loop, "monotonic", lambda: clock[0])
     report = train_tiny(pieces, tmp_path / "model", "compact", {"steps": 1000}, minutes=2)
-    assert [stage.steps for stage in report.stages] == [3, 3, 3, 3]
+    assert [stage.steps for stage in report.stages] == [4, 4, 4]
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_mixed_precision_stays_close_to_full(pieces, tmp_path, precision):
     def weights(name):
         report = train_tiny(pieces, tmp_path / name, settings={"precision": name, "dropout": 0})
-        return read_checkpoint(report.model).tensors["embedding.weight"].float()
+        return read_checkpoint(report.model).tensors["embedding.notes"].float()
 
     assert 0 < (weights(precision) - weights("fp32")).abs().mean() < 2e-3
 

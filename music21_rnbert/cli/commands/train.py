@@ -43,6 +43,10 @@ def command(
     valid: Annotated[
         Path | None, typer.Option(help="Hold out the pieces in this folder, not a fifth of DATA.")
     ] = None,
+    unlabelled: Annotated[
+        Path | None, typer.Option(help="A score collection, for the recipe's teachers to label.")
+    ] = None,
+    stage: Annotated[str | None, typer.Option(help="Train only this stage of the recipe.")] = None,
     minutes: Annotated[float | None, typer.Option(help="Fit the training into this time.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same model.")] = 0,
     device: options.Device = "auto",
@@ -65,6 +69,8 @@ def command(
         settings=dict(map(_name_and_value, settings or ())),
         start_from=start_from,
         valid=valid,
+        unlabelled=unlabelled,
+        stage=stage,
         device=device,
         seed=seed,
         minutes=minutes,

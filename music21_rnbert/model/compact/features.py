@@ -21,20 +21,33 @@ LENGTH_CLASSES = 18
 MOST_BEATS = 7
 BEAT_PARTS = 12
 MOST_BARS_LEFT = 3
+# Halving or doubling every length moves its class by this much, down or up.
+STRETCH = 2
+# The semitones to a note's neighbours in a line.
+STEPS = (-2, -1, 0, 1, 2)
 
 
 class Voice(IntEnum):
-    """The columns for one note of a slice. A pitch of 0 is an empty voice."""
+    """The columns for one note of a slice. A pitch of 0 is an empty voice.
+
+    `APPROACH` has a bit for each of `STEPS` at which a note ends as this one begins, and
+    `DEPARTURE` for each at which one begins as this one ends. They tell passing notes.
+    """
 
     PITCH = 0
     SPELLING = 1
     HELD = 2
     LENGTH = 3
     TOP = 4
+    APPROACH = 5
+    DEPARTURE = 6
 
 
 class Context(IntEnum):
-    """The columns for a slice as a whole."""
+    """The columns for a slice as a whole.
+
+    `BEGINS` is 2 for a bar's first slice, and 1 for another beat's. `CENTRE` is the mean spelling.
+    """
 
     LENGTH = 0
     REST_BEFORE = 1
@@ -43,6 +56,8 @@ class Context(IntEnum):
     BEAT_LENGTH = 4
     SIGNATURE = 5
     BARS_LEFT = 6
+    BEGINS = 7
+    CENTRE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +98,7 @@ def describe(notes: Notes) -> Features:
         Context.LENGTH: length_class(slices.length),
         Context.REST_BEFORE: np.where(rest > 0, 1 + length_class(rest) // 2, 0),
         Context.SIGNATURE: signature + respelling,
+        Context.CENTRE: np.full(len(slices), round(notes.tpc.mean()) * spelled + respelling),
     }
     columns = np.stack([context[column] for column in Context], axis=1).astype(np.int16)
     voices = _voices(slices, respelling)
@@ -112,12 +128,28 @@ def _voices(slices: Slices, respelling: int) -> NDArray[np.int16]:
         Voice.HELD: slices.held,
         Voice.LENGTH: length_class(slices.note_length),
         Voice.TOP: top,
+        **_neighbours(slices),
     }
     rows = np.stack([columns[column] for column in Voice], axis=1)
     kept = (rank < VOICES - 1) | top
     voices = np.zeros((len(slices), VOICES, len(Voice)), dtype=np.int16)
     voices[slices.slice[kept], np.minimum(rank[kept], VOICES - 1)] = rows[kept]
     return voices
+
+
+def _neighbours(slices: Slices) -> dict[Voice, Ints]:
+    notes = slices.notes
+    onset = to_steps(notes.onset)
+    first = np.searchsorted(slices.start, onset)
+    after = np.searchsorted(slices.start, np.maximum(to_steps(notes.release), onset + 1))
+    # One number holds a slice and a pitch.
+    begins, ends = (each * 1024 + notes.pitch for each in (first, after))
+
+    def bits(own: Ints, others: Ints) -> Ints:
+        found = np.isin(own[:, None] + np.array(STEPS), others, kind="sort")
+        return (found @ 2 ** np.arange(len(STEPS)))[slices.note]
+
+    return {Voice.APPROACH: bits(begins, ends), Voice.DEPARTURE: bits(ends, begins)}
 
 
 def _metre_columns(slices: Slices, measure: Ints, into_measure: Ints) -> dict[Context, Ints]:
@@ -135,7 +167,9 @@ def _metre_columns(slices: Slices, measure: Ints, into_measure: Ints) -> dict[Co
     beat, part = np.divmod(np.round(since_downbeat / beat_length * BEAT_PARTS), BEAT_PARTS)
     beats = np.minimum(numerator // units_per_beat, MOST_BEATS)
     bars_left = np.ceil((slices.end[-1] - slices.start) / (unit * numerator))
+    new_bar, new_beat = (np.diff(each, prepend=-1) != 0 for each in (measure, beat))
     return {
+        Context.BEGINS: np.where(new_bar, 2, new_beat),
         Context.BEAT: beats * (MOST_BEATS + 1) + np.clip(beat, 0, MOST_BEATS),
         Context.PLACE_IN_BEAT: compound * BEAT_PARTS + part,
         Context.BEAT_LENGTH: length_class(beat_length),

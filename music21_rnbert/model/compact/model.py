@@ -1,6 +1,6 @@
 """The compact network as a Model: notes in, probabilities out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain, islice
@@ -11,12 +11,14 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.core.notes import Floats, Ints, Notes
 from music21_rnbert.model.checkpoints import Checkpoint
 from music21_rnbert.model.compact import NAME
+from music21_rnbert.model.compact.dense.network import DenseNetwork
+from music21_rnbert.model.compact.equivariant.network import EquivariantNetwork
 from music21_rnbert.model.compact.features import Features, describe, slice_weights
-from music21_rnbert.model.compact.inputs import Rows
-from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
+from music21_rnbert.model.compact.network import CompactNetwork, Heads, Rows, Shape
 from music21_rnbert.model.inference import cross_fade, encode_pieces, inferring, window_spans
 from music21_rnbert.numerics.prediction import (
     CADENCES,
@@ -46,11 +48,11 @@ class _Window:
 class CompactModel:
     """It keeps no state between calls, so threads may share it."""
 
-    def __init__(self, network: CompactNetwork, name: str = NAME) -> None:
-        self.network, self.name = network, name
+    def __init__(self, network: CompactNetwork, name: str = NAME, overlap: float = 0.5) -> None:
+        self.network, self.name, self.overlap = network, name, overlap
         self.vocabulary = network.vocabulary
         self.styles = tuple(network.shape.styles)
-        self.device = network.key_embedding.device
+        self.device = next(network.parameters()).device
 
     def __repr__(self) -> str:
         return f"<CompactModel {self.name} on {self.device}>"
@@ -86,7 +88,7 @@ class CompactModel:
 
     def _spans(self, piece: Features) -> list[slice]:
         size = self.network.shape.window
-        return window_spans(len(piece), size, size // 2)
+        return window_spans(len(piece), size, int(size * (1 - self.overlap)))
 
     def _encode(self, windows: list[_Window], style: int) -> list[Tensor]:
         def padded(arrays: Iterable[np.ndarray]) -> Tensor:
@@ -175,12 +177,17 @@ def _likeliest(probabilities: Tensor, count: int) -> tuple[Ints, Floats]:
     return classes.cpu().numpy(), values.cpu().numpy()
 
 
+def build_network(shape: Shape, vocabulary: Sequence[Numeral], **dropouts: float) -> CompactNetwork:
+    kind = EquivariantNetwork if shape.equivariant else DenseNetwork
+    return kind(shape, vocabulary, **dropouts)
+
+
 def to_checkpoint(network: CompactNetwork) -> Checkpoint:
     return Checkpoint(NAME, asdict(network.shape), network.vocabulary, network.state_dict())
 
 
 def from_checkpoint(checkpoint: Checkpoint, device: torch.device) -> CompactModel:
     def build() -> CompactNetwork:
-        return CompactNetwork(Shape(**checkpoint.settings), checkpoint.vocabulary)
+        return build_network(Shape(**checkpoint.settings), checkpoint.vocabulary)
 
     return CompactModel(checkpoint.restore(build, device), checkpoint.name)

@@ -1,36 +1,45 @@
 """Random windows of the training pieces: transposed, stretched, thinned and partly hidden."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from music21_rnbert.core.harmony import Numeral
-from music21_rnbert.model.compact.features import VOICES, Context, Voice, describe, slice_weights
-from music21_rnbert.model.compact.inputs import STRETCH, Rows
+from music21_rnbert.core.harmony import KEY_COUNT
+from music21_rnbert.model.compact.features import STRETCH, VOICES, Context, Voice, slice_weights
+from music21_rnbert.model.compact.network import Rows
+from music21_rnbert.training.compact.lessons import Lesson
 from music21_rnbert.training.compact.settings import Settings
-from music21_rnbert.training.compact.targets import UNKNOWN, Target, slice_targets
-from music21_rnbert.training.data import Example
+from music21_rnbert.training.compact.targets import UNKNOWN, Target
 
-# Enough empty slices between pieces to keep the convolution from reaching across.
-_GAP = 4
+# Enough empty slices between pieces to keep inputs and convolutions from reaching across.
+_GAP = 5
 _MOST_ACCIDENTALS = 6
 _STRETCHED = 0.2
 # How often each input is hidden, so that one model serves notation, MIDI and performances.
-_UNSPELLED, _UNSIGNED, _UNMETRED, _UNSTYLED = 0.25, 0.4, 0.08, 0.5
+_UNSPELLED, _UNSIGNED, _UNMETRED, _UNSTYLED = 0.25, 0.4, 0.08, 0.7
 # Pieces draw their augmentation from so many slots; a window seldom holds more.
 _SLOTS = 32
 
 
+class Taught(NamedTuple):
+    """An `Advice`, for windows of slices."""
+
+    keys: Tensor
+    key: Tensor
+    numerals: Tensor
+    chances: Tensor
+
+
 class Batch(NamedTuple):
-    """`piece` is -1 in a gap. `weight` is 0 without a label; `pitches` are before hiding."""
+    """`piece` is -1 in a gap. `weight` is 0 with nothing to learn; `pitches` are before hiding."""
 
     rows: Rows
     piece: Tensor
     targets: Tensor
+    taught: Taught
     weight: Tensor
     pitches: Tensor
 
@@ -40,30 +49,26 @@ class Batches:
 
     def __init__(
         self,
-        examples: Sequence[Example],
-        vocabulary: Sequence[Numeral],
+        lessons: Iterable[Lesson],
         styles: Sequence[str],
         settings: Settings,
         device: torch.device,
     ) -> None:
         self.settings, self.device = settings, device
-        classes = {numeral: index for index, numeral in enumerate(vocabulary)}
         style_numbers = {style: number for number, style in enumerate(styles, 1)}
-        described, pieces = cache(describe), []
-        for number, index in enumerate(torch.randperm(len(examples)).tolist(), 1):
-            example = examples[index]
-            piece = described(example.notes)
-            targets = slice_targets(piece.slices, example.analysis, classes).astype(np.int16)
-            labelled = targets[:, Target.KEY] != UNKNOWN
-            style = style_numbers.get(example.analysis.annotator.name, 0)
+        lessons, pieces = list(lessons), []
+        for number, index in enumerate(torch.randperm(len(lessons)).tolist(), 1):
+            lesson = lessons[index]
+            piece, style = lesson.features, style_numbers.get(lesson.annotator, 0)
             about = [number, style, piece.home, piece.spelled, piece.signed, piece.metred]
             columns = (
                 piece.voices,
                 piece.context,
-                targets,
+                lesson.targets,
                 np.tile(np.array(about, dtype=np.int32), (len(piece), 1)),
-                (slice_weights(piece.slices) * labelled).astype(np.float32),
-                example.weight * labelled,
+                (slice_weights(piece.slices) * lesson.taught).astype(np.float32),
+                *lesson.advice,
+                lesson.weight * lesson.taught,
             )
             gap = [np.zeros((_GAP, *each.shape[1:]), each.dtype) for each in columns]
             pieces += [columns, tuple(gap)]
@@ -76,8 +81,12 @@ class Batches:
         size = self.settings.window
         centres = np.searchsorted(self._chance, random.random((self.settings.batch, 1)))
         at = (centres + np.arange(size) - size // 2) % len(self._chance)
-        *whole, weight = (each[torch.from_numpy(at).to(self.device)] for each in self._columns)
-        voices, context, targets, about = (each.long() for each in whole)
+        places = torch.from_numpy(at).to(self.device)
+        voices, context, targets, about, weight, *advice = (
+            each[places].float() if each.is_floating_point() else each[places].long()
+            for each in self._columns
+        )
+        taught = Taught(*advice)
         piece, style, home, spelled, signed, metred = about.unbind(-1)
 
         def chance() -> Tensor:
@@ -85,7 +94,7 @@ class Batches:
             return self._uniform(len(piece), _SLOTS).gather(1, piece % _SLOTS)
 
         signature = (chance() * (2 * _MOST_ACCIDENTALS + 1)).long() - _MOST_ACCIDENTALS
-        _transpose(voices, context, targets, signature - home)
+        _transpose(voices, context, targets, taught, signature - home)
         pace = chance()
         _stretch(voices, context, (pace > 1 - _STRETCHED).long() - (pace < _STRETCHED).long())
 
@@ -105,20 +114,29 @@ class Batches:
             style=style * (chance() > _UNSTYLED),
             masked=masked,
         )
-        return Batch(rows, piece - 1, targets, weight, pitches)
+        return Batch(rows, piece - 1, targets, taught, weight, pitches)
 
     def _uniform(self, *shape: int) -> Tensor:
         return torch.rand(shape, device=self.device)
 
 
-def _transpose(voices: Tensor, context: Tensor, targets: Tensor, fifths: Tensor) -> None:
+def _transpose(
+    voices: Tensor, context: Tensor, targets: Tensor, taught: Taught, fifths: Tensor
+) -> None:
     """Along the line of fifths, in place, and by at most a tritone in pitch."""
     semitones = (fifths * 7 + 6) % 12 - 6
     pitch, key = voices[..., Voice.PITCH], targets[..., Target.KEY]
     pitch.copy_((pitch + semitones[..., None]).clamp(1, 127) * (pitch > 0))
-    key.copy_(((key + semitones) % 12 + key // 12 * 12).where(key != UNKNOWN, UNKNOWN))
+    key.copy_(_moved(key, semitones).where(key != UNKNOWN, UNKNOWN))
+    taught.key.copy_(_moved(taught.key, semitones))
+    every_key = torch.arange(KEY_COUNT, device=key.device)
+    taught.keys.copy_(taught.keys.gather(-1, _moved(every_key, -semitones[..., None])))
     voices[..., Voice.SPELLING] += fifths[..., None]
-    context[..., Context.SIGNATURE] += fifths
+    context[..., [Context.SIGNATURE, Context.CENTRE]] += fifths[..., None]
+
+
+def _moved(key: Tensor, semitones: Tensor) -> Tensor:
+    return (key + semitones) % 12 + key // 12 * 12
 
 
 def _stretch(voices: Tensor, context: Tensor, doublings: Tensor) -> None:

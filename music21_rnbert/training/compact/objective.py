@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from music21_rnbert.core.errors import ModelError
@@ -14,40 +16,64 @@ from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.model.checkpoints import Checkpoint, is_published, read_checkpoint
 from music21_rnbert.model.compact import NAME
 from music21_rnbert.model.compact.features import describe
-from music21_rnbert.model.compact.model import CompactModel, from_checkpoint, to_checkpoint
+from music21_rnbert.model.compact.model import (
+    CompactModel,
+    build_network,
+    from_checkpoint,
+    to_checkpoint,
+)
 from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
+from music21_rnbert.training.cleaning import clean
 from music21_rnbert.training.compact.batches import Batch, Batches
+from music21_rnbert.training.compact.lessons import make_lessons
 from music21_rnbert.training.compact.settings import Settings
-from music21_rnbert.training.compact.targets import UNKNOWN, Target, common_numerals
+from music21_rnbert.training.compact.targets import UNKNOWN, common_numerals
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.objective import Job, Objective, numeral_accuracy
 
 _CHANGE_WEIGHT, _CADENCE_WEIGHT, _PHRASE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.5, 0.3, 0.1
 _LEAST_ANALYSES_PER_STYLE = 10
+# Less than in an analysis: it nearly halves their time, and their mean hides the seams.
+_TEACHERS_OVERLAP = 1 / 8
 
 
 class CompactObjective(Objective):
     network: CompactNetwork
 
     def __init__(self, job: Job[Settings]) -> None:
-        self.settings, self.valid = job.settings, job.data.valid
-        self.teachers = [_load(job.locate(name), job.device) for name in job.settings.teachers]
-        self.network = self._make_network(job).to(job.device)
-        styles = self.network.shape.styles if job.settings.styles else ()
-        self.batches = Batches(
-            job.data.train, self.network.vocabulary, styles, job.settings, job.device
+        self.settings = settings = job.settings
+        self.valid, examples = job.data.valid, job.data.train
+        if settings.cleaning:
+            examples = [replace(x, analysis=clean(x.analysis, x.notes)) for x in examples]
+        teachers = [_load(job.locate(name), job.device) for name in settings.teachers]
+        self.network = self._make_network(job, examples, teachers).to(job.device)
+        lessons = make_lessons(
+            examples,
+            job.data.unlabelled if settings.labels_scores else (),
+            [CompactModel(each, overlap=_TEACHERS_OVERLAP) for each in teachers],
+            self.network.vocabulary,
+            settings,
+            partial(job.track, "The teachers are reading"),
         )
+        styles = self.network.shape.styles if settings.styles else ()
+        self.batches = Batches(lessons, styles, settings, job.device)
         self._valid_features = [describe(example.notes) for example in self.valid]
 
     def loss(self, random: np.random.Generator) -> Tensor:
         batch, smoothing = self.batches.draw(random), self.settings.label_smoothing
         key, numeral, change, cadence, phrase_end = batch.targets.unbind(-1)
-        heads, numerals = _outputs(self.network, batch)
-        main = _cross_entropy(heads.key, key, batch.weight, smoothing)
-        main = main + _cross_entropy(numerals, numeral, batch.weight, smoothing / 2)
-        if self.teachers:
-            main = main.lerp(self._distil(batch, heads.key, numerals), self.settings.teacher_share)
-        labelled = batch.weight > 0
+        states = self.network(batch.rows, batch.piece)
+        heads, taught = self.network.heads(states), batch.taught
+        keys = heads.key.float().log_softmax(-1)
+        numerals = self.network.numerals(states, heads, taught.key).float().log_softmax(-1)
+        labelled = key != UNKNOWN
+        from_analyst = _surprise(keys, key, smoothing) + _surprise(numerals, numeral, smoothing / 2)
+        from_teachers = -(keys * taught.keys).sum(-1)
+        from_teachers -= (numerals.gather(-1, taught.numerals) * taught.chances).sum(-1)
+        # The teachers read in nobody's style, so they have no say where one is given.
+        advised = (taught.chances[..., 0] > 0) & (batch.rows.style == 0)
+        share = (self.settings.teacher_share * advised).where(labelled, 1)
+        main = _weighted_mean(from_analyst.lerp(from_teachers, share), batch.weight)
         return (
             main
             + _CHANGE_WEIGHT * _cross_entropy(heads.chord_change, change, labelled)
@@ -64,24 +90,24 @@ class CompactObjective(Objective):
         return to_checkpoint(self.network)
 
     def hidden_matrices(self) -> Sequence[Tensor]:
-        layers = self.network.blocks.modules()
-        return [layer.weight for layer in layers if isinstance(layer, nn.Linear)]
+        weights = self.network.blocks.named_parameters()
+        return [each for name, each in weights if name.endswith("weight") and each.ndim == 2]
 
-    def _make_network(self, job: Job[Settings]) -> CompactNetwork:
+    def _make_network(
+        self, job: Job[Settings], examples: Sequence[Example], teachers: Sequence[CompactNetwork]
+    ) -> CompactNetwork:
         """Starting weights, or else the teachers, settle the styles and the first numerals."""
         settings = job.settings
         start = None if job.start is None else _load(job.start, torch.device("cpu"))
-        elders = [start, *self.teachers] if start else self.teachers
-        known = elders[0].vocabulary if elders else ()
-        styles = elders[0].shape.styles if elders else _styles(job.data.train) * settings.styles
-        if any((each.vocabulary, each.shape.styles) != (known, styles) for each in elders):
-            raise ModelError("the teachers and any starting weights must share numerals and styles")
-        found = common_numerals(example.analysis for example in job.data.train)
+        elders = [start, *teachers] if start else teachers
+        styles = elders[0].shape.styles if elders else _styles(examples) * settings.styles
+        known = [numeral for each in elders for numeral in each.vocabulary]
+        found = common_numerals(example.analysis for example in examples)
         vocabulary: list[Numeral] = list(dict.fromkeys([*known, *found]))
         if not vocabulary:
             raise ModelError("no numeral is in two of the analyses; expected more to learn from")
-        shape = Shape(settings.width, settings.layers, settings.window, styles)
-        network = CompactNetwork(
+        shape = Shape(settings.width, settings.layers, settings.window, styles, equivariant=True)
+        network = build_network(
             start.shape if start else shape,
             vocabulary,
             dropout=settings.dropout,
@@ -90,17 +116,6 @@ class CompactObjective(Objective):
         if start:
             network.load_state_dict(_with_more_numerals(start, len(vocabulary)))
         return network
-
-    def _distil(self, batch: Batch, keys: Tensor, numerals: Tensor) -> Tensor:
-        """Cross-entropy against the teachers' mean. They have no say on numerals new to them."""
-        with torch.no_grad():
-            outputs = [_outputs(teacher, batch) for teacher in self.teachers]
-            taught_keys = _mean_probabilities([heads.key for heads, _ in outputs])
-            taught_numerals = _mean_probabilities([logits for _, logits in outputs])
-        known = numerals[..., : taught_numerals.shape[-1]]
-        return _cross_entropy(keys, taught_keys, batch.weight) + _cross_entropy(
-            known, taught_numerals, batch.weight
-        )
 
 
 def _load(path: Path, device: torch.device) -> CompactNetwork:
@@ -123,27 +138,16 @@ def _with_more_numerals(network: CompactNetwork, count: int) -> dict[str, Tensor
     return state
 
 
-def _outputs(network: CompactNetwork, batch: Batch) -> tuple[Heads, Tensor]:
-    """The heads, and the numerals' logits given the true key."""
-    states = network(batch.rows, batch.piece)
-    heads = network.heads(states)
-    return heads, network.numerals(states, heads, batch.targets[..., Target.KEY].clamp(min=0))
+def _surprise(log_probabilities: Tensor, target: Tensor, smoothing: float = 0) -> Tensor:
+    """Each slice's cross-entropy, which is 0 where the target is UNKNOWN."""
+    loss = -log_probabilities.gather(-1, target.clamp(min=0)[..., None])[..., 0]
+    if smoothing:
+        loss = loss.lerp(-log_probabilities.mean(-1), smoothing)
+    return loss * (target != UNKNOWN)
 
 
-def _mean_probabilities(logits: list[Tensor]) -> Tensor:
-    return torch.stack([each.float().softmax(-1) for each in logits]).mean(0)
-
-
-def _cross_entropy(logits: Tensor, target: Tensor, weight: Tensor, smoothing: float = 0) -> Tensor:
-    """`target` is a class or a distribution for each slice."""
-    losses = functional.cross_entropy(
-        logits.float().flatten(0, 1),
-        target.flatten(0, 1),
-        ignore_index=UNKNOWN,
-        reduction="none",
-        label_smoothing=smoothing,
-    )
-    return _weighted_mean(losses, weight.flatten())
+def _cross_entropy(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+    return _weighted_mean(_surprise(logits.float().log_softmax(-1), target), weight)
 
 
 def _weighted_mean(losses: Tensor, weight: Tensor) -> Tensor:

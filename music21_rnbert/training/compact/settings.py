@@ -23,15 +23,22 @@ class Settings:
     styles: bool = True
     teachers: tuple[str, ...] = ()
     teacher_share: float = 0.7
+    unlabelled_share: float = 0.5
+    textures: float = 0.0
+    cleaning: bool = False
 
     @property
     def needs(self) -> tuple[str, ...]:
         return self.teachers
 
+    @property
+    def labels_scores(self) -> bool:
+        return bool(self.teachers and self.unlabelled_share)
+
     def __post_init__(self) -> None:
         require_positive(self, "batch")
         shares = "dropout layer_dropout masking note_dropout label_smoothing teacher_share"
-        require_shares(self, *shares.split())
+        require_shares(self, *shares.split(), "unlabelled_share", "textures")
         try:
             Shape(self.width, self.layers, self.window)
         except ValueError as error:

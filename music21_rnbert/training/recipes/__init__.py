@@ -5,8 +5,8 @@ Top-level settings hold for every stage, and each `[[stage]]` has a `name` and i
 
 import re
 import tomllib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -23,9 +23,13 @@ _STAGE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]*")
 
 @dataclass(frozen=True)
 class Stage:
-    """One network's training. `objective` is a module, and `settings` one of its `Settings`."""
+    """One network's training. `objective` is a module, and `settings` one of its `Settings`.
+
+    `place` is its number in the recipe, which seeds it whether or not the others are run.
+    """
 
     name: str
+    place: int
     objective: ModuleType
     schedule: Schedule
     settings: Any
@@ -82,13 +86,31 @@ def load_recipe(
         _refuse_unknown(table | own, {"name", "objective", *_names(objective)})
         values |= overrides | own
         schedule = parse_settings(Schedule, values)
-        stages.append(Stage(name, objective, schedule, parse_settings(objective.Settings, values)))
+        settings = parse_settings(objective.Settings, values)
+        stages.append(Stage(name, len(stages), objective, schedule, settings))
 
     plain = {name for stage in stages for name in _names(stage.objective)}
     dotted = {f"{stage.name}.{name}" for stage in stages for name in _names(stage.objective)}
     _refuse_unknown(shared, {"objective", *plain})
     _refuse_unknown(overrides, plain | dotted)
     return stages
+
+
+def pick_stage(stages: Sequence[Stage], name: str, start: str | None) -> Stage:
+    """One stage to run alone, from `start` if that is given. Those that it needs are folders."""
+    by_name = {each.name: each for each in stages}
+    if name not in by_name:
+        raise OptionError(f"this recipe has no stage {name!r}; expected {', '.join(by_name)}")
+    stage = by_name[name]
+    if start is not None:
+        stage = replace(stage, schedule=replace(stage.schedule, start=start))
+    earlier = [each.name for each in stages[: stage.place]]
+    if missing := [x for x in stage.needs if x in earlier and not Path(x).exists()]:
+        raise OptionError(
+            f"{name} needs the stage {missing[0]}; train that first, with --stage {missing[0]} "
+            f"-o {missing[0]}"
+        )
+    return stage
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Turn a batch of features into the network's input: one vector of zeros and ones a slice."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 
@@ -10,14 +8,16 @@ from music21_rnbert.model.compact.features import (
     LENGTH_CLASSES,
     MOST_BARS_LEFT,
     MOST_BEATS,
+    STRETCH,
+    Context,
+    Voice,
 )
+from music21_rnbert.model.compact.network import Rows
 
 _SPELLINGS, _FLATTEST = 48, -22
 _SIGNATURES, _MOST_FLATS = 31, -15
 _NOTE_LENGTHS = LENGTH_CLASSES // 3
 _BEATS = (MOST_BEATS + 1) ** 2
-# Halving or doubling every length moves its class by this much, down or up.
-STRETCH = 2
 _LENGTHS = LENGTH_CLASSES + 2 * STRETCH
 
 # The input is these blocks, end to end. A block with "+ 1" has a last place for "not known".
@@ -42,22 +42,6 @@ _BLOCKS = {
 }
 
 
-class Rows(NamedTuple):
-    """Windows of slices. Every field starts with the axes (windows, slices).
-
-    `voices` and `context` are as in `Features`, and the three flags say what the network may see.
-    `style` is 0 for nobody's in particular. A `masked` slice has had its notes taken away.
-    """
-
-    voices: Tensor
-    context: Tensor
-    spelled: Tensor
-    signed: Tensor
-    metred: Tensor
-    style: Tensor
-    masked: Tensor
-
-
 def input_size(styles: int) -> int:
     """The blocks, and then a place for no style and for each style."""
     return sum(_BLOCKS.values()) + 1 + styles
@@ -78,7 +62,7 @@ def multi_hot(rows: Rows, size: int) -> Tensor:
 
 
 def _note_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
-    pitch, spelling, held, length, top = rows.voices.unbind(-1)
+    pitch, spelling, held, length, top = rows.voices[..., : Voice.APPROACH].unbind(-1)
     sounding, pitch_class = pitch > 0, pitch % 12
     spelled = sounding & rows.spelled[..., None]
     spelling = (spelling - _FLATTEST).clamp(0, _SPELLINGS - 1)
@@ -98,7 +82,8 @@ def _note_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
 
 
 def _context_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
-    length, rest, beat, place, beat_length, signature, bars_left = rows.context.unbind(-1)
+    context = rows.context[..., : Context.BEGINS]
+    length, rest, beat, place, beat_length, signature, bars_left = context.unbind(-1)
     signature = (signature - _MOST_FLATS).clamp(0, _SIGNATURES - 1)
     values = {
         "length": length + STRETCH,

@@ -1,0 +1,1 @@
+"""The network of format 1 checkpoints, which had to learn each chord in each key."""

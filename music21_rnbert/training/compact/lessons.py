@@ -1,0 +1,95 @@
+"""The pieces as the network will meet them: described, labelled, advised on and rearranged."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import torch
+
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.harmony import Numeral
+from music21_rnbert.core.notes import Bools, Notes
+from music21_rnbert.model.compact.features import Features, describe
+from music21_rnbert.model.compact.model import CompactModel
+from music21_rnbert.numerics.slicing import to_steps
+from music21_rnbert.training.compact.advice import Advice, Shorts, advise
+from music21_rnbert.training.compact.settings import Settings
+from music21_rnbert.training.compact.targets import UNKNOWN, Target, slice_targets
+from music21_rnbert.training.data import Example
+from music21_rnbert.training.textures import retexture
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """`targets` and `advice` have a row for each slice. `weight` is how often it is drawn."""
+
+    features: Features
+    targets: Shorts
+    advice: Advice
+    annotator: str
+    weight: float
+
+    @property
+    def taught(self) -> Bools:
+        """The slices on which the analyst or the teachers have something to say."""
+        return (self.targets[:, Target.KEY] != UNKNOWN) | (self.advice.chances[:, 0] > 0)
+
+
+def make_lessons(
+    examples: Sequence[Example],
+    unlabelled: Sequence[Notes],
+    teachers: Sequence[CompactModel],
+    vocabulary: Sequence[Numeral],
+    settings: Settings,
+    track: Callable[[Iterable[Advice], int], Iterable[Advice]] = lambda each, _: each,
+) -> Iterator[Lesson]:
+    """`track` may show the teachers' progress, given the number of pieces."""
+    classes = {numeral: index for index, numeral in enumerate(vocabulary)}
+    described = cache(describe)
+    bare = [Example(notes, Analysis([], notes.timeline, Annotator())) for notes in unlabelled]
+    sources, lessons = [*examples, *bare], []
+    for source in sources:
+        features = described(source.notes)
+        targets = slice_targets(features.slices, source.analysis, classes).astype(np.int16)
+        name, advice = source.analysis.annotator.name, Advice.none(targets[:, Target.KEY])
+        lessons.append(Lesson(features, targets, advice, name, source.weight))
+
+    first = 0 if teachers and settings.teacher_share else len(examples)
+    if asked := lessons[first:]:
+        keys = [each.targets[:, Target.KEY] for each in asked]
+        answers = track(advise(teachers, [x.features for x in asked], keys, classes), len(asked))
+        lessons[first:] = [replace(x, advice=new) for x, new in zip(asked, answers, strict=True)]
+
+    random = np.random.default_rng(int(torch.randint(2**62, ())))
+    for group, share in (
+        (slice(len(examples)), 1 - settings.unlabelled_share),
+        (slice(len(examples), None), settings.unlabelled_share),
+    ):
+        total = sum(each.weight * each.taught.sum() for each in lessons[group])
+        for source, lesson in zip(sources[group], lessons[group], strict=True):
+            weight = lesson.weight * share / total
+            yield replace(lesson, weight=weight * (1 - settings.textures))
+            if settings.textures:
+                yield _rearranged(lesson, source, weight * settings.textures, random)
+
+
+def _rearranged(
+    lesson: Lesson, source: Example, weight: float, random: np.random.Generator
+) -> Lesson:
+    """Each slice of the new texture learns what the original had at that time."""
+    variant = retexture(source.notes, source.analysis, random)
+    features = describe(variant.notes)
+    times = to_steps(variant.source_ticks(features.slices.exact_start))
+    original = np.maximum(np.searchsorted(lesson.features.slices.start, times, "right") - 1, 0)
+    targets = lesson.targets[original]
+    # An event falls on the first new slice from its time on, however many the old one became.
+    for column in (Target.CHORD_CHANGE, Target.CADENCE, Target.PHRASE_END):
+        events = np.flatnonzero(lesson.targets[:, column] > 0)
+        moved = np.zeros(len(original) + 1, targets.dtype)
+        moved[np.searchsorted(original, events)] = lesson.targets[events, column]
+        targets[:, column] = np.where(targets[:, column] == UNKNOWN, UNKNOWN, moved[:-1])
+    advice = Advice(*(each[original] for each in lesson.advice))  # type: ignore[arg-type]
+    return Lesson(
+        features, targets, advice, lesson.annotator, weight * len(lesson.features) / len(features)
+    )
