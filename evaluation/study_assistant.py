@@ -3,7 +3,8 @@
     python evaluation/study_assistant.py CORPUS --set test
     python evaluation/study_assistant.py CORPUS --set valid --fit
 
-With --fit it also prints the calibration and thresholds that suit the set.
+With --fit it prints the calibration and thresholds that suit the set, and what each grain gives,
+in place of the corrections.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from music21_rnbert.core.notes import to_ticks
 from music21_rnbert.evaluation.rules import RULES
 from music21_rnbert.numerics.decoding import Decoder, Hold
 from music21_rnbert.numerics.decoding.cadences import find_marks
+from music21_rnbert.numerics.decoding.search import GRAINS
 from music21_rnbert.numerics.prediction import CADENCES, Calibration
 
 NUMERAL = next(rule for rule in RULES if rule.name == "numeral").feature
@@ -179,6 +181,21 @@ def report_marks(pieces: list[Piece], fit: bool) -> None:
         )
 
 
+# Grain
+
+
+def report_grains(pieces: list[Piece]) -> None:
+    def changes(analysis: Analysis) -> tuple[int, int]:
+        classes = [class_of(label.harmony) for label in analysis]
+        return np.count_nonzero(np.diff(classes)), len(analysis.key_changes) - 1
+
+    true = np.sum([changes(piece.reference) for piece in pieces], axis=0)
+    for grain in GRAINS:
+        found = [changes(piece.decoder.decode(Annotator(), grain=grain)) for piece in pieces]
+        chords, keys = np.sum(found, axis=0) / true
+        print(f"{grain}: {chords:.2f} chords and {keys:.2f} key changes for each of the analyst's")
+
+
 # Corrections
 
 
@@ -277,7 +294,10 @@ def main() -> None:
     pieces = load_pieces(Corpus(arguments.corpus), arguments.set, arguments.model)
     report_confidence(pieces, arguments.fit)
     report_marks(pieces, arguments.fit)
-    report_corrections(pieces)
+    if arguments.fit:
+        report_grains(pieces)
+    else:
+        report_corrections(pieces)
 
 
 if __name__ == "__main__":
