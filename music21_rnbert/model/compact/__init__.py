@@ -17,4 +17,4 @@ def _load(device: str) -> Model:
     return from_checkpoint(replace(read_checkpoint(WEIGHTS), name=NAME), choose_device(device))
 
 
-SOURCE = ModelSource(NAME, _load, "6 million parameters; in the package, so it works offline")
+SOURCE = ModelSource(NAME, _load, "0.7 million parameters; in the package, so it works offline")

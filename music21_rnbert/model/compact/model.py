@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -28,10 +29,17 @@ from music21_rnbert.numerics.prediction import (
     likeliest,
 )
 
-# A change of chord costs the log-odds against one there, and a change of key this much more.
-KEY_CHANGE_COST = 2.0
-# Fitted on the `valid` split by evaluation/study_assistant.py.
-CALIBRATION = Calibration(bias=-0.33, cadences={"PAC": 0.4}, phrase_end=0.4)
+
+class _Tuning(NamedTuple):
+    """A change of chord costs the log-odds against one there, and one of key `key_cost` more."""
+
+    key_cost: float
+    calibration: Calibration
+
+
+# Chosen on the `valid` split; evaluation/study_assistant.py fits the calibration.
+_TUNING = _Tuning(4.0, Calibration(bias=-0.08, cadences={"PAC": 0.4}, phrase_end=0.4))
+_DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, cadences={"PAC": 0.4}, phrase_end=0.4))
 _RUN = 8
 _CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 256, 16384
 
@@ -115,17 +123,18 @@ class CompactModel:
             np.maximum(change[:, 0] - change[:, 1], 0),
             slice_weights(piece.slices),
         )
+        tuning = _TUNING if self.network.shape.equivariant else _DENSE_TUNING
         return Prediction(
             slices=piece.slices,
             vocabulary=self.vocabulary,
             keys=keys,
             numerals=partial(self._numerals, states),
-            key_smoothing=Smoothing(weight, KEY_CHANGE_COST + change_cost),
+            key_smoothing=Smoothing(weight, tuning.key_cost + change_cost),
             numeral_smoothing=Smoothing(weight, change_cost),
             cadences=np.exp(cadences),
             phrase_ends=np.exp(phrase_end[:, 1]),
             joint=True,
-            calibration=CALIBRATION,
+            calibration=tuning.calibration,
             shortlist=partial(self._shortlist, states),
         )
 
