@@ -5,6 +5,7 @@ Adding an interval's `fifths` to it transposes it with the right spelling.
 """
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 from music21_rnbert.core.errors import FormatError
@@ -42,6 +43,11 @@ def parse_note(name: str) -> int:
 def pitch_class(tpc: int) -> int:
     """Semitones above C, 0 to 11."""
     return tpc * 7 % 12
+
+
+def pitch_class_bits(tones: Iterable[int]) -> int:
+    """The pitch classes of these places on the line of fifths, as twelve bits."""
+    return sum({1 << pitch_class(tone) for tone in tones})
 
 
 class Interval(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 
 from music21_rnbert.core.notes import Floats, Notes
 from music21_rnbert.numerics.fingerprint import Hashes, chord_runs, melody_runs
+from music21_rnbert.numerics.groups import spread
 
 # A false match costs a little training music, and a missed one spoils a test.
 _SAME_CHORDS, _SAME_MELODY = 0.2, 0.25
@@ -59,8 +60,8 @@ class _Index:
         runs = runs[np.sort(np.unique(runs, return_index=True)[1])]
         first = np.searchsorted(self._hashes, runs)
         counts = np.searchsorted(self._hashes, runs, side="right") - first
-        places = np.repeat(np.arange(len(runs)), counts)
-        rows = np.arange(len(places)) + (first - np.cumsum(counts) + counts)[places]
+        places, later = spread(counts)
+        rows = first[places] + later
         # One number for owner and place, with owners too far apart for a passage to span two.
         stride = len(runs) + _PASSAGE
         hits = np.sort(self._owners[rows] * stride + places)

@@ -7,6 +7,7 @@ import numpy as np
 
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints, Notes, to_ticks
 from music21_rnbert.core.timeline import Span
+from music21_rnbert.numerics.groups import firsts, spread
 
 STEPS_PER_QUARTER = 16
 TICKS_PER_STEP = TICKS_PER_QUARTER // STEPS_PER_QUARTER
@@ -95,16 +96,12 @@ def slice_notes(notes: Notes, *, at_barlines: bool = True) -> Slices:
     cuts = np.unique(np.concatenate([onset, release, to_steps(barlines) if at_barlines else onset]))
 
     first_cut = np.searchsorted(cuts, onset)
-    pieces = np.searchsorted(cuts, release) - first_cut
-    note = np.repeat(np.arange(len(notes)), pieces)
-    piece_of_note = np.arange(len(note)) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+    note, piece_of_note = spread(np.searchsorted(cuts, release) - first_cut)
     cut, held, length = first_cut[note] + piece_of_note, piece_of_note > 0, (release - onset)[note]
 
     # Of a doubled pitch, a fresh note wins over a held one, and then the longer note.
     order = np.lexsort((-length, held, notes.pitch[note], cut))
-    is_first = np.ones(len(order), dtype=bool)
-    is_first[1:] = (np.diff(cut[order]) != 0) | (np.diff(notes.pitch[note[order]]) != 0)
-    kept = order[is_first]
+    kept = order[firsts(cut[order], notes.pitch[note[order]])]
 
     sounding, slice_index = np.unique(cut[kept], return_inverse=True)
     exact = _exact_times(cuts, notes.release, notes.onset, barlines)

@@ -103,11 +103,10 @@ def train(
     }
     outline = {"the seed": seed, "the list of stages": [each.name for each in stages]}
     journal.follow(outline | {"the training data": dataset.fingerprint(), **plan})
+    bare = f", {len(dataset.unlabelled)} scores without labels" if dataset.unlabelled else ""
     display.say(
         f"Recipe {recipe} on {chosen}: {len(dataset.train)} analyses to learn from, "
-        f"{len(dataset.valid)} held out"
-        + f", {len(dataset.unlabelled)} scores without labels"
-        * bool(dataset.unlabelled)
+        f"{len(dataset.valid)} held out{bare}"
     )
     if any(compact.NAME in each.needs for each in stages):
         _warn_of_seen_pieces(dataset)

@@ -10,7 +10,7 @@ import numpy as np
 
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.notes import Bools, Floats, Ints
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.pitch import pitch_class, pitch_class_bits
 
 _SHAPES = [(quality, place) for quality in Quality for place in range(len(quality.members))]
 _SHAPE_NUMBERS = {shape: number for number, shape in enumerate(_SHAPES)}
@@ -59,7 +59,7 @@ def relations() -> Ints:
     quality = same([chord.quality.value for chord in CHORDS])
     figures = same([c.inversion for c in CHORDS]) & same([len(c.tones) for c in CHORDS])
     bass = same([pitch_class(chord.bass) for chord in CHORDS])
-    tones = np.array([sum(1 << pitch_class(tone) for tone in chord.tones) for chord in CHORDS])
+    tones = np.array([pitch_class_bits(chord.tones) for chord in CHORDS])
     within = (tones[:, None] & tones) == tones
     six_four = np.array([(c.quality.value, c.inversion) in (("M", 2), ("m", 2)) for c in CHORDS])
     dominant = np.array([(c.quality.value, c.inversion) in (("M", 0), ("Mm7", 0)) for c in CHORDS])

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from music21_rnbert.core.notes import Floats, Ints, Notes, to_ticks
+from music21_rnbert.numerics.groups import ranks
 from music21_rnbert.numerics.slicing import (
     STEPS_PER_QUARTER,
     Slices,
@@ -23,6 +24,8 @@ BEAT_PARTS = 12
 MOST_BARS_LEFT = 3
 # Halving or doubling every length moves its class by this much, down or up.
 STRETCH = 2
+# How many values a column can take.
+LENGTHS, RESTS, BEATS = LENGTH_CLASSES + 2 * STRETCH, 11, (MOST_BEATS + 1) ** 2
 # The semitones to a note's neighbours in a line.
 STEPS = (-2, -1, 0, 1, 2)
 
@@ -118,7 +121,7 @@ def slice_weights(slices: Slices) -> Floats:
 def _voices(slices: Slices, respelling: int) -> NDArray[np.int16]:
     """The lowest notes of each slice, and always its top note."""
     count = np.bincount(slices.slice)
-    rank = np.arange(len(slices.slice)) - (np.cumsum(count) - count)[slices.slice]
+    rank = ranks(slices.slice)
     top = rank == count[slices.slice] - 1
     pitch = slices.notes.pitch[slices.note]
     columns = {

@@ -126,6 +126,12 @@ class Dropout(nn.Module):
         return functional.dropout(update, self.values)
 
 
+def dropouts(shape: Shape, values: float, layers: float, window_axis: int = 0) -> list[Dropout]:
+    """One for each layer. Whole layers are dropped most at the top, and never at the bottom."""
+    top = max(shape.layers - 1, 1)
+    return [Dropout(values, layers * layer / top, window_axis) for layer in range(shape.layers)]
+
+
 def random_weights(*shape: int, spread: float = 1.0) -> nn.Parameter:
     # Drawing normal numbers on the meta device, as loading would, costs a second of imports.
     return nn.Parameter(torch.empty(shape).uniform_(-spread * 3**0.5, spread * 3**0.5))

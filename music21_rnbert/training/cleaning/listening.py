@@ -16,7 +16,7 @@ from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Floats, Ints, Notes
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.pitch import pitch_class_bits
 from music21_rnbert.numerics.alignment.evidence import SILENCE, Sound
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
 
@@ -121,7 +121,7 @@ def _read(harmony: Harmony, text: str, pedal: int | None) -> Reading:
         if other != other.plain() or "(" in text:
             tones.update(other.tones)
             basses.add(other.bass)
-    return Reading(harmony, key, chord, written, _bits(tones), _bits(basses))
+    return Reading(harmony, key, chord, written, pitch_class_bits(tones), pitch_class_bits(basses))
 
 
 def _meanings(text: str, key: Key) -> list[Harmony]:
@@ -133,7 +133,3 @@ def _meanings(text: str, key: Key) -> list[Harmony]:
     with suppress(RnbertError):
         meanings.append(parse_figure(text, key))
     return meanings
-
-
-def _bits(tones: set[int]) -> int:
-    return sum({1 << pitch_class(tone) for tone in tones})

@@ -15,7 +15,7 @@ from music21_rnbert.model.compact.model import CompactModel
 from music21_rnbert.numerics.slicing import to_steps
 from music21_rnbert.training.compact.advice import Advice, Shorts, advise
 from music21_rnbert.training.compact.settings import Settings
-from music21_rnbert.training.compact.targets import UNKNOWN, Target, slice_targets
+from music21_rnbert.training.compact.targets import UNKNOWN, Target, place_events, slice_targets
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.textures import retexture
 
@@ -86,9 +86,8 @@ def _rearranged(
     # An event falls on the first new slice from its time on, however many the old one became.
     for column in (Target.CHORD_CHANGE, Target.CADENCE, Target.PHRASE_END):
         events = np.flatnonzero(lesson.targets[:, column] > 0)
-        moved = np.zeros(len(original) + 1, targets.dtype)
-        moved[np.searchsorted(original, events)] = lesson.targets[events, column]
-        targets[:, column] = np.where(targets[:, column] == UNKNOWN, UNKNOWN, moved[:-1])
+        moved = place_events(original, events, lesson.targets[events, column])
+        targets[:, column] = np.where(targets[:, column] == UNKNOWN, UNKNOWN, moved)
     advice = Advice(*(each[original] for each in lesson.advice))  # type: ignore[arg-type]
     return Lesson(
         features, targets, advice, lesson.annotator, weight * len(lesson.features) / len(features)

@@ -6,6 +6,7 @@ from enum import IntEnum
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import Numeral
@@ -68,10 +69,14 @@ def _cadence(mark: Mark) -> str:
 
 
 def _events(slices: Slices, events: list[tuple[Mark, int]]) -> Ints:
-    """Each event's class at the first slice from its time on, and 0 elsewhere."""
     if not events:
         return np.full(len(slices), UNKNOWN)
     steps = to_steps(np.array([to_ticks(mark.time) for mark, _ in events]))
-    column = np.zeros(len(slices) + 1, dtype=np.int64)
-    column[np.searchsorted(slices.start, steps)] = [kind for _, kind in events]
+    return place_events(slices.start, steps, [kind for _, kind in events])
+
+
+def place_events(starts: Ints, times: Ints, kinds: ArrayLike) -> Ints:
+    """Each event's class at the first slice from its time on, and 0 elsewhere."""
+    column = np.zeros(len(starts) + 1, dtype=np.int64)
+    column[np.searchsorted(starts, times)] = kinds
     return column[:-1]

@@ -3,15 +3,13 @@
 import numpy as np
 
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints, Notes
+from music21_rnbert.numerics.groups import firsts, ranks, spread
 from music21_rnbert.training.textures.columns import (
-    firsts,
     holds,
     least,
     overlaps,
-    ranks,
     retimed,
     silenced,
-    spread,
     together,
 )
 from music21_rnbert.training.textures.piece import Piece

@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 
 from music21_rnbert.core.notes import Bools, Ints, Note, Notes
+from music21_rnbert.numerics.groups import firsts, spread
 
 # Beyond any pitch, for a group without notes.
 NO_PITCH = 1000
-
-
-def spread(counts: Ints) -> tuple[Ints, Ints]:
-    """Repeat each index `counts` times, and number its copies from 0."""
-    index = np.repeat(np.arange(len(counts)), counts)
-    return index, np.arange(len(index)) - (np.cumsum(counts) - counts)[index]
 
 
 def cell_at(edges: Ints, ticks: Ints) -> Ints:
@@ -48,18 +43,6 @@ def class_sets(group: Ints, pitch: Ints, size: int) -> Ints:
 
 def holds(sets: Ints, pitch: Ints) -> Bools:
     return (sets >> pitch % 12 & 1).astype(bool)
-
-
-def firsts(*keys: Ints) -> Bools:
-    """Where a run of rows that are alike in all `keys` begins."""
-    begins = np.ones(len(keys[0]), dtype=bool)
-    begins[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return begins
-
-
-def ranks(group: Ints) -> Ints:
-    """Each row's place in its group, for sorted groups."""
-    return spread(np.bincount(group))[1]
 
 
 def retimed(notes: Notes, onset: Ints, release: Ints) -> Notes:

@@ -9,7 +9,7 @@ import numpy as np
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.notes import Bools, Ints, Notes, to_ticks
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.pitch import pitch_class, pitch_class_bits
 from music21_rnbert.training.textures.columns import cell_at, class_sets, holds, least, overlaps
 
 _UNLABELLED = (0, 0, 0, 0, 0, 0)
@@ -79,9 +79,9 @@ def _row(harmony: Harmony) -> tuple[int, ...]:
     chord, key = harmony.chord, harmony.tonicized
     if chord is None or key is None:
         return _UNLABELLED
-    tones = sum({1 << pitch_class(tone) for tone in chord.tones})
+    tones = pitch_class_bits(chord.tones)
     # Only a perfect fifth is understood when it is left out.
-    telling = sum({1 << pitch_class(tone) for tone in chord.tones if tone != chord.root + 1})
+    telling = pitch_class_bits(tone for tone in chord.tones if tone != chord.root + 1)
     bass = pitch_class(chord.bass)
     return tones, telling | 1 << bass, bass, chord.root, key.signature, key.minor
 

@@ -5,14 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from music21_rnbert.core.notes import Bools, Ints, Notes
-from music21_rnbert.training.textures.columns import (
-    firsts,
-    joined,
-    least,
-    retimed,
-    spread,
-    together,
-)
+from music21_rnbert.numerics.groups import firsts, spread
+from music21_rnbert.training.textures.columns import joined, least, retimed, together
 from music21_rnbert.training.textures.piece import Piece
 from music21_rnbert.training.textures.variant import Variant
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints
-from music21_rnbert.training.textures.columns import holds, overlaps, retimed, spread, together
+from music21_rnbert.numerics.groups import spread
+from music21_rnbert.training.textures.columns import holds, overlaps, retimed, together
 from music21_rnbert.training.textures.piece import Piece
 from music21_rnbert.training.textures.variant import Variant
 

@@ -5,20 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints, Notes
+from music21_rnbert.numerics.groups import firsts, ranks, spread
 from music21_rnbert.numerics.slicing import TICKS_PER_STEP
 from music21_rnbert.training.textures.columns import (
     NO_PITCH,
     cell_at,
     class_sets,
-    firsts,
     greatest,
     holds,
     joined,
     least,
     overlaps,
-    ranks,
     retimed,
-    spread,
     together,
 )
 from music21_rnbert.training.textures.piece import Piece

@@ -6,8 +6,9 @@ import numpy as np
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.notes import Bools, Floats, Ints, Notes, to_ticks
+from music21_rnbert.numerics.groups import spread
 from music21_rnbert.numerics.slicing import merge_ties
-from music21_rnbert.training.textures.columns import cell_at, greatest, least, overlaps, spread
+from music21_rnbert.training.textures.columns import cell_at, greatest, least, overlaps
 from music21_rnbert.training.textures.harmonies import harmonies_of, label_times
 
 _PASSAGE_BARS = (2, 4, 4, 8)

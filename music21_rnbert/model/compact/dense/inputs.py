@@ -5,9 +5,11 @@ from torch import Tensor
 
 from music21_rnbert.model.compact.features import (
     BEAT_PARTS,
+    BEATS,
     LENGTH_CLASSES,
+    LENGTHS,
     MOST_BARS_LEFT,
-    MOST_BEATS,
+    RESTS,
     STRETCH,
     Context,
     Voice,
@@ -17,8 +19,6 @@ from music21_rnbert.model.compact.network import Rows
 _SPELLINGS, _FLATTEST = 48, -22
 _SIGNATURES, _MOST_FLATS = 31, -15
 _NOTE_LENGTHS = LENGTH_CLASSES // 3
-_BEATS = (MOST_BEATS + 1) ** 2
-_LENGTHS = LENGTH_CLASSES + 2 * STRETCH
 
 # The input is these blocks, end to end. A block with "+ 1" has a last place for "not known".
 _BLOCKS = {
@@ -31,11 +31,11 @@ _BLOCKS = {
     "pitch class by length": _NOTE_LENGTHS * 12,
     "interval above the bass": 12,
     "struck bass": 12,
-    "length": _LENGTHS,
-    "rest before": 11,
-    "beat": _BEATS + 1,
+    "length": LENGTHS,
+    "rest before": RESTS,
+    "beat": BEATS + 1,
     "place in beat": 2 * BEAT_PARTS + 1,
-    "beat length": _LENGTHS + 1,
+    "beat length": LENGTHS + 1,
     "signature": _SIGNATURES + 1,
     "bars left": MOST_BARS_LEFT + 1,
     "masked": 2,
@@ -88,9 +88,9 @@ def _context_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
     values = {
         "length": length + STRETCH,
         "rest before": rest,
-        "beat": beat.where(rows.metred, _BEATS),
+        "beat": beat.where(rows.metred, BEATS),
         "place in beat": place.where(rows.metred, 2 * BEAT_PARTS),
-        "beat length": (beat_length + STRETCH).where(rows.metred, _LENGTHS),
+        "beat length": (beat_length + STRETCH).where(rows.metred, LENGTHS),
         "signature": signature.where(rows.signed, _SIGNATURES),
         "bars left": bars_left,
         "masked": rows.masked.long(),

@@ -15,6 +15,7 @@ from music21_rnbert.model.compact.network import (
     Heads,
     Rows,
     Shape,
+    dropouts,
     random_weights,
 )
 from music21_rnbert.numerics.prediction import CADENCES
@@ -29,8 +30,6 @@ _HEAD_SIZES = [KEY_COUNT, 2, len(CADENCES), 2, 12, 12, 12 * CHORDS_PER_ROOT, KEY
 
 
 class DenseNetwork(CompactNetwork):
-    """`dropout` drops values, and `layer_dropout` whole layers of a window, most at the top."""
-
     def __init__(
         self,
         shape: Shape,
@@ -40,11 +39,10 @@ class DenseNetwork(CompactNetwork):
         layer_dropout: float = 0.0,
     ) -> None:
         super().__init__(shape, vocabulary)
-        width, top_layer = shape.width, max(shape.layers - 1, 1)
+        width = shape.width
         self.embedding = nn.Linear(input_size(len(shape.styles)), width)
         self.blocks = nn.ModuleList(
-            _Block(width, Dropout(dropout, layer_dropout * layer / top_layer))
-            for layer in range(shape.layers)
+            _Block(width, each) for each in dropouts(shape, dropout, layer_dropout)
         )
         self.norm = nn.LayerNorm(width)
         self.heads_hidden = nn.Linear(width, width)

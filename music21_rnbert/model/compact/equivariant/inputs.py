@@ -8,9 +8,10 @@ from torch.nn import functional
 
 from music21_rnbert.model.compact.features import (
     BEAT_PARTS,
-    LENGTH_CLASSES,
+    BEATS,
+    LENGTHS,
     MOST_BARS_LEFT,
-    MOST_BEATS,
+    RESTS,
     STEPS,
     STRETCH,
     Context,
@@ -18,15 +19,13 @@ from music21_rnbert.model.compact.features import (
 )
 from music21_rnbert.model.compact.network import Rows, random_weights
 
-_LENGTHS = LENGTH_CLASSES + 2 * STRETCH
 _RATIOS, _FIFTHS, _REGISTERS, _HEIGHTS = 13, 21, 18, 6
-_BEATS = (MOST_BEATS + 1) ** 2
 _NEARBY = 5
 _SILENT = 200
 _GAIN = 4  # as in Circulant
 # The number of classes of each thing that is said of a note, and of a slice.
-_NOTE_SIZES = (8, _LENGTHS, _RATIOS, _FIFTHS, _REGISTERS, _REGISTERS, 4, _HEIGHTS, _HEIGHTS)
-_SLICE_SIZES = (_LENGTHS, 11, _BEATS, 2 * BEAT_PARTS, _LENGTHS, _RATIOS, MOST_BARS_LEFT + 1, 2, 4)
+_NOTE_SIZES = (8, LENGTHS, _RATIOS, _FIFTHS, _REGISTERS, _REGISTERS, 4, _HEIGHTS, _HEIGHTS)
+_SLICE_SIZES = (LENGTHS, RESTS, BEATS, 2 * BEAT_PARTS, LENGTHS, _RATIOS, MOST_BARS_LEFT + 1, 2, 4)
 _SURROUNDINGS = 5
 
 

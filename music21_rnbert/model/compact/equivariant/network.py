@@ -16,6 +16,7 @@ from music21_rnbert.model.compact.network import (
     Heads,
     Rows,
     Shape,
+    dropouts,
     random_weights,
 )
 from music21_rnbert.numerics.prediction import CADENCES
@@ -30,8 +31,6 @@ _TURNING_HEADS, _FIXED_HEADS = [2, 1, 1, CHORDS_PER_ROOT, 2], [2, len(CADENCES),
 
 
 class EquivariantNetwork(CompactNetwork):
-    """`dropout` drops values, and `layer_dropout` whole layers of a window, most at the top."""
-
     def __init__(
         self,
         shape: Shape,
@@ -44,12 +43,8 @@ class EquivariantNetwork(CompactNetwork):
         channels, hidden = shape.width // _WIDTH_PER_CHANNEL, shape.width // 2
         self.embedding = Embedding(channels, len(shape.styles))
         self.blocks = nn.ModuleList(
-            _Block(
-                channels,
-                Dropout(dropout, layer_dropout * layer / max(shape.layers - 1, 1), window_axis=1),
-                attends=(shape.layers - layer) % _LAYERS_PER_ATTENTION == 2,
-            )
-            for layer in range(shape.layers)
+            _Block(channels, each, attends=(shape.layers - layer) % _LAYERS_PER_ATTENTION == 2)
+            for layer, each in enumerate(dropouts(shape, dropout, layer_dropout, window_axis=1))
         )
         self.heads_hidden = Circulant(channels, 2 * channels)
         self.turning_output = nn.Linear(2 * channels, sum(_TURNING_HEADS))
