@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, overload
 from music21_rnbert.core import display
 from music21_rnbert.core.doubts import DoubtfulBar, doubtful_bars
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.label import Label, Mark, Variant
 from music21_rnbert.core.table import label_rows
 from music21_rnbert.core.timeline import Timeline
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # The entry of `Analysis.metadata` that names the key of the whole piece.
 GLOBAL_KEY = "Global key"
+# The entry that a file uses to say which of its labels the model wrote.
+MODEL_RECORD = "Model record"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,7 @@ class Analysis:
     marks: tuple[Mark, ...] = ()
     metadata: Mapping[str, str] = field(default_factory=dict, hash=False)
     source: str = field(default="", compare=False)
+    variants: tuple[Variant, ...] = ()
 
     def __post_init__(self) -> None:
         labels = tuple(

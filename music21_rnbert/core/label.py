@@ -1,6 +1,7 @@
 """One label of an analysis."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -9,6 +10,14 @@ from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Position, Span, Timeline
+
+
+class Author(StrEnum):
+    """Whose a label is. It is a person's unless our model provably wrote it."""
+
+    PERSON = "person"
+    MODEL = "model"
+    MODEL_IN_PERSONS_KEY = "model, in a person's key"
 
 
 class Alternative(NamedTuple):
@@ -58,6 +67,7 @@ class Label:
     phrase: str = ""
     confidence: float | None = None
     alternatives: tuple[Alternative, ...] = ()
+    author: Author = Author.PERSON
     line: int | None = field(default=None, compare=False)
     timeline: Timeline | None = field(default=None, compare=False)
 
@@ -107,6 +117,16 @@ class Label:
 
     def __repr__(self) -> str:
         return f"<Label {self}>"
+
+
+class Variant(NamedTuple):
+    """Another reading of a passage, with times of its own, such as RomanText's `m3var1`.
+
+    `name` is what follows `var`. The labels are in order, and never overlap.
+    """
+
+    name: str
+    labels: tuple[Label, ...]
 
 
 class Mark(NamedTuple):
