@@ -25,7 +25,11 @@ def read_root(path: Path) -> Element:
 
 
 def parse(path: Path, notes_only: bool = False) -> stream.Score:
-    root = read_root(path)
+    return stream_of(read_root(path), notes_only)
+
+
+def stream_of(root: Element, notes_only: bool = False) -> stream.Score:
+    """The stream of a <score-partwise> element, which is changed on the way."""
     _check_limits(root)
     notes = sum(1 for _ in root.iter("note"))
     for part in root.iterfind("part"):
