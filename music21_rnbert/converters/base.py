@@ -21,6 +21,8 @@ class Format:
 
     A model's ranked alternatives and its cadence and phrase marks are extras, which a format gets
     only if it asks for `rankings` or `cadences`. A person's are always given.
+
+    A format with `authors` stores each label's `author` itself, and notices edits when it reads.
     """
 
     name: str
@@ -31,3 +33,4 @@ class Format:
     description: str = ""
     rankings: bool = False
     cadences: bool = False
+    authors: bool = False

@@ -30,6 +30,10 @@ class Annotator:
     name: str = ""
     automatic: bool = False
 
+    @property
+    def is_our_model(self) -> bool:
+        return self.automatic and self.name.startswith("music21_rnbert")
+
     def __str__(self) -> str:
         return self.name
 
@@ -53,14 +57,20 @@ class Analysis:
     variants: tuple[Variant, ...] = ()
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "labels", self._in_order(self.labels))
+        variants = (Variant(name, self._in_order(labels)) for name, labels in self.variants)
+        object.__setattr__(self, "variants", tuple(variants))
+
+    def _in_order(self, given: Sequence[Label]) -> tuple[Label, ...]:
+        """The labels on this timeline, checked for overlaps."""
         labels = tuple(
             label if label.timeline is self.timeline else replace(label, timeline=self.timeline)
-            for label in self.labels
+            for label in given
         )
-        object.__setattr__(self, "labels", labels)
         for before, after in pairwise(labels):
             if after.start < before.end:
                 raise AnalysisError(f"label {after} starts before label {before} ends")
+        return labels
 
     def at(self, bar: int | str, beat: float | Fraction | None = None) -> Label | None:
         """The label in force at a beat of a bar (by default at its start), or None in a gap."""

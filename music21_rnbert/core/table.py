@@ -45,4 +45,5 @@ def _harmony_cells(analysis: "Analysis", label: Label) -> dict[str, Any]:
         "alternatives": "; ".join(map(str, label.alternatives)),
         "label": label.text,
         "annotator": analysis.annotator.name,
+        "author": label.author.value,
     }

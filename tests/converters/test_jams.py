@@ -220,7 +220,7 @@ def test_times_rounded_to_milliseconds_are_no_edit(piece, path):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"version": 2}, "newer"), ({"exact": {"labels": [{}]}}, "damaged")]
+    ("change", "message"), [({"version": 3}, "newer"), ({"exact": {"labels": [{}]}}, "damaged")]
 )
 def test_a_sandbox_that_cannot_be_trusted_is_refused(piece, path, change, message):
     document = written(piece)

@@ -32,8 +32,7 @@ class Entry:
     key: Key
     pedal: str = ""
     alternatives: str = ""
-    confidence: float | None = None
-    kind: str = ""
+    label: Label | None = None
 
 
 def global_key(analysis: Analysis) -> Key:
@@ -69,7 +68,7 @@ def entries_of(analysis: Analysis, timeline: Timeline, home: Key, losses: Losses
             local_key=write_degree(key, home) if names_key else "",
         )
         alternatives = "-".join(_alternatives(label, key, home, losses))
-        entry = Entry(label.start, parts, key, "", alternatives, label.confidence, _kind(label))
+        entry = Entry(label.start, parts, key, "", alternatives, label)
         entries.append(_marked(_with_pedal(entry, labels, index), label, losses))
         if label.pivot:
             losses["pivot chords written in the new key only"] += 1
@@ -106,7 +105,8 @@ def _with_keys(
             names_key = False
 
 
-def _kind(label: Label) -> str:
+def kind_of(label: Label) -> str:
+    """What an `@none` stands for."""
     if label.harmony is _GAP:
         return columns.GAP
     return columns.UNKNOWN if label.harmony.unknown else ""

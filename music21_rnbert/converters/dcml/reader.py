@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from music21_rnbert.converters.dcml import columns
+from music21_rnbert.converters.dcml.authors import with_author
 from music21_rnbert.converters.dcml.interpreter import Event, Interpreter
 from music21_rnbert.converters.dcml.measures import (
     MEASURES_COLUMN,
@@ -21,6 +22,7 @@ from music21_rnbert.converters.dcml.places import Place, infer_measures, place_r
 from music21_rnbert.converters.dcml.table import Row, read_rows
 from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
 from music21_rnbert.core.errors import FormatError, RnbertWarning
+from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Alternative, Label, Mark
 from music21_rnbert.core.limits import MAX_QUARTERS, in_file
 from music21_rnbert.core.timeline import Measure, Span, Timeline
@@ -108,22 +110,30 @@ def _labels_and_marks(
             marks.append(Mark(time, event.cadence, event.phrase))
     ends: list[Fraction] = [*(event.time for event in changes[1:]), timeline.end]
     labels = [
-        Label(
-            Span(event.time, end),
-            event.harmony,
-            event.text,
-            pedal=event.pedal,
-            cadence=event.cadence,
-            phrase=event.phrase,
-            confidence=_confidence(event.row),
-            alternatives=tuple(map(Alternative, event.alternatives)),
-            line=event.row.line,
-            timeline=timeline,
-        )
+        _label(event, event.harmony, end, timeline)
         for event, end in zip(changes, ends, strict=False)
         if event.harmony
     ]
     return labels, marks
+
+
+def _label(event: Event, harmony: Harmony, end: Fraction, timeline: Timeline) -> Label:
+    row = event.row
+    label = Label(
+        Span(event.time, end),
+        harmony,
+        event.text,
+        pedal=event.pedal,
+        cadence=event.cadence,
+        phrase=event.phrase,
+        confidence=_confidence(row),
+        alternatives=tuple(map(Alternative, event.alternatives)),
+        line=row.line,
+        timeline=timeline,
+    )
+    if columns.AUTHOR_COLUMN not in row.cells:
+        return label
+    return with_author(label, row[columns.AUTHOR_COLUMN], row.text("alt_label"))
 
 
 def _merged(events: list[Event], doubts: list[str]) -> Event:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
 
 from music21_rnbert.adapters.rows import read_table_text
@@ -107,7 +108,7 @@ def _rows(
         if any(cells[len(names) :]):
             raise FormatError(f"{path}:{line}: this row has more cells than the header has columns")
         if any(cells) and cells != names:
-            yield Row(dict(zip(names, cells, strict=False)), path, line)
+            yield Row(dict(zip_longest(names, cells[: len(names)], fillvalue="")), path, line)
 
 
 @lru_cache(maxsize=1 << 12)

@@ -4,16 +4,18 @@ import csv
 import io
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from music21_rnbert.converters.base import Losses
 from music21_rnbert.converters.cells import as_text_cell
 from music21_rnbert.converters.dcml import columns
+from music21_rnbert.converters.dcml.authors import author_cell
 from music21_rnbert.converters.dcml.degrees import write_chain
-from music21_rnbert.converters.dcml.entries import Entry, entries_of, global_key
+from music21_rnbert.converters.dcml.entries import Entry, entries_of, global_key, kind_of
 from music21_rnbert.converters.dcml.expansion import SPECIALS, expand
 from music21_rnbert.converters.dcml.measures import MEASURES_COLUMN, first_endings, measure_entries
-from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
+from music21_rnbert.core.analysis import GLOBAL_KEY, MODEL_RECORD, Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.timeline import Measure, Timeline
@@ -24,11 +26,12 @@ _ORDER = f"""
     volta label alt_label globalkey localkey pedal chord special numeral form figbass changes
     relativeroot cadence phraseend chord_type globalkey_is_minor localkey_is_minor chord_tones
     added_tones root bass_note confidence annotator automatic title composer
-    {columns.VERSION_COLUMN} {columns.KIND_COLUMN} {MEASURES_COLUMN}
+    {columns.VERSION_COLUMN} {columns.KIND_COLUMN} {columns.AUTHOR_COLUMN} {MEASURES_COLUMN}
 """.split()
 _ONLY_IF_USED = {
     *("volta", "alt_label", "special", "confidence", "annotator", "automatic", "title", "composer"),
     columns.KIND_COLUMN,
+    columns.AUTHOR_COLUMN,
 }
 
 
@@ -42,7 +45,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
         )
     home = global_key(analysis)
     entries = entries_of(analysis, timeline, home, losses)
-    if fields := analysis.metadata.keys() - {GLOBAL_KEY}:
+    if fields := analysis.metadata.keys() - {GLOBAL_KEY, MODEL_RECORD}:
         losses["header fields and comments left out"] += len(fields)
     annotator = {
         "annotator": as_text_cell(analysis.annotator.name),
@@ -105,14 +108,22 @@ def _label_cells(entry: Entry, home: Key) -> _Cells:
         "phraseend": parts.phrase,
         "globalkey_is_minor": int(home.minor),
         "localkey_is_minor": int(entry.key.minor),
-        "confidence": "" if entry.confidence is None else round(entry.confidence, 4),
-        columns.KIND_COLUMN: entry.kind,
     }
-    if parts.figure is None:
+    if parts.figure is None or entry.label is None:
         return cells
     expansion = expand(parts.figure, entry.key)
     figure, tones = expansion.figure, expansion.chord_tones
+    label = replace(
+        entry.label,
+        harmony=expansion.harmony,
+        text=str(parts.figure),
+        cadence=parts.cadence,
+        phrase=parts.phrase,
+    )
     return cells | {
+        "confidence": "" if label.confidence is None else round(label.confidence, 4),
+        columns.KIND_COLUMN: kind_of(entry.label),
+        columns.AUTHOR_COLUMN: author_cell(label, entry.alternatives),
         "chord": parts.figure,
         "special": parts.figure.numeral if parts.figure.numeral in SPECIALS else "",
         "numeral": figure.numeral,

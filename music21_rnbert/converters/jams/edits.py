@@ -9,7 +9,7 @@ from music21_rnbert.converters.jams.tracks import CHORD, ROMAN, Tracks, to_label
 from music21_rnbert.converters.timed import Segment
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertWarning
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Author, Label, Variant
 from music21_rnbert.core.timeline import Span
 
 _SAME_TIME = 0.002  # seconds; enough for a program that saves milliseconds
@@ -26,7 +26,7 @@ def with_edits(exact: Analysis, found: Tracks, source: str) -> Analysis:
     stale = ROMAN if ROMAN not in edited else CHORD if CHORD not in edited else None
     before, after = (_without(stale, tracks, written) for tracks in (written, found))
     labels = to_labels(after)
-    placed = _placed(labels, to_labels(before), exact)
+    placed = _placed(labels, exact)
     outcome = (
         "their times have changed, so the analysis is read in seconds, without bars or marks"
         if placed is None
@@ -34,7 +34,10 @@ def with_edits(exact: Analysis, found: Tracks, source: str) -> Analysis:
     )
     message = f"{source}: the {' and '.join(sorted(edited))} observations were edited; {outcome}"
     warnings.warn(message, RnbertWarning, stacklevel=2)
-    return Analysis(labels, None) if placed is None else replace(exact, labels=placed)
+    exact, slack = (_in_seconds(exact), _SAME_TIME) if placed is None else (exact, 0)
+    unedited = Analysis(to_labels(before), None)
+    restored = [_restored(label, exact, unedited, slack) for label in placed or labels]
+    return replace(exact, labels=restored)
 
 
 def _same(found: Sequence[Segment], written: Sequence[Segment]) -> bool:
@@ -59,7 +62,16 @@ def _without(stale: str | None, tracks: Tracks, written: Tracks) -> Tracks:
     return kept
 
 
-def _placed(labels: list[Label], unedited: list[Label], exact: Analysis) -> list[Label] | None:
+def _in_seconds(exact: Analysis) -> Analysis:
+    def timed(labels: Sequence[Label]) -> tuple[Label, ...]:
+        spans = (Span(*(Fraction(exact.seconds(t)) for t in (x.start, x.end))) for x in labels)
+        return tuple(replace(label, span=span) for label, span in zip(labels, spans, strict=True))
+
+    variants = tuple(Variant(name, timed(labels)) for name, labels in exact.variants)
+    return Analysis(timed(exact.labels), None, variants=variants)
+
+
+def _placed(labels: list[Label], exact: Analysis) -> list[Label] | None:
     """The labels in the stored analysis's time, or None if one has a boundary that is new."""
     times = {
         _moment(exact.seconds(time)) + slack: time
@@ -67,19 +79,31 @@ def _placed(labels: list[Label], unedited: list[Label], exact: Analysis) -> list
         for label in exact
         for time in (label.start, label.end)
     }
-    harmonies = {times.get(_moment(label.start)): label.harmony for label in unedited}
     placed = []
     for label in labels:
         start, end = times.get(_moment(label.start)), times.get(_moment(label.end))
         if start is None or end is None or end <= start:
             return None
-        original = exact.at_time(start)
-        if original and harmonies.get(start) == label.harmony:
-            label = original
-        elif original:
-            label = replace(label, cadence=original.cadence, phrase=original.phrase)
         placed.append(replace(label, span=Span(start, end)))
     return placed
+
+
+def _restored(label: Label, exact: Analysis, unedited: Analysis, slack: float) -> Label:
+    """The stored label if this one still says the same. One that changed or grew is a person's."""
+    original = exact.at_time(label.start + slack)
+    if original is None:
+        return replace(label, confidence=None)
+    as_written = unedited.at_time(exact.seconds((original.start + original.end) / 2))
+    if label.start > original.start + slack:
+        original = replace(original, cadence="", phrase="", pivot=None)
+    if as_written is None or as_written.harmony != label.harmony:
+        original = replace(original, harmony=label.harmony, text=label.text, pivot=None)
+    elif label.end <= original.end + slack:
+        return replace(original, span=label.span)
+    own = tuple(other for other in original.alternatives if other.probability is None)
+    return replace(
+        original, span=label.span, author=Author.PERSON, confidence=None, alternatives=own
+    )
 
 
 def _moment(seconds: float | Fraction) -> int:

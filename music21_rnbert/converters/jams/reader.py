@@ -120,19 +120,18 @@ def _analysis(group: Group, name: str, about: Json, path: Path) -> Analysis:
         namespace: _track(annotation["data"], f"{source}, {namespace}", roman=namespace == ROMAN)
         for namespace, annotation in group.items()
     }
+    origin = str(_credit(lead).get("data_source") or "")
+    annotator = Annotator(name, bool(_BY_PROGRAM.search(origin) and not _BY_PERSON.search(origin)))
     try:
-        analysis = _restored(ours, tracks, source)
+        analysis = _restored(ours, tracks, annotator, source)
     except FormatError as error:
         raise FormatError(f"{source}: {error}") from error
 
-    origin = str(_credit(lead).get("data_source") or "")
     fields = {} if ours else {"duration": about.get("duration")}
     fields |= ours.get("metadata", {}) | (lead.get("sandbox") or {})
     return replace(
         analysis,
-        annotator=Annotator(
-            name, bool(_BY_PROGRAM.search(origin) and not _BY_PERSON.search(origin))
-        ),
+        annotator=annotator,
         title=str(ours.get("title", about.get("title") or "")),
         composer=str(ours.get("composer", about.get("artist") or "")),
         metadata={k: str(v) for k, v in fields.items() if isinstance(v, str | int | float)},
@@ -140,7 +139,7 @@ def _analysis(group: Group, name: str, about: Json, path: Path) -> Analysis:
     )
 
 
-def _restored(ours: Json, tracks: Tracks, source: str) -> Analysis:
+def _restored(ours: Json, tracks: Tracks, annotator: Annotator, source: str) -> Analysis:
     if ours.get("version", 0) > sandbox.VERSION:
         raise FormatError(
             f"was written by a newer music21_rnbert (sandbox version {ours['version']}; this one "
@@ -155,6 +154,8 @@ def _restored(ours: Json, tracks: Tracks, source: str) -> Analysis:
             f"the sandbox entry {sandbox.NAME} is damaged; delete its part 'exact' to read the "
             "file in seconds"
         ) from error
+    if ours.get("version") == 1 and annotator.is_our_model:
+        exact = sandbox.with_authors_of_version_1(exact)
     return with_edits(exact, tracks, source)
 
 

@@ -5,6 +5,7 @@ Times are fractions in text, so nothing is rounded. Fields at their default are 
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -12,32 +13,37 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
-from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.label import Alternative, Author, Label, Mark, Variant
 from music21_rnbert.core.limits import MAX_QUARTERS
 from music21_rnbert.core.pitch import Interval, note_name, parse_note
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 
 NAME = "music21_rnbert"
-VERSION = 1
+VERSION = 2
 
 Json = Mapping[str, Any]
 
 _FLAGS = {"cadential", "unknown", "slow", "starts_repeat", "ends_repeat"}
-_TEXTS = {"text", "cadence", "phrase", "suffix"}
+_TEXTS = {"text", "cadence", "phrase", "suffix", "author", "name"}
 _WHOLE_NUMBERS = {"inversion", "number", "ending", "key_signature"}
 _INTERVALS = {"added", "omitted", "other_bass"}
 _SINGLE_VALUES = _FLAGS | _TEXTS | _WHOLE_NUMBERS | {"confidence"}
 
 
 def dump(analysis: Analysis) -> Json:
-    """The timeline, labels and marks. Labels refer to a list of harmonies by index."""
+    """The timeline, labels, variants and marks. Labels refer to a list of harmonies by index."""
     harmonies: dict[Harmony, int] = {}
     labels = [_dump_label(label, harmonies) for label in analysis]
+    variants = [
+        {"name": name, "labels": [_dump_label(label, harmonies) for label in others]}
+        for name, others in analysis.variants
+    ]
     return _given(
         timeline=analysis.timeline and _dump_timeline(analysis.timeline),
         harmonies=[_dump_harmony(harmony) for harmony in harmonies],
         labels=labels,
+        variants=variants,
         marks=[[str(mark.time), mark.cadence, mark.phrase] for mark in analysis.marks],
     )
 
@@ -50,7 +56,22 @@ def load(stored: Json) -> Analysis:
         [_load_label(label, harmonies) for label in stored.get("labels", ())],
         _load_timeline(stored["timeline"]) if "timeline" in stored else None,
         marks=tuple(Mark(_exact(time), *signs) for time, *signs in stored.get("marks", ())),
+        variants=tuple(
+            Variant(each["name"], tuple(_load_label(label, harmonies) for label in each["labels"]))
+            for each in stored.get("variants", ())
+        ),
     )
+
+
+def with_authors_of_version_1(analysis: Analysis) -> Analysis:
+    """Version 1 told a person's label among our model's only by a confidence of 1, or none."""
+    labels = [
+        replace(label, author=Author.MODEL)
+        if label.confidence is not None and label.confidence < 1
+        else replace(label, confidence=None)
+        for label in analysis
+    ]
+    return replace(analysis, labels=labels)
 
 
 def _check_types(stored: Any, name: str = "") -> None:
@@ -114,6 +135,7 @@ def _dump_label(label: Label, harmonies: dict[Harmony, int]) -> Json:
         phrase=label.phrase,
         confidence=label.confidence,
         alternatives=[[index(other.harmony), other.probability] for other in label.alternatives],
+        author=None if label.author is Author.PERSON else label.author.value,
     )
 
 
@@ -131,6 +153,7 @@ def _load_label(stored: Json, harmonies: list[Harmony]) -> Label:
             Alternative(harmonies[index], probability)
             for index, probability in stored.get("alternatives", ())
         ),
+        author=Author(stored.get("author", Author.PERSON)),
     )
 
 

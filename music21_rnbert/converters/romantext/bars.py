@@ -16,6 +16,7 @@ from music21_rnbert.converters.romantext.header import (
 from music21_rnbert.converters.romantext.lines import BarLine, BarName, Line, PhraseEnd, Tag
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, Word, figure_beats, is_figure
+from music21_rnbert.core.analysis import MODEL_RECORD
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.limits import MAX_BARS, MAX_WORDS
 from music21_rnbert.core.timeline import Metre
@@ -122,6 +123,8 @@ class _Builder:
         elif pedal := _PEDAL_TAG.fullmatch(tag.name):
             value = f"{pedal[1] or pedal[2] or ''} {tag.value}".strip()
             self.layout.pedals.append((len(self.layout.bars), tag._replace(value=value)))
+        elif usual_name(tag.name) == MODEL_RECORD:
+            self.layout.texts[MODEL_RECORD] = [tag.value]
         elif tag.value and name != "rtversion":
             name = usual_name(tag.name)
             texts = self.layout.texts

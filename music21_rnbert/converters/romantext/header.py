@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.analysis import MODEL_RECORD, Analysis, Annotator
 
 INSTRUCTIONS = frozenset(
     {"timesignature", "keysignature", "pedal", "sixthminor", "seventhminor", "rtversion"}
@@ -12,10 +12,23 @@ INSTRUCTIONS = frozenset(
 """The `tag_id` of each line that is obeyed, and so is never kept as text."""
 
 _FIELDS = frozenset({"composer", "title", "analyst"})
-_USUAL_NAMES = {
-    name.lower(): name
-    for name in ("Composer", "Title", "Analyst", "Proofreader", "Piece", "Movement", "Note", "Form")
-} | {"analyzer": "Analyst", "analyser": "Analyst"}
+_USUAL_NAMES = (
+    {
+        name.lower(): name
+        for name in (
+            "Composer",
+            "Title",
+            "Analyst",
+            "Proofreader",
+            "Piece",
+            "Movement",
+            "Note",
+            "Form",
+        )
+    }
+    | {"modelrecord": MODEL_RECORD}
+    | {"analyzer": "Analyst", "analyser": "Analyst"}
+)
 _COMMENTS = ("Note", "Form")
 _AUTOMATIC = "(automatic analysis)"
 _TOOLS = ("augmentednet", "music21_rnbert")
@@ -61,12 +74,20 @@ def write_tags(analysis: Analysis, bars: set[str]) -> tuple[list[str], dict[str,
     header = [_line(name, value) for name, value in fields.items() if value.strip()]
     comments: dict[str, list[str]] = {}
     for name, value in analysis.metadata.items():
+        if name == MODEL_RECORD:
+            continue
         placed = _PLACED.fullmatch(name)
         if placed and placed[2] in bars and tag_id(placed[1]) != "movement":
             comments.setdefault(placed[2], []).extend(_text_lines(placed[1], value))
         else:
             header.extend(_text_lines(name, value))
     return header, comments
+
+
+def write_record(analysis: Analysis) -> list[str]:
+    """The file's last lines, where the model's record is out of a musician's way."""
+    record = analysis.metadata.get(MODEL_RECORD)
+    return ["", _line(MODEL_RECORD, record)] if record else []
 
 
 def _text_lines(name: str, value: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from music21_rnbert.converters.romantext.beats import (
     write_beat,
     write_signature,
 )
-from music21_rnbert.converters.romantext.header import write_tags
+from music21_rnbert.converters.romantext.header import write_record, write_tags
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.figures import write_figure
@@ -102,7 +102,8 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     for bar in bars:
         bar.comments[:0] = comments.pop(bar.name, [])
     _add_pedals(bars)
-    return "\n".join([*header, *([""] if header else []), *_body(bars)]) + "\n"
+    lines = [*header, *([""] if header else []), *_body(bars), *write_record(analysis)]
+    return "\n".join(lines) + "\n"
 
 
 def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[_Bar]:

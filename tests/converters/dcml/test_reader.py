@@ -189,7 +189,7 @@ def test_a_mistake_is_named_with_its_line(table, row, message):
         ([HEADER], "no labels"),
         (["mc timesig label", "1 4/4 C.I"], "expected a column mc_onset or mn_onset"),
         ([HEADER, "1 1 0 0 4/4 I"], "tsv:2: the first label must name the key"),
-        ([f"{HEADER} rnbert_version", "1 1 0 0 4/4 C.I 2"], "newer"),
+        ([f"{HEADER} rnbert_version", "1 1 0 0 4/4 C.I 3"], "newer"),
         ([f"{HEADER} piece", "1 1 0 0 4/4 C.I a", "1 1 0 0 4/4 D.I b"], "holds one piece"),
     ],
 )
