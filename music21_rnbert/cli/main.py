@@ -5,6 +5,7 @@ import gc
 import pkgutil
 import sys
 import warnings
+from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -12,7 +13,9 @@ from typing import Annotated, Any
 import typer
 
 from music21_rnbert.cli import commands
-from music21_rnbert.core.errors import RnbertError, RnbertWarning
+from music21_rnbert.cli.standard_streams import standard_streams
+from music21_rnbert.core.errors import OutputError, RnbertError, RnbertWarning
+from music21_rnbert.core.files import file_errors
 
 # 1 is kept for commands that ran well and found something, as in diff and grep.
 EXIT_ERROR = 2
@@ -56,12 +59,17 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def run(program: typer.Typer, arguments: list[str] | None = None, name: str | None = None) -> None:
-    with warnings.catch_warnings():
+    with standard_streams(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # other libraries' warnings are meant for programmers
         warnings.simplefilter("always", RnbertWarning)
         warnings.showwarning = _print_warning
         try:
-            program(arguments, prog_name=name)
+            with file_errors():
+                try:
+                    program(arguments, prog_name=name)
+                finally:
+                    sys.stdout.flush()  # at exit, a failure could no longer be reported
         except RnbertError as error:
-            print(f"error: {error}", file=sys.stderr)
+            with suppress(OutputError):
+                print(f"error: {error}", file=sys.stderr)
             sys.exit(EXIT_ERROR)

@@ -1,14 +1,35 @@
 """Read and write users' files safely."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from music21_rnbert.core.errors import FormatError, OutputError
+from music21_rnbert.core.errors import FormatError, OutputError, RnbertError
 
 DRAFT_PREFIX = ".rnbert-"
+
+
+@contextmanager
+def file_errors(kind: type[RnbertError] = RnbertError) -> Iterator[None]:
+    """Raise the system's refusals as `kind`; this also decorates a function.
+
+    Even asking whether a path exists fails if its name is too long or its folder is unreadable.
+    """
+    try:
+        yield
+    except OSError as error:
+        where = "" if error.filename is None else f"{error.filename}: "
+        raise kind(f"{where}{error.strerror or error}") from error
+
+
+def list_folder(folder: Path) -> list[Path]:
+    """What a folder holds, in order and without hidden files. OSError if it is unreadable."""
+    # A folder that may be listed but not entered would seem to hold neither files nor folders.
+    os.stat(f"{folder}{os.sep}.")  # noqa: PTH116 (pathlib drops the dot)
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
 
 
 def read_text(path: Path) -> str:
@@ -21,6 +42,7 @@ def read_text(path: Path) -> str:
         raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
 
 
+@file_errors(OutputError)
 def check_writable(path: Path, *, overwrite: bool) -> None:
     """Refuse an output path before any slow work is spent on it. An empty file may be filled."""
     if path.exists() and not path.is_file():

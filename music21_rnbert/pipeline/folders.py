@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.files import file_errors, list_folder
 from music21_rnbert.pipeline.convert import is_analysis_file
 from music21_rnbert.pipeline.scores import MIDI_SUFFIXES, is_score_file
 
@@ -41,6 +42,7 @@ class Piece:
     automatic: tuple[Path, ...] = ()
 
 
+@file_errors(FormatError)
 def find_pieces(folder: str | Path) -> list[Piece]:
     """Every piece that has a score or an analysis under `folder`, in order of name.
 
@@ -84,7 +86,7 @@ def is_automatic(path: Path) -> bool:
 def _walk(folder: Path, seen: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[Path]]]:
     """Each folder with its scores and analyses. Links are followed, but not in circles."""
     try:
-        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        entries = list_folder(folder)
     except OSError as error:
         raise FormatError(f"{folder}: cannot be read: {error.strerror}") from error
     yield folder, [path for path in entries if path.is_file() and _belongs_to_a_piece(path)]

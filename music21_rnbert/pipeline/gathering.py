@@ -16,6 +16,7 @@ from music21_rnbert.core.errors import (
     RnbertError,
     RnbertWarning,
 )
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.names import short_name
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError, distinct
 from music21_rnbert.hookspecs import PROJECT
@@ -33,6 +34,7 @@ Loader = tuple[str, Callable[[str], Piece]]
 _LONGEST_NAME = 40
 
 
+@file_errors(FormatError)
 def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Analysis]:
     """Open up lists, check that each path exists, and drop a path that is given twice."""
     found: dict[object, Path | Analysis] = {}
@@ -52,6 +54,7 @@ def as_sources(sources: Iterable[Source | Iterable[Source]]) -> list[Path | Anal
     return list(found.values())
 
 
+@file_errors(FormatError)
 def as_folder(score: ScoreSource | None) -> Path | None:
     path = Path(score).expanduser() if isinstance(score, str | PathLike) else None
     return path if path and path.is_dir() else None

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from music21_rnbert.core.errors import OutputError
-from music21_rnbert.core.files import check_writable
+from music21_rnbert.core.files import check_writable, file_errors
 
 SCORE_FORMATS = ("musicxml", "mxl")
 
 
+@file_errors(OutputError)
 def check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) -> None:
     if output.exists() and any(
         each and each.exists() and output.samefile(each) for each in sources

@@ -8,6 +8,7 @@ from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES
+from music21_rnbert.core.files import list_folder
 from music21_rnbert.pipeline.batch.ledger import recorded_outputs
 from music21_rnbert.pipeline.batch.summary import Outcome
 from music21_rnbert.pipeline.convert import is_analysis_file
@@ -49,7 +50,7 @@ def find_scores(folder: Path, output: Path) -> tuple[list[Path], list[Outcome]]:
     while waiting:
         place, closed = waiting.pop()
         try:
-            entries = [path for path in place.iterdir() if not path.name.startswith(".")]
+            entries = list_folder(place)
             folders = {path: path.resolve() for path in entries if path.is_dir()}
         except OSError as error:
             failures.append(Outcome(place, "failed", error=f"cannot be read: {error.strerror}"))

@@ -8,7 +8,7 @@ from pathlib import Path
 from joblib import cpu_count
 
 from music21_rnbert.core.errors import OptionError, OutputError, RnbertWarning, ScoreError
-from music21_rnbert.core.files import check_writable
+from music21_rnbert.core.files import check_writable, file_errors
 from music21_rnbert.core.limits import MAX_XML_SIZE
 from music21_rnbert.numerics.decoding import check_grain
 from music21_rnbert.pipeline.batch.destination import Destination, locked
@@ -27,6 +27,7 @@ from music21_rnbert.pipeline.scores import PathName, is_score_file
 _LONGEST_TIME_LIMIT = 1_000_000
 
 
+@file_errors()
 def analyze_folder(
     folder: PathName,
     out: PathName,
