@@ -1,8 +1,12 @@
-"""RNBert's class names, such as `#VII_II` and `ø7`, to and from keys and numerals."""
+"""RNBert's class names, such as `#VII_II` and `ø7`, to and from keys and numerals.
+
+They mean what they do in the author's library `music_df`; docs/musicbert.md lists the rules.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Any
 
 from music21_rnbert.core.chord import Quality
 from music21_rnbert.core.figures import AUGMENTED_SIXTH_ROOTS, NUMERALS
@@ -14,19 +18,30 @@ Labels = Mapping[str, Sequence[str]]
 
 NUMERAL_TASKS = ("degree", "inversion", "quality")
 NEW_CHORD = "yes"
-NO_DEGREE = "x"
+ANY_SIXTH = "aug6"
+LABELS_VERSION = 2
 
 _QUALITY_NAMES = {quality: quality.value for quality in Quality} | {
     Quality.MINOR_SEVENTH: "m7",
     Quality.MAJOR_SEVENTH: "M7",
     Quality.HALF_DIMINISHED_SEVENTH: "ø7",
-    Quality.GERMAN: "aug6",
-    Quality.ITALIAN: "aug6",
-    Quality.FRENCH: "aug6",
+    Quality.GERMAN: ANY_SIXTH,
+    Quality.ITALIAN: ANY_SIXTH,
+    Quality.FRENCH: ANY_SIXTH,
+}
+_QUALITIES = {quality.value: [quality] for quality in Quality} | {
+    name: [quality for quality, each in _QUALITY_NAMES.items() if each == name]
+    for name in _QUALITY_NAMES.values()
 }
 _DIMINISHED = (Quality.DIMINISHED, Quality.DIMINISHED_SEVENTH, Quality.HALF_DIMINISHED_SEVENTH)
 _MODAL_DEGREES = (3, 6, 7)
-_DEGREE = re.compile(2 * f"(_|#+|b+)({'|'.join(NUMERALS)})")
+# In fifths above the tonic: ii, iii, vi and vii in major; iv, v, ii, #vi and #vii in minor.
+_MINOR_TARGETS = {False: (2, 3, 4, 5), True: (-1, 1, 2, 3, 5)}
+_LITERAL = "="  # ends a class of `stored_labels` version 1
+_STEP = f"(?:_|#+|b+)(?:{'|'.join(NUMERALS)})"
+_DEGREE = re.compile(
+    f"(?:(?P<sixth>_x|_A6)|(?P<primary>{_STEP}))(?P<secondary>{_STEP})(?P<mode>[Mm_{_LITERAL}]?)"
+)
 _KEY = re.compile(r"(\d\d?)(?:\.0*)?([Mm])")
 _WHOLE_NUMBER = re.compile(r"(\d\d?)(?:\.0*)?")
 
@@ -49,54 +64,96 @@ def whole_number(name: str) -> int | None:
 @cache
 def numeral_names(numeral: Numeral, minor: bool) -> tuple[str, str, str]:
     """A numeral's classes for `NUMERAL_TASKS`, in a major or minor key."""
-    degree = NO_DEGREE
-    if not numeral.quality.is_augmented_sixth:
-        target_minor = _likely_minor(numeral.tonicized, minor)
-        degree = _degree_name(numeral.root, target_minor) + _degree_name(numeral.tonicized, minor)
+    target_minor = _is_minor(numeral.tonicized, minor, None, numeral.quality, "")
+    is_sixth = numeral.quality.is_augmented_sixth
+    primaries = ["_x"] if is_sixth else _spellings(numeral.root, target_minor)
+    degrees = [a + b for b in _spellings(numeral.tonicized, minor) for a in primaries]
+    degree = degrees[find_degree(degrees, numeral, minor) or 0]
     return degree, str(numeral.inversion), _QUALITY_NAMES[numeral.quality]
+
+
+def find_degree(degrees: Sequence[str], numeral: Numeral, minor: bool) -> int | None:
+    """The place of the first degree class that can mean the numeral's root and tonicized key."""
+    for index, degree in enumerate(degrees):
+        for chord in read_chords(degree, numeral.quality.value, minor):
+            if (chord.tonicized, chord.root) == (numeral.tonicized, numeral.root):
+                return index
+    return None
 
 
 def read_chords(degree: str, quality: str, minor: bool) -> list[Numeral]:
     """The root-position numerals that two classes can mean in a major or minor key.
 
-    There are three for an augmented sixth, none where the classes contradict each other, and
-    otherwise one.
+    There are three for `aug6`, none where the classes contradict each other, and otherwise one.
     """
-    qualities = [each for each, name in _QUALITY_NAMES.items() if name == quality]
-    if quality == "aug6":
-        roots = AUGMENTED_SIXTH_ROOTS if degree.startswith(NO_DEGREE) else {}
-        return [Numeral(0, minor, root, kind, 0) for kind, root in roots.items()]
-    match = _DEGREE.fullmatch(degree)
-    if not match or not qualities:
+    match, qualities = _DEGREE.fullmatch(degree), _QUALITIES.get(quality)
+    if not match or not qualities or qualities[0].is_augmented_sixth != bool(match["sixth"]):
         return []
-    primary, secondary = _read_degree(match[1], match[2]), _read_degree(match[3], match[4])
-    tonicized = _fifths(secondary, minor)
-    target_minor = _likely_minor(tonicized, minor)
-    if tonicized and primary.number in _MODAL_DEGREES and primary.alteration:
-        # Only a minor scale has these degrees raised, and only a major one has them lowered.
-        target_minor = primary.alteration > 0
-    if target_minor and primary == Interval(7) and qualities[0] in _DIMINISHED:
-        primary = Interval(7, 1)
-    return [Numeral(tonicized, target_minor, _fifths(primary, target_minor), qualities[0], 0)]
+    literal = match["mode"] == _LITERAL
+    secondary = _read_degree(match["secondary"])
+    tonicized = _fifths(secondary, minor, cautionary=not literal)
+    primary = None if match["sixth"] else _read_degree(match["primary"])
+    target_minor = _is_minor(tonicized, minor, primary, qualities[0], match["mode"])
+    if primary is None:
+        return [Numeral(tonicized, target_minor, AUGMENTED_SIXTH_ROOTS[q], q, 0) for q in qualities]
+    raised = _is_leading_tone(primary, qualities[0]) or (
+        not literal and primary in (Interval(6), Interval(7)) and _has_minor_third(qualities[0])
+    )
+    root = _fifths(primary, target_minor, cautionary=not literal) + 7 * (target_minor and raised)
+    return [Numeral(tonicized, target_minor, root, qualities[0], 0)]
 
 
-def _likely_minor(tonicized: int, minor: bool) -> bool:
-    """The classes omit the mode of a tonicized key, so take the one nearer the main key."""
+def stored_labels(settings: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The classes in the settings of one of our checkpoints, each meaning what it was trained as.
+
+    In version 1, an augmented sixth was `x`, and degrees were counted from the natural minor
+    scale whatever the quality.
+    """
+    labels = {task: list(map(str, names)) for task, names in settings.get("labels", {}).items()}
+    if "degree" in labels and settings.get("labels_version", 1) == 1:
+        labels["degree"] = ["_x_I" if name == "x" else name + _LITERAL for name in labels["degree"]]
+    return labels
+
+
+def _is_minor(
+    tonicized: int, minor: bool, primary: Interval | None, quality: Quality, mode: str
+) -> bool:
+    """The mode of the tonicized key, which the published classes omit."""
+    if mode in ("M", "m"):
+        return mode == "m"
     if tonicized == 0:
         return minor
-    return tonicized >= 2 or (minor and tonicized == -1)
+    if primary and primary.number in _MODAL_DEGREES and primary.alteration:
+        # Only a minor scale has these degrees raised, and only a major one has them lowered.
+        return primary.alteration > 0
+    if mode == _LITERAL:
+        return tonicized >= 2 or (minor and tonicized == -1)
+    if tonicized == 1 and (primary in (None, Interval(5)) or _is_leading_tone(primary, quality)):
+        return False  # The notes are the same in both modes, and analysts write V/V in minor too.
+    return tonicized in _MINOR_TARGETS[minor]
 
 
-def _read_degree(signs: str, roman: str) -> Interval:
-    """The alteration is from the key's own scale, which in minor is the natural one."""
-    return Interval(NUMERALS.index(roman) + 1, alteration_of(signs.strip("_")))
+def _is_leading_tone(degree: Interval | None, quality: Quality) -> bool:
+    return degree == Interval(7) and quality in _DIMINISHED
 
 
-def _fifths(degree: Interval, minor: bool) -> int:
-    return degree.fifths - 7 * (minor and degree.number in _MODAL_DEGREES)
+def _has_minor_third(quality: Quality) -> bool:
+    return quality.members[1].alteration < 0
 
 
-def _degree_name(fifths: int, minor: bool) -> str:
+def _read_degree(name: str) -> Interval:
+    roman = name.lstrip("_#b")
+    return Interval(NUMERALS.index(roman) + 1, alteration_of(name.removesuffix(roman).strip("_")))
+
+
+def _fifths(degree: Interval, minor: bool, *, cautionary: bool) -> int:
+    """Minor is the natural scale, where a flat on VI or VII may only confirm the lower degree."""
+    confirmed = cautionary and degree.number in (6, 7) and degree.alteration < 0
+    return degree.fifths - 7 * (minor and degree.number in _MODAL_DEGREES and not confirmed)
+
+
+def _spellings(fifths: int, minor: bool) -> list[str]:
+    """A degree as counted from the scale of its mode, and then from that of the other."""
     number, alteration = Interval.from_fifths(fifths)
-    alteration += minor and number in _MODAL_DEGREES
-    return (accidental(alteration) or "_") + NUMERALS[number - 1]
+    steps = (minor, not minor) if number in _MODAL_DEGREES else (0,)
+    return [(accidental(alteration + up) or "_") + NUMERALS[number - 1] for up in steps]

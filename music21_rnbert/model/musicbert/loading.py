@@ -9,9 +9,10 @@ import torch
 from torch import nn
 
 from music21_rnbert.core.errors import ModelError, OptionError
+from music21_rnbert.core.files import file_errors, list_folder
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.model.checkpoints import Checkpoint
-from music21_rnbert.model.musicbert.labels import Labels
+from music21_rnbert.model.musicbert.labels import LABELS_VERSION, Labels, stored_labels
 from music21_rnbert.model.musicbert.model import RNBert, Windowing
 from music21_rnbert.model.musicbert.network import Network, Size
 from music21_rnbert.model.musicbert.published import load_files
@@ -30,7 +31,12 @@ def to_checkpoint(
         {"size": asdict(each.size), "classes": each.classes, "masked_head": bool(each.masked_head)}
         for each in networks
     ]
-    settings = {"networks": shapes, "windowing": asdict(windowing), "labels": labels or {}}
+    settings = {
+        "networks": shapes,
+        "windowing": asdict(windowing),
+        "labels": labels or {},
+        "labels_version": LABELS_VERSION,
+    }
     return Checkpoint(ARCHITECTURE, settings, allowed, nn.ModuleList(networks).state_dict())
 
 
@@ -66,17 +72,18 @@ def from_checkpoint(checkpoint: Checkpoint, device: torch.device) -> RNBert:
     networks = by_role(restore_networks(checkpoint, device))
     with _described(checkpoint):
         settings = checkpoint.settings
-        labels = {task: list(map(str, names)) for task, names in settings["labels"].items()}
+        labels = stored_labels(settings)
         windowing = Windowing(**settings["windowing"])
         return RNBert(checkpoint.name, networks, labels, windowing, device, checkpoint.vocabulary)
 
 
+@file_errors(ModelError)
 def load_published(path: Path, device: torch.device) -> RNBert:
     if not path.is_dir():
         raise ModelError(
             f"{path}: RNBert needs several checkpoints and their label files; give their folder"
         )
-    return load_files(str(path), sorted(path.iterdir()), device)
+    return load_files(str(path), list_folder(path), device)
 
 
 @contextmanager

@@ -10,7 +10,14 @@ from torch import Tensor
 from music21_rnbert.core.chord import Quality
 from music21_rnbert.core.harmony import KEY_COUNT, Numeral
 from music21_rnbert.core.notes import Bools, Floats, Ints
-from music21_rnbert.model.musicbert.labels import Labels, key_index, read_chords, whole_number
+from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.model.musicbert.labels import (
+    ANY_SIXTH,
+    Labels,
+    key_index,
+    read_chords,
+    whole_number,
+)
 from music21_rnbert.numerics.slicing import Slices
 
 _IMPOSSIBLE = 1e-30
@@ -64,9 +71,9 @@ class NumeralReader:
                 degrees[minor, degree, column[chord]] = 1
         self._degrees = torch.from_numpy(degrees).flatten(0, 1)
         self._sixths = {
-            index: _SIXTHS.index(chord.quality)
+            index: chord
             for chord, index in column.items()
-            if chord.quality in _SIXTHS
+            if labels["quality"][qualities[chord]] == ANY_SIXTH
         }
 
     def read(
@@ -77,21 +84,25 @@ class NumeralReader:
         degrees = logits["degree"].softmax(1)
         chords = torch.cat([degrees * ~minor, degrees * minor], dim=1) @ self._degrees
         chords *= logits["quality"].softmax(1)[:, self._quality]
-        kinds = torch.from_numpy(_kinds_of_sixth(slices, key_path, starts))
-        for column, kind in self._sixths.items():
-            chords[:, column] *= kinds == kind
+        kinds = {
+            tonicized: torch.from_numpy(_kinds_of_sixth(slices, key_path, starts, tonicized))
+            for tonicized in {chord.tonicized for chord in self._sixths.values()}
+        }
+        for column, chord in self._sixths.items():
+            chords[:, column] *= kinds[chord.tonicized] == _SIXTHS.index(chord.quality)
         inversions = _chances(logits["inversion"], self._inversions, whole_number, 4)
         numerals = _log(chords)[:, self._chord].add_(_log(inversions)[:, self._inversion])
         return numerals.log_softmax(1).numpy()
 
 
-def _kinds_of_sixth(slices: Slices, key_path: Ints, starts: Bools) -> Ints:
+def _kinds_of_sixth(slices: Slices, key_path: Ints, starts: Bools, tonicized: int) -> Ints:
     """For each slice, the index in `_SIXTHS` that its chord's notes suggest.
 
     RNBert has one class for all three. The German has the minor third, the French the second.
     """
     chord = np.cumsum(starts | (np.diff(key_path, prepend=-1) != 0)) - 1
-    above_tonic = (slices.notes.pitch[slices.note] - key_path[slices.slice]) % 12
+    tonic = key_path[slices.slice] + pitch_class(tonicized)
+    above_tonic = (slices.notes.pitch[slices.note] - tonic) % 12
     length = slices.length[slices.slice]
     second, third = (np.bincount(chord[slices.slice], length * (above_tonic == n)) for n in (2, 3))
     return np.argmax([np.zeros_like(second), second, third], axis=0)[chord]

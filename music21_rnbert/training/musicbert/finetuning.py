@@ -12,7 +12,7 @@ from torch.nn import functional
 from music21_rnbert.core.errors import ModelError, OptionError
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.model.checkpoints import Checkpoint, is_published, read_checkpoint
-from music21_rnbert.model.musicbert.labels import Labels
+from music21_rnbert.model.musicbert.labels import Labels, stored_labels
 from music21_rnbert.model.musicbert.loading import by_role, restore_networks, to_checkpoint
 from music21_rnbert.model.musicbert.model import DECODED_TASKS, RNBert
 from music21_rnbert.model.musicbert.network import Network
@@ -145,7 +145,7 @@ class FineTuning(Objective):
         for name in self.settings.include:
             checkpoint = read_checkpoint(job.locate(name))
             networks = restore_networks(checkpoint, self.device)
-            if checkpoint.settings.get("labels") != self.labels:
+            if stored_labels(checkpoint.settings) != self.labels:
                 raise ModelError(f"{name} cannot be included, because its classes are different")
             yield from networks
 
@@ -191,7 +191,7 @@ def _labels(
     """A model that is tuned further keeps its classes, and so its heads."""
     if job.start and not is_published(job.start):
         checkpoint = read_checkpoint(job.start)
-        if labels := checkpoint.settings.get("labels"):
+        if labels := stored_labels(checkpoint.settings):
             return labels, checkpoint.vocabulary
     return choose_labels(pieces, job.settings.least_pieces)
 

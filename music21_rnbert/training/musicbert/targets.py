@@ -13,6 +13,7 @@ from music21_rnbert.model.musicbert.labels import (
     NEW_CHORD,
     NUMERAL_TASKS,
     Labels,
+    find_degree,
     key_name,
     numeral_names,
     read_chords,
@@ -88,10 +89,7 @@ class Targets:
         for row, (key, numeral) in enumerate(piece.readings):
             root = key.tonic + numeral.tonicized + numeral.root
             tones = [pitch_class(root + member.fifths) for member in numeral.quality.members]
-            classes = (
-                labels[task].index(name) if name in labels[task] else UNKNOWN - SPECIALS
-                for task, name in zip(NUMERAL_TASKS, _names(key, numeral), strict=True)
-            )
+            classes = _classes(key, numeral, labels)
             tonic = pitch_class(key.tonic)
             self._table[row] = tonic, key.minor, tones[0], tones[numeral.inversion], *classes
             self._factors[row, tones] = range(len(tones))
@@ -118,6 +116,17 @@ class Targets:
         }
         ids = SPECIALS + np.stack([classes[task] for task in TASKS], axis=1)
         return np.where(reading[:, None] >= 0, ids, PAD)
+
+
+def _classes(key: Key, numeral: Numeral, labels: Labels) -> list[int]:
+    """For `NUMERAL_TASKS`. A model that is tuned further may spell the degree another way."""
+    degree, *others = (
+        labels[task].index(name) if name in labels[task] else None
+        for task, name in zip(NUMERAL_TASKS, _names(key, numeral), strict=True)
+    )
+    if degree is None:
+        degree = find_degree(labels["degree"], numeral, key.minor)
+    return [UNKNOWN - SPECIALS if each is None else each for each in (degree, *others)]
 
 
 def _names(key: Key, numeral: Numeral) -> tuple[str, str, str]:
