@@ -1,32 +1,45 @@
 """Write a labelled score as MusicXML."""
 
+import re
 from fractions import Fraction
 from pathlib import Path
 
 from music21 import stream
+from music21.musicxml.m21ToXml import GeneralObjectExporter
 
+from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, compressed
 from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.adapters.streams.notes import STAND_IN_COMPOSER, STAND_IN_TITLE
 from music21_rnbert.core.errors import OutputError
 from music21_rnbert.core.files import atomic_path
 
-MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
+__all__ = ["MUSICXML_SUFFIXES", "musicxml_of", "write_musicxml"]
+_STAND_INS = re.compile(
+    rf"\s*(<movement-title>{STAND_IN_TITLE}</movement-title>"
+    rf'|<creator type="composer">{STAND_IN_COMPOSER}</creator>)'.encode()
+)
 
 
 def write_musicxml(score: stream.Stream, path: Path, *, overwrite: bool) -> None:
     """Write a score that we parsed ourselves."""
-    _declare_short_bars(Layout(score))
+    try:
+        content = musicxml_of(score)
+    except OutputError as error:
+        raise OutputError(f"{path}: {error}") from error
     with atomic_path(path, overwrite=overwrite) as draft:
-        compress = path.suffix.lower() == ".mxl"
-        try:
-            written = score.write("musicxml", draft, compress=compress)
-        except OSError:
-            raise
-        except Exception as error:  # music21's exporter fails on odd scores in many ways
-            raise OutputError(
-                f"{path}: music21 cannot write this score as MusicXML ({error}); "
-                "RomanText, DCML and JAMS are still possible"
-            ) from error
-        Path(written).replace(draft)
+        draft.write_bytes(compressed(content) if path.suffix.lower() == ".mxl" else content)
+
+
+def musicxml_of(score: stream.Stream) -> bytes:
+    """music21's export of a score that we parsed ourselves, with no title or composer made up."""
+    _declare_short_bars(Layout(score))
+    try:
+        return _STAND_INS.sub(b"", GeneralObjectExporter(score).parse())
+    except Exception as error:  # music21's exporter fails on odd scores in many ways
+        raise OutputError(
+            f"music21 cannot write this score as MusicXML ({error}); "
+            "RomanText, DCML and JAMS are still possible"
+        ) from error
 
 
 def _declare_short_bars(layout: Layout) -> None:

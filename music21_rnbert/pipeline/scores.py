@@ -9,6 +9,7 @@ from music21 import corpus, exceptions21, stream
 
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
 from music21_rnbert.adapters.score_files.musicxml import read_root
+from music21_rnbert.adapters.source_check import checked_against_source
 from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.annotate.printing import has_edited_figures
 from music21_rnbert.core.errors import OptionError, ScoreError
@@ -76,9 +77,10 @@ def read_pieces(music: stream.Stream) -> list[tuple[Layout, Notes]]:
     pieces = pieces_of(music)
     read = []
     for number, piece in enumerate(pieces, 1):
-        with _prefixed(f"piece {number} of {len(pieces)}: " if len(pieces) > 1 else ""):
+        prefix = f"piece {number} of {len(pieces)}: " if len(pieces) > 1 else ""
+        with _prefixed(prefix), without_collecting():
             layout = Layout(piece)
-            read.append((layout, notes_of(layout)))
+            read.append((layout, checked_against_source(layout, notes_of(layout))))
     return read
 
 

@@ -64,6 +64,7 @@ def test_a_piano_piece_with_endings():
     assert_both_imports_agree(corpus.getWork("joplin/maple_leaf_rag"))
 
 
+@pytest.mark.filterwarnings("ignore:.*scordatura")
 @pytest.mark.parametrize(
     "name", ["directions31a", "metronomeMarks31c", "spanners33a", "tremoloTest", "pianoStaff43a"]
 )

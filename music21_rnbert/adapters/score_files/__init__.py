@@ -1,18 +1,27 @@
 """Open notation files as music21 streams, mending on the way what it would refuse or drop."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from music21 import stream
 
 from music21_rnbert.adapters.score_files import abc, kern, mei, musicxml
-from music21_rnbert.core.errors import RnbertError, ScoreError
+from music21_rnbert.core.errors import RnbertError, RnbertWarning, ScoreError
 from music21_rnbert.core.limits import MAX_TEXT_SCORE_SIZE
+
+_UNDECODED = "\N{REPLACEMENT CHARACTER}"
+# Comments, and catalogue fields other than title and composer, which old files have in Latin-1.
+_UNUSED_LINE = re.compile(r"!(?!!!(COM|OTL|OMD))|%|[ABDFGHNORSZ]:")
 
 
 def _text(path: Path) -> str:
     MAX_TEXT_SCORE_SIZE.check(path.stat().st_size / 1e6)
-    return path.read_text(encoding="utf-8-sig", errors="replace")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    for number, line in enumerate(text.split("\n") if _UNDECODED in text else (), 1):
+        if _UNDECODED in line and not _UNUSED_LINE.match(line):
+            raise ScoreError(f"line {number} is not UTF-8 text; save the file in that encoding")
+    return text
 
 
 _MUSICXML = ("MusicXML", musicxml.parse)
@@ -41,7 +50,7 @@ def parse_notation(path: Path, *, notes_only: bool = False) -> stream.Stream:
         return parse(path, notes_only)
     except OSError as error:
         raise ScoreError(f"cannot be read: {error.strerror or error}") from error
-    except RnbertError:
+    except (RnbertError, RnbertWarning):
         raise
     except Exception as error:  # music21's parsers fail on bad input in every possible way
         reason = " ".join(str(error).split())[:200] or type(error).__name__

@@ -24,10 +24,14 @@ _metre = cache(Metre)
 
 
 class Layout:
-    """The staves of one piece and the timeline that they share."""
+    """The staves of one piece and the timeline that they share.
+
+    `uneven_starts` has the start of each bar that the staves fill with different lengths.
+    """
 
     def __init__(self, music: stream.Stream) -> None:
         self.music = music
+        self.uneven_starts: list[Fraction] = []
         self.staves = staves_of(music)
         self.guide = max(self.staves, key=lambda staff: len(staff.measures))
         if self.guide.measures:
@@ -45,11 +49,9 @@ class Layout:
     def _written_measures(self) -> list[Measure]:
         MAX_BARS.check(len(self.guide.measures))
         lengths = self._line_up()
-        metres, endings = self._changes(meter.TimeSignature), self._endings()
-        usual = _metre_of_length(Counter(lengths).most_common(1)[0][0])
-        measures = []
-        for cell, start, length in zip(
-            self.guide.measures, self.guide.starts, lengths, strict=True
+        endings, measures = self._endings(), []
+        for cell, start, length, metre in zip(
+            self.guide.measures, self.guide.starts, lengths, self._metres(lengths), strict=True
         ):
             written = cell.container
             assert isinstance(written, stream.Measure)
@@ -59,8 +61,10 @@ class Layout:
                         start,
                         length,
                         written.number,
-                        _metre_of(metres.at(start)) or usual,
-                        lead=exact(written.paddingLeft),
+                        metre,
+                        lead=min(
+                            exact(written.paddingLeft), max(metre.bar_length - length, Fraction(0))
+                        ),
                         suffix=written.numberSuffix or "",
                         ending=endings.get(id(written)),
                         starts_repeat=_repeats(written.leftBarline, "start"),
@@ -73,6 +77,20 @@ class Layout:
             measures = [replace(each, number=0) for each in measures]
         return name_bars(measures) if measures else []
 
+    def _metres(self, lengths: list[Fraction]) -> list[Metre]:
+        """Where the staves have different metres, the one that most of those bars fill."""
+        kind = meter.TimeSignatureBase
+        alike = [staff for staff in self.staves if staff.starts is self.guide.starts]
+        on_staves = [self._changes(kind), *filter(None, (staff.changes(kind) for staff in alike))]
+        usual = _metre_of_length(Counter(lengths).most_common(1)[0][0])
+        choices, filled = [], Counter[tuple[tuple[Metre, ...], Metre]]()
+        for start, length in zip(self.guide.starts, lengths, strict=True):
+            signatures = filter(None, (changes.at(start) for changes in on_staves))
+            metres = (_metre_of(each) or _metre_of_length(length) for each in signatures)
+            choices.append(choice := tuple(dict.fromkeys(metres)) or (usual,))
+            filled.update((choice, each) for each in choice if each.bar_length == length)
+        return [max(choice, key=lambda each: filled[choice, each]) for choice in choices]
+
     def _line_up(self) -> list[Fraction]:
         """Set every staff's `starts`, and return the length of each of the guide's measures.
 
@@ -81,12 +99,16 @@ class Layout:
         """
         origin = self.guide.starts[0]
         alike = [staff for staff in self.staves if len(staff.starts) == len(self.guide.starts)]
-        lengths = []
+        metres = {staff: staff.changes(meter.TimeSignature) for staff in alike}
+        lengths, uneven = [], []
         for index, claims in enumerate(zip(*map(_lengths, alike), strict=True)):
             agreed = len(set(claims)) == 1
             needed = (staff.measures[index].notes_end for staff in alike)
             lengths.append(claims[0] if agreed else max(min(multimode(claims)), *needed))
+            if not agreed and _have_own_metres(metres, index, claims):
+                uneven.append(index)
         starts = list(accumulate(lengths[:-1], initial=Fraction(0)))
+        self.uneven_starts = [starts[index] for index in uneven]
         for staff in self.staves:
             staff.starts = starts if staff in alike else [each - origin for each in staff.starts]
         lengths[-1] = max(lengths[-1], self._notes_end() - starts[-1])
@@ -163,13 +185,13 @@ class Layout:
         if not candidates:
             return measures
         sounding, signatures = min(
-            candidates, key=lambda pair: pair[0].shift(Fraction(0)).fifths != 0
+            candidates, key=lambda pair: pair[0].shift(*pair[1][0]).fifths != 0
         )
         signed = []
         for measure in measures:
-            sharps = getattr(signatures.at(measure.start), "sharps", None)
-            if sharps is not None:
-                sharps += sounding.shift(measure.start).fifths
+            signature = signatures.at(measure.start)
+            if (sharps := getattr(signature, "sharps", None)) is not None:
+                sharps += sounding.shift(measure.start, signature).fifths
             is_real = sharps is not None and abs(sharps) <= _MOST_IN_A_SIGNATURE
             signed.append(replace(measure, key_signature=sharps if is_real else None))
         return signed
@@ -190,8 +212,25 @@ def _lengths(staff: Staff) -> list[Fraction]:
     return [after - before for before, after in pairwise(staff.starts)] + [last]
 
 
-def _metre_of(signature: meter.TimeSignature | None) -> Metre | None:
-    return None if signature is None else _metre(signature.numerator, signature.denominator)
+def _have_own_metres(
+    metres: dict[Staff, Changes], index: int, lengths: tuple[Fraction, ...]
+) -> bool:
+    """Whether the notes of each staff fill a bar of its own time signature, and these differ."""
+    full = {
+        length
+        for (staff, signatures), length in zip(metres.items(), lengths, strict=True)
+        if (metre := _metre_of(signatures.at(staff.starts[index])))
+        and metre.bar_length == length
+        and staff.measures[index].notes
+    }
+    return len(full) > 1
+
+
+def _metre_of(signature: object) -> Metre | None:
+    """None for senza misura too."""
+    if not isinstance(signature, meter.TimeSignature):
+        return None
+    return _metre(signature.numerator, signature.denominator)
 
 
 def _metre_of_length(length: Fraction) -> Metre:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
-from music21 import chord, expressions, note, spanner, stream
+from music21 import expressions, note, spanner, stream
 
+from music21_rnbert.adapters.bar_warnings import warn_of_bars
 from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.adapters.streams.layout import Layout
-from music21_rnbert.adapters.streams.sounding import Shift, Sounding
+from music21_rnbert.adapters.streams.sounding import Shift, Sounding, heads_of
 from music21_rnbert.adapters.streams.staff import Placed, Staff
 from music21_rnbert.adapters.streams.values import exact, tpc_of
 from music21_rnbert.core.errors import ScoreError
@@ -17,6 +18,8 @@ from music21_rnbert.core.notes import TICKS_PER_QUARTER, UNSPELLED, Note, Notes,
 
 _MOST_FIFTHS = 35  # four sharps or flats
 _FILE_SUFFIXES = (".mxl", ".xml", ".musicxml", ".krn", ".mei", ".abc")
+# What music21 writes into a MusicXML file that has no title or composer.
+STAND_IN_TITLE, STAND_IN_COMPOSER = "Music21 Fragment", "Music21"
 
 
 def notes_of(layout: Layout) -> Notes:
@@ -35,6 +38,10 @@ def notes_of(layout: Layout) -> Notes:
         found = "only percussion or grace notes" if has_notes else "only rests"
         raise ScoreError(f"the score has {found}; expected at least one pitched note")
     MAX_QUARTERS.check(max(row.onset + row.duration for row in rows) / TICKS_PER_QUARTER)
+    uneven = [layout.timeline.locate(start).measure.name for start in layout.uneven_starts]
+    warn_of_bars(
+        uneven, "the staves have metres of different lengths, and are lined up at bar lines"
+    )
     title, composer = credits_of(layout.music)
     return within_limits(Notes.from_rows(rows, layout.timeline, title=title, composer=composer))
 
@@ -46,12 +53,12 @@ def credits_of(music: stream.Stream) -> tuple[str, str]:
         return "", ""
     names = [str(name) for field in ("title", "movementName") for name in about[field][:1]]
     titles = dict.fromkeys(name for name in names if _is_title(name))
-    return ": ".join(titles), about.composer or ""
+    return ": ".join(titles), "" if about.composer in (None, STAND_IN_COMPOSER) else about.composer
 
 
 def _is_title(name: str) -> bool:
     """music21 fills in the file's name where there is none, and keeps kern's `@{...}` templates."""
-    return Path(name).suffix not in _FILE_SUFFIXES and "@{" not in name
+    return Path(name).suffix not in _FILE_SUFFIXES and "@{" not in name and name != STAND_IN_TITLE
 
 
 class _Spanners:
@@ -78,14 +85,9 @@ class _Spanners:
 
 def _staff_rows(staff: Staff, part: int, spanners: _Spanners) -> Iterator[Note]:
     sounding = Sounding(staff)
+    sounding.check()
     for placed in sounding.events():
-        yield from _event_rows(placed, sounding.shift(placed.offset), part, spanners)
-
-
-def heads_of(event: note.NotRest) -> list[note.Note]:
-    """Its pitched notes. A slash gives only a rhythm; its place on the staff means nothing."""
-    heads = event.notes if isinstance(event, chord.ChordBase) else (event,)
-    return [head for head in heads if isinstance(head, note.Note) and head.notehead != "slash"]
+        yield from _event_rows(placed, sounding.shift(*placed), part, spanners)
 
 
 def _event_rows(placed: Placed, shift: Shift, part: int, spanners: _Spanners) -> Iterator[Note]:

@@ -11,7 +11,7 @@ from music21 import clef, harmony, instrument, key, meter, note, spanner, stream
 from music21_rnbert.adapters.streams.values import exact
 
 _SETTINGS = (
-    meter.TimeSignature,
+    meter.TimeSignatureBase,
     key.KeySignature,
     instrument.Instrument,
     clef.Clef,

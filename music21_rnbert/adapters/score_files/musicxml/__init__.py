@@ -1,0 +1,56 @@
+"""MusicXML, mended where music21 would refuse or misread it."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement
+
+from music21 import stream
+from music21.musicxml.xmlToM21 import MeasureParser, MusicXMLImporter
+
+from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, read_root
+from music21_rnbert.adapters.score_files.musicxml.mending import MendedScore
+from music21_rnbert.adapters.score_files.musicxml_notes import NotesImporter, strip_markings
+
+__all__ = ["MUSICXML_SUFFIXES", "MendedScore", "parse", "read_root", "stream_of"]
+
+
+def parse(path: Path, notes_only: bool = False) -> stream.Score:
+    return stream_of(read_root(path), notes_only)
+
+
+def stream_of(root: Element, notes_only: bool = False) -> stream.Score:
+    """The stream of a <score-partwise> element, which is changed on the way."""
+    MendedScore(root).warn()
+    for measure in root.iterfind("part/measure"):
+        _keep_labels_readable(measure)
+        if notes_only:
+            strip_markings(measure)
+    importer = NotesImporter() if notes_only else MusicXMLImporter()
+    importer.xmlRootToScore(root, importer.stream)
+    return importer.stream
+
+
+def _keep_labels_readable(measure: Element) -> None:
+    for index, element in enumerate(measure):
+        if element.tag == "harmony" and not _is_chord_symbol(element):
+            measure[index] = _as_text(element)
+
+
+def _is_chord_symbol(harmony: Element) -> bool:
+    if harmony.find("root") is None:
+        return False
+    try:
+        MeasureParser().xmlToChordSymbol(harmony)
+    except Exception:  # whatever stops music21 here would stop it on the whole score
+        return False
+    return True
+
+
+def _as_text(harmony: Element) -> Element:
+    words = harmony.findtext("function") or "".join(
+        each.get("text", (each.text or "") if each.tag == "root-step" else "")
+        for each in harmony.iter()
+    )
+    direction = Element("direction", placement=harmony.get("placement", "below"))
+    SubElement(SubElement(direction, "direction-type"), "words").text = words
+    direction.extend(each for each in harmony if each.tag in ("offset", "staff"))
+    return direction
