@@ -52,36 +52,36 @@ class MendedScore:
                 self.is_changed = True
 
     def _mended(self, part: Element) -> list[TimedMeasure]:
-        if _has(part, "multiple-rest"):
+        tags = {each.tag for each in part.iter()}
+        if "multiple-rest" in tags:
             before, self._count = self._count, write_out_long_rests(part, self._count)
             self.is_changed |= self._count > before
         measures = timed_measures(part)
         for measure in measures:
             mend_rhythm(measure)
-        if _has(part, "cue"):
+        if "cue" in tags:
             programs = (each.text or "" for each in self.root.iterfind("*/encoding/software"))
             silent_notes.silence_cues(
                 measures, means_small=any(map(_OLD_MUSESCORE.match, programs))
             )
-        if _has(part, "measure-style"):
+        if "measure-style" in tags:
             self._count = write_out_repeats(measures, self._count)
             silent_notes.mark_slashes(measures)
-        if _has(part, "staff-type"):
+            tags.add("notehead")
+        if "staff-type" in tags:
             silent_notes.silence_ossias(measures)
-        if _has(part, "transpose"):
+        if "transpose" in tags:
             simplify_transpositions(measures)
-        silent_notes.remark_on_pitches(part, measures)
+        silent_notes.remark_on_pitches(part, measures, tags)
         return measures
-
-
-def _has(part: Element, tag: str) -> bool:
-    return next(part.iter(tag), None) is not None
 
 
 def _check_limits(root: Element) -> None:
     parts = root.findall("part")
     MAX_STAVES.check(len(parts))
     MAX_BARS.check(max(map(len, parts), default=0))
+    settings = root.findall("part/measure/attributes")
     for tag, limit in (("staves", MAX_STAVES), ("beats", MAX_METRE), ("beat-type", MAX_METRE)):
-        check_numbers((each.text for each in root.iter(tag)), limit)
-    check_numbers((each.get("number") for each in root.iter("ending")), MAX_BARS)
+        check_numbers((each.text for setting in settings for each in setting.iter(tag)), limit)
+    endings = root.iterfind("part/measure/barline/ending")
+    check_numbers((each.get("number") for each in endings), MAX_BARS)

@@ -1,5 +1,6 @@
 """Notes that are printed but not played, or not played at the pitch that is printed."""
 
+from collections.abc import Callable
 from xml.etree.ElementTree import Element, SubElement
 
 from music21_rnbert.adapters.score_files.musicxml.shorthand import passages
@@ -9,7 +10,8 @@ _SILENT_STAVES = ("ossia", "cue")
 
 
 def is_muted(note: Element) -> bool:
-    return "dynamics" in note.attrib and not number_of(note.get("dynamics"))
+    loudness = note.get("dynamics")
+    return loudness is not None and not loudness.strip("0. ")
 
 
 def is_silent(note: Element) -> bool:
@@ -63,33 +65,33 @@ def mark_slashes(measures: list[TimedMeasure]) -> None:
             measure.is_changed = True
 
 
-def remark_on_pitches(part: Element, measures: list[TimedMeasure]) -> None:
-    """Say where the pitches that are analysed may not be those that are heard."""
-    doubts = {
-        "slashes have no pitch, and are read as rests": {
-            each for each in part.iter("notehead") if each.text == "slash"
-        },
-        "microtones are read as the nearest semitone": {
-            each for each in part.iter("alter") if "." in (each.text or "") and _is_micro(each)
-        },
-        "artificial harmonics are read as they are fingered": {
-            *part.iter("artificial"),
-            *part.iter("touching-pitch"),
-        },
-        "scordatura is not applied; notes are read as they are written": {*part.iter("scordatura")},
-        "notes that are printed but muted are analysed": {
-            each for each in part.iter("note") if is_muted(each) and _is_printed_pitch(each)
-        },
-    }
-    for remark, elements in doubts.items():
+def remark_on_pitches(part: Element, measures: list[TimedMeasure], tags: set[str]) -> None:
+    """Say where the pitches that are analysed may not be heard. `tags` are those in the part."""
+    for tag, is_doubtful, remark in _DOUBTS:
+        elements = set(filter(is_doubtful, part.iter(tag) if tag in tags else ()))
         for measure in measures if elements else ():
-            if not elements.isdisjoint(measure.element.iter()):
+            if not elements.isdisjoint(measure.element.iter(tag)):
                 measure.remarks.append(remark)
 
 
-def _is_micro(alter: Element) -> bool:
-    return bool(number_of(alter.text) % 1)
+def _is_microtone(alter: Element) -> bool:
+    return "." in (alter.text or "") and bool(number_of(alter.text) % 1)
 
 
-def _is_printed_pitch(note: Element) -> bool:
-    return note.find("pitch") is not None and note.find("grace") is None and not is_silent(note)
+def _is_printed_but_muted(note: Element) -> bool:
+    if not is_muted(note) or is_silent(note):
+        return False
+    return note.find("pitch") is not None and note.find("grace") is None
+
+
+def _is_stopped(harmonic: Element) -> bool:
+    return any(each.tag in ("artificial", "touching-pitch") for each in harmonic)
+
+
+_DOUBTS: list[tuple[str, Callable[[Element], bool], str]] = [
+    ("notehead", lambda head: head.text == "slash", "slashes have no pitch, and are read as rests"),
+    ("alter", _is_microtone, "microtones are read as the nearest semitone"),
+    ("harmonic", _is_stopped, "artificial harmonics are read as they are fingered"),
+    ("scordatura", lambda _: True, "scordatura is not applied; notes are read as they are written"),
+    ("note", _is_printed_but_muted, "notes that are printed but muted are analysed"),
+]
