@@ -62,4 +62,4 @@ def _run(command: Callable[..., None], about: str | None) -> None:
 
 def _with_progress(items: Sequence[_Item]) -> Iterable[_Item]:
     console = Console(stderr=True)
-    return track(items, "Converting", console=console, disable=not console.is_terminal)
+    return track(items, "Converting", console=console) if console.is_terminal else items

@@ -1,7 +1,7 @@
 """The progress bar, shown on a terminal only."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from rich.console import Console
@@ -41,5 +41,6 @@ def progress_bar(sizes: dict[Path, int], *, shown: bool) -> Iterator[Callable[[O
         else:
             bar.update(task, description=text, advance=size)
 
-    with bar:
+    # Even a disabled bar ends with a blank line in older releases of rich.
+    with nullcontext() if bar.disable else bar:
         yield advance
