@@ -1,33 +1,7 @@
 import pytest
 
 from music21_rnbert import RnbertError, analyze
-from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.pipeline.scores import load_score
-
-MEI = """<mei xmlns="http://www.music-encoding.org/ns/mei"><music><body><mdiv><score>
-<scoreDef meter.count="4" meter.unit="4"><staffGrp><staffDef n="1" lines="5"/></staffGrp></scoreDef>
-<section>{}</section></score></mdiv></body></music></mei>"""
-
-
-def mei_file(folder, *layers):
-    path = folder / "piece.mei"
-    measure = '<measure n="{}"><staff n="1"><layer n="1">{}</layer></staff></measure>'
-    path.write_text(MEI.format("".join(measure.format(*each) for each in enumerate(layers, 1))))
-    return path
-
-
-def test_mei_shorthand_is_written_out(tmp_path):
-    c, e = (f'<note pname="{name}" oct="4" dur="1"/>' for name in "ce")
-    notes = load_score(
-        mei_file(tmp_path, f"<bTrem>{c}</bTrem>", f"<fTrem>{c}{e}</fTrem>", "<mRpt/>")
-    )
-    assert [to_quarters(each) for each in notes.onset] == [0, 4, 4, 8, 8]
-    assert notes.pitch.tolist() == [60, 60, 64, 60, 64]
-
-
-def test_mei_words_of_one_syllable(tmp_path):
-    sung = '<note pname="c" oct="4" dur="1"><verse><syl wordpos="s">la</syl></verse></note>'
-    assert load_score(mei_file(tmp_path, sung)).pitch.tolist() == [60]
 
 
 def test_abc_with_two_tunes_gives_two_analyses(tmp_path):

@@ -1,0 +1,258 @@
+"""From the sections of a movement to a row of bars."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+from xml.etree.ElementTree import Element
+
+from music21_rnbert.adapters.score_files.mei.attributes import XML_ID, id_in, whole
+from music21_rnbert.adapters.score_files.mei.document import Movement
+from music21_rnbert.adapters.score_files.mei.pitches import find_pitches
+from music21_rnbert.adapters.score_files.mei.readings import OMITTED, holds_music
+from music21_rnbert.adapters.score_files.mei.settings import MetreSign
+from music21_rnbert.adapters.score_files.mei.staves import StaffReader, bars_repeated, is_blank
+from music21_rnbert.adapters.score_files.mei.values import (
+    ZERO,
+    Event,
+    Piece,
+    Remarks,
+    Tally,
+    WrittenBar,
+    place_name,
+)
+from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.limits import MAX_BARS, MAX_QUARTERS, MAX_STAVES
+
+_DEFINITIONS = ("scoreDef", "staffDef", "staffGrp")
+_TEMPO = ("mm", "mm.unit", "mm.dots", "midi.bpm", "midi.mspb")
+_SEMIBREVE = Fraction(4)
+
+
+def read_piece(movement: Movement, remarks: Remarks, tally: Tally) -> Piece:
+    """Separate parts are set side by side, bar for bar."""
+    parts = []
+    for source in movement.sources:
+        parts.append(Piece(movement.credits, remarks.piece))
+        try:
+            _BarReader(source, parts[-1], remarks, tally).read()
+            find_pitches(parts[-1], remarks)
+        except ScoreError as error:
+            place = place_name(remarks.piece, remarks.bar)
+            raise ScoreError(f"{place}: {error}" if place else str(error)) from error
+    remarks.bar = ""
+    piece = parts[0] if len(parts) == 1 else _side_by_side(parts, remarks)
+    # Each staff that a bar lacks will be given a rest.
+    tally.add(sum(len(piece.staves) - len(bar.staves) for bar in piece.bars))
+    return piece
+
+
+def _side_by_side(parts: list[Piece], remarks: Remarks) -> Piece:
+    longest = max(parts, key=lambda part: len(part.bars))
+    if any(len(part.bars) != len(longest.bars) for part in parts):
+        remarks.add("the parts differ in their number of bars, and are lined up from the start")
+    piece = Piece(longest.credits, longest.place, has_pitches=any(e.has_pitches for e in parts))
+    piece.bars = [replace(bar, staves={}, controls=[], length=ZERO) for bar in longest.bars]
+    for number, part in enumerate(parts):
+        piece.staves |= {f"{number}.{name}": each for name, each in part.staves.items()}
+        piece.groups += [(g, [f"{number}.{name}" for name in names]) for g, names in part.groups]
+        for bar, own in zip(piece.bars, part.bars, strict=False):
+            bar.staves |= {f"{number}.{name}": each for name, each in own.staves.items()}
+            bar.controls += own.controls
+            for control in own.controls:
+                names = control.get("staff", "").split() or list(part.staves)[:1]
+                control.set("staff", " ".join(f"{number}.{name}" for name in names))
+    MAX_STAVES.check(len(piece.staves))
+    time = ZERO
+    for bar in piece.bars:
+        bar.start, bar.length = time, _length(bar, conforms=True)
+        time += bar.length
+    piece.index()
+    return piece
+
+
+def _contents(parent: Element, ending: Element | None) -> Iterator[tuple[Element, Element | None]]:
+    """What stands in the sections, each with the ending that it belongs to."""
+    unbarred = None  # staves that stand outside any measure make one long bar
+    for child in parent:
+        if child.tag in ("section", "ending"):
+            unbarred = None
+            yield from _contents(child, child if child.tag == "ending" else ending)
+        elif child.tag != "staff":
+            yield child, ending
+        elif unbarred is None or any(each.get("n", "") == child.get("n") for each in unbarred):
+            unbarred = Element("measure", metcon="false")
+            unbarred.append(child)
+            yield unbarred, ending
+        else:
+            unbarred.append(child)
+
+
+class _BarReader:
+    def __init__(self, source: Element, piece: Piece, remarks: Remarks, tally: Tally) -> None:
+        self._source, self._piece, self._remarks, self._tally = source, piece, remarks, tally
+        self._bars = piece.bars
+        self._staves = StaffReader(source, piece.bars, remarks, tally)
+        self._numbers = {each.get(XML_ID): each.get("n") for each in source.iter("staffDef")}
+        self._tempos: list[Element] = []
+        self._number = 0
+
+    def read(self) -> None:
+        contents = list(_contents(self._source, None))
+        measures = [each for each, _ in contents if each.tag == "measure"]
+        MAX_BARS.check(len(measures))
+        following = dict(pairwise(measures))
+        self._remarks.bar = ""
+        for element, ending in contents:
+            if element.tag == "measure":
+                self._read_measure(element, following.get(element), ending)
+            elif element.tag in _DEFINITIONS:
+                self._define(element)
+            else:
+                self._remarks.bar = str(self._number + 1)
+                self._name_omissions(element)
+                if holds_music(element) or element.tag == "include":
+                    self._remarks.add(f"<{element.tag}> outside a measure is left out")
+        for number in self._staves.spans.unused.values():
+            self._remarks.bar = number
+            self._remarks.add("a <tupletSpan> that starts on no note is left out")
+        used = {name for bar in self._bars for name, each in bar.staves.items() if each.layers}
+        staves = self._staves.settings.staves
+        self._piece.staves = {name: staves[name] for name in staves if name in used or not used}
+        for bar in self._bars:
+            bar.staves = {n: each for n, each in bar.staves.items() if n in self._piece.staves}
+        self._piece.index()
+
+    def _define(self, element: Element) -> None:
+        self._staves.settings.define(element)
+        if tempo := {name: value for name in _TEMPO if (value := element.get(name))}:
+            self._tempos.append(Element("tempo", tempo))
+        if not self._piece.groups:
+            self._piece.groups = [
+                (group, [each.get("n", "") for each in group.iter("staffDef")])
+                for group in element.iter("staffGrp")
+            ]
+
+    def _name_omissions(self, element: Element) -> None:
+        for mark in element.iter(OMITTED):
+            self._remarks.add(mark.text or "")
+
+    def _read_measure(
+        self, measure: Element, following: Element | None, ending: Element | None
+    ) -> None:
+        given = re.fullmatch(r"\W*(\d{1,9})([a-z]?)\W*", measure.get("n", ""))
+        self._remarks.bar = given[1] + given[2] if given else str(self._number + 1)
+        self._name_omissions(measure)
+        count = _bars_in(measure, following)
+        MAX_BARS.check(len(self._bars) + count)
+        self._staves.spans.enter(measure, following)
+        first = self._add_bar(measure, ending)
+        self._number = int(given[1]) if given else self._counted_number(first, following)
+        first.number = f"{self._number}{given[2] if given else ''}"
+        first.left = measure.get("left", "")
+        for _ in range(count - 1):
+            self._number += 1
+            self._add_bar(Element("measure"), ending).number = str(self._number)
+        self._bars[-1].right = measure.get("right", "")
+
+    def _counted_number(self, bar: WrittenBar, following: Element | None) -> int:
+        """A pickup is bar 0, and the two halves of a divided bar share a number."""
+        if len(self._bars) == 1:
+            return 0 if following is not None and _lacking(bar) > 0 else 1
+        completes = len(self._bars) > 2 and bar.length <= _lacking(self._bars[-2])
+        return self._number + (not completes)
+
+    def _add_bar(self, measure: Element, ending: Element | None) -> WrittenBar:
+        bar = WrittenBar("", {}, [], ending=ending)
+        for child in measure:
+            if child.tag in _DEFINITIONS:
+                self._define(child)
+            elif child.tag == "staff":
+                self._add_staff(bar, child)
+            elif child.tag == "cpMark" or holds_music(child):
+                self._remarks.add(f"<{child.tag}> in a measure is left out")
+            else:
+                bar.controls.append(child)
+        for name in list(self._staves.settings.staves):
+            if name not in bar.staves:
+                bar.staves[name] = self._staves.read(name, Element("staff"))
+        self._tally.add(sum(not each.layers for each in bar.staves.values()))
+        bar.controls[:0], self._tempos = self._tempos, []
+        bar.start = self._bars[-1].start + self._bars[-1].length if self._bars else ZERO
+        self._measure(bar, conforms=measure.get("metcon") != "false")
+        self._bars.append(bar)
+        return bar
+
+    def _add_staff(self, bar: WrittenBar, staff: Element) -> None:
+        defined = list(self._staves.settings.staves)[len(bar.staves) :]
+        name = staff.get("n") or self._numbers.get(id_in(staff, "def"))
+        name = name or next(iter(defined), str(len(bar.staves) + 1))
+        content = self._staves.read(name, staff)
+        if bar.staves.setdefault(name, content) is not content:  # the same staff, given twice
+            layers = bar.staves[name].layers
+            layers |= {f"{n}+{len(layers)}": events for n, events in content.layers.items()}
+
+    def _measure(self, bar: WrittenBar, *, conforms: bool) -> None:
+        for content in bar.staves.values():
+            if len(metres := content.setting.metres) > 1:
+                # Of metres that take turns, the one that the notes fill.
+                ends = {e.end for s in bar.staves.values() for v in s.layers.values() for e in v}
+                fitting = [each for each in metres if each.length == max(ends, default=0)]
+                chosen = fitting[0] if fitting else self._next_in_turn(metres)
+                content.setting = replace(content.setting, metres=(chosen,))
+                content.changes = [(t, replace(s, metres=(chosen,))) for t, s in content.changes]
+        bar.length = _length(bar, conforms)
+        MAX_QUARTERS.check(bar.start + bar.length)
+        if conforms and _lacking(bar) < 0:
+            self._remarks.add("the notes run past the time signature, and lengthen the bar")
+        if len({each.setting.bar_length for each in bar.staves.values()} - {None}) > 1:
+            self._remarks.add("staves with bars of unequal length are lined up at the barline")
+
+    def _next_in_turn(self, metres: tuple[MetreSign, ...]) -> MetreSign:
+        last = self._bars[-1].length if self._bars else None
+        places = [place for place, each in enumerate(metres, 1) if each.length == last]
+        return metres[places[0] % len(metres) if places else 0]
+
+
+def _bars_in(measure: Element, following: Element | None) -> int:
+    """One <measure> may stand for several bars of rest, or for several that are repeated."""
+    if measure.find(".//note") is not None:
+        return 1
+    rests = [whole(each, "num", 1) or 1 for each in measure.iter("multiRest")]
+    repeated = bars_repeated(measure)
+    # The sign's later bars may have been given measures of their own, left blank.
+    if repeated > 1 and following is not None:
+        signed = {each.get("n") for each in measure.iter("staff") if bars_repeated(each)}
+        later = [each for each in following.iter("staff") if each.get("n") in signed]
+        if all(is_blank(each) and not bars_repeated(each) for each in later):
+            repeated = 1
+    return max(1, repeated, *rests)
+
+
+def _metre_length(bar: WrittenBar) -> Fraction | None:
+    return max(
+        filter(None, (each.setting.bar_length for each in bar.staves.values())), default=None
+    )
+
+
+def _lacking(bar: WrittenBar) -> Fraction:
+    return (_metre_length(bar) or bar.length) - bar.length
+
+
+def _length(bar: WrittenBar, conforms: bool) -> Fraction:
+    """As long as its longest layer. Spaces and whole-bar rests do not stretch it."""
+    full = _metre_length(bar)
+    ends = [ZERO]
+    for content in bar.staves.values():
+        for events in content.layers.values():
+            if conforms and full and _is_lone_semibreve_rest(events):
+                events[0].fills_bar = True
+            if not any(each.fills_bar for each in events) or len(events) > 1:
+                shown = next((e for e in reversed(events) if e.element.tag != "space"), None)
+                ends += [min(events[-1].end, full or events[-1].end), shown.end if shown else ZERO]
+    return max(ends) or full or _SEMIBREVE
+
+
+def _is_lone_semibreve_rest(events: list[Event]) -> bool:
+    return len(events) == 1 and events[0].element.tag == "rest" and events[0].length == _SEMIBREVE
