@@ -4,7 +4,8 @@
 
 Reads each `analysis*.txt`, `*.rntxt` and `*.harmonies.tsv` below the folders, and takes it through
 none, one or both of the other formats back to its own. A label is kept if, after every step, there
-is one with the same key, root, quality and inversion in the same bar at the same beat. Labels
+is one with the same key, root, quality and inversion in the same bar at the same beat. A
+variant's chords count in the same way, under the variant's name, on routes without DCML. Labels
 that are not kept are listed, with what the writers reported. The exit status is 1 if a route keeps
 less than 99.9%, or loses a label unreported.
 """
@@ -44,6 +45,10 @@ def essence(label: Label) -> Hashable:
     return place, label.chord and (label.key, label.chord.plain())
 
 
+def variant_essences(analysis: Analysis) -> Counter[Hashable]:
+    return Counter((name, essence(label)) for name, labels in analysis.variants for label in labels)
+
+
 def routes(home: Format) -> Iterator[Route]:
     others = [each for each in FORMATS if each is not home]
     for length in range(len(others) + 1):
@@ -53,8 +58,8 @@ def routes(home: Format) -> Iterator[Route]:
 
 def trips(
     original: Analysis, home: Format, scratch: Path
-) -> Iterator[tuple[Route, list[Label], Losses]]:
-    """For each route, the labels that it does not keep and what its writers report."""
+) -> Iterator[tuple[Route, list[Label], int, Losses]]:
+    """For each route, the labels and how many variant chords it loses, and the reports."""
 
     @cache
     def step(analysis: Analysis, format: Format) -> tuple[Analysis, Counter[Hashable], Losses]:
@@ -66,18 +71,20 @@ def trips(
         return result, Counter(map(essence, result)), losses
 
     essences = list(map(essence, original))
-    wanted = Counter(essences)
+    wanted, in_variants = Counter(essences), variant_essences(original)
     for route in routes(home):
         analysis, missing, losses = original, Counter[Hashable](), Losses()
+        lost = Counter[Hashable]()
         try:
             for format in route:
                 analysis, found, reported = step(analysis, format)
                 missing |= wanted - found
+                lost |= in_variants - variant_essences(analysis)
                 losses += reported
         except RnbertError as error:
-            missing, losses = wanted, Losses([f"refused: {error}"])
+            missing, lost, losses = wanted, in_variants, Losses([f"refused: {error}"])
         pairs = zip(original, essences, strict=True) if missing else ()
-        yield route, [label for label, each in pairs if each in missing], losses
+        yield route, [label for label, each in pairs if each in missing], lost.total(), losses
 
 
 def originals(folders: list[Path], every: int) -> Iterator[tuple[Path, Format, Analysis]]:
@@ -99,7 +106,7 @@ def main() -> int:
     totals: dict[str, Counter[str]] = {}
     with TemporaryDirectory() as scratch:
         for path, home, original in originals(arguments.folders, arguments.every):
-            for route, changed, losses in trips(original, home, Path(scratch)):
+            for route, changed, lost, losses in trips(original, home, Path(scratch)):
                 name = " > ".join(each.name for each in (home, *route))
                 reports = [what for what in losses if what.startswith(LOSSES_OF_LABELS)]
                 totals.setdefault(name, Counter()).update(
@@ -108,18 +115,30 @@ def main() -> int:
                     changed=len(changed),
                     unreported=0 if reports else len(changed),
                 )
+                if dcml.FORMAT not in (home, *route):
+                    totals[name].update(variants=variant_essences(original).total(), lost=lost)
+                    if lost:
+                        print(f"{path}: {name}: {lost} chords of variants; {dict(losses)}")
                 if changed:
                     print(f"{path}: {name}: {len(changed)}, first {changed[0]}; {dict(losses)}")
     print(
-        "| Route | Files | Labels | Kept | Not kept | Of those, unreported |\n" + "|---" * 6 + "|"
+        "| Route | Files | Labels | Kept | Not kept | Of those, unreported | Variant chords kept |"
     )
+    print("|---" * 7 + "|")
     for name, total in totals.items():
         kept = 1 - total["changed"] / total["labels"]
+        variants = f"{total['variants'] - total['lost']:,} of {total['variants']:,}"
         print(
             f"| {name} | {total['files']:,} | {total['labels']:,} | {kept:.3%} "
-            f"| {total['changed']:,} | {total['unreported']:,} |"
+            f"| {total['changed']:,} | {total['unreported']:,} "
+            f"| {variants if total['variants'] else ''} |"
         )
-    failed = (t["unreported"] or t["changed"] > (1 - TARGET) * t["labels"] for t in totals.values())
+    failed = (
+        t["unreported"]
+        or t["changed"] > (1 - TARGET) * t["labels"]
+        or t["lost"] > (1 - TARGET) * t["variants"]
+        for t in totals.values()
+    )
     return int(not totals or any(failed))
 
 

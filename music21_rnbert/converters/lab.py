@@ -51,6 +51,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
         "pivot chords": sum(label.pivot is not None for label in analysis),
         "pedal marks": sum(label.pedal is not None for label in analysis),
         "alternative readings": sum(len(label.alternatives) for label in analysis),
+        "variants": len(analysis.variants),
         "cadence marks": sum(bool(each.cadence) for each in (*analysis, *analysis.marks)),
         "phrase marks": sum(bool(each.phrase) for each in (*analysis, *analysis.marks)),
     }

@@ -10,15 +10,17 @@ from music21_rnbert.converters.cells import as_text_cell
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.table import label_rows
+from music21_rnbert.core.variants import persons_variants, with_offers
 
 
 def write(analyses: Sequence[Analysis], losses: Losses) -> str:
-    rows = [row for analysis in analyses for row in label_rows(analysis)]
+    rows = [row for analysis in analyses for row in label_rows(with_offers(analysis))]
     if not rows:
         raise FormatError("the analysis has no labels to put in a table")
     labels = [label for analysis in analyses for label in analysis]
     held = {
         "pivot chords": sum(label.pivot is not None for label in labels),
+        "variants' own times and names": sum(len(persons_variants(each)) for each in analyses),
         "marks between chords": sum(len(analysis.marks) for analysis in analyses),
     }
     losses.update({f"{what} left out": count for what, count in held.items() if count})

@@ -33,6 +33,21 @@ def test_a_stored_analysis_opens_whole(path):
     assert analysis[2].start == Fraction(7, 3)
 
 
+@pytest.mark.parametrize("name", ["analysis-2.jams", "analysis-2.tsv"])
+def test_version_2_has_authors(name):
+    analysis = music21_rnbert.read(Path(__file__).with_name(name))
+    assert [label.author for label in analysis] == ["model"] * 2 + ["person"] * 8
+
+
+@pytest.mark.parametrize("name", ["analysis-2.jams", "analysis-2.tsv", "analysis-2.rntxt"])
+def test_version_2_tells_a_models_alternatives_from_a_persons(name):
+    analysis = music21_rnbert.read(Path(__file__).with_name(name))
+    first, last = analysis[0].alternatives[0], analysis[-1].alternatives[0]
+    assert (first.figure, last.figure) == ("V7", "vi")
+    models = [x.figure for _, labels in analysis.variants for x in labels if x.author == "model"]
+    assert models == ["V7"] or first.probability == 0.25
+
+
 def test_a_stored_checkpoint_gives_what_its_release_gave(awkward):
     """Its weights are random; the JSON beside it holds what 0.1.0 made of them."""
     path = Path(__file__).with_name("checkpoint-1.safetensors")

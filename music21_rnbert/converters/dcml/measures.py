@@ -28,7 +28,7 @@ def find_measures_table(path: Path) -> Path | None:
         folder.parent / "measures" / f"{piece}.measures.tsv",
     ]
     if folder.name == "harmonies":
-        candidates.append(folder.parent / "measures" / path.name)
+        candidates.append(folder.parent / "measures" / f"{path.stem}.tsv")
     if piece == "harmonies":
         candidates.append(path.with_name("measures.tsv"))
     return next((candidate for candidate in candidates if candidate.is_file()), None)

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from music21_rnbert.converters.dcml import columns
-from music21_rnbert.converters.dcml.authors import with_author
+from music21_rnbert.converters.dcml.authors import models_variants, with_author
 from music21_rnbert.converters.dcml.interpreter import Event, Interpreter
 from music21_rnbert.converters.dcml.measures import (
     MEASURES_COLUMN,
@@ -33,7 +33,7 @@ _DOUBTS_SHOWN = 5
 def read(path: Path) -> list[Analysis]:
     every_row = read_rows(path, needed="label")
     rows = [row for row in every_row if row["label"]]
-    _check(path, rows)
+    _check(path, every_row[:1], rows)
     interpreter = Interpreter()
     interpreter.doubts += [
         f"{row}: this row has no label and was passed over"
@@ -61,11 +61,17 @@ def read(path: Path) -> list[Analysis]:
         marks=tuple(marks),
         metadata={GLOBAL_KEY: str(key)} if key else {},
         source=str(path),
+        variants=models_variants(labels, rows),
     )
     return [analysis]
 
 
-def _check(path: Path, rows: Sequence[Row]) -> None:
+def _check(path: Path, first: Sequence[Row], rows: Sequence[Row]) -> None:
+    if any({"start_seconds", "figure"} <= row.cells.keys() for row in first):
+        raise FormatError(
+            f"{path}: this is our flat table, which is for writing only; read the .rntxt, .tsv or "
+            ".jams file of the analysis"
+        )
     if not rows:
         raise FormatError(f"{path}: the table has no labels")
     for either in (("mc", "mn"), ("mc_onset", "mn_onset")):

@@ -21,6 +21,13 @@ _DELIMITERS = "\t;,"
 _FINEST_DIVISION = 960
 _NUMBER = re.compile(r"-?[0-9]{1,18}(/[1-9][0-9]{0,17}|([.,][0-9]{1,20})?([eE][-+]?[0-9]{1,2})?)")
 _METRE = re.compile(r"([1-9][0-9]{0,2}) */ *([1-9][0-9]{0,2})")
+# As spreadsheets show `1/2`: `2-Jan`, `Jan-32`, `02. janv.`, `1月2日`, `01.02.2027`, `2027-01-02`.
+_DATE = re.compile(
+    r"\d{1,2}[-./ ]+[^\W\d]{3,9}\.?([-./ ]+\d{2,4})?|[^\W\d]{3,9}[-./ ]+\d{1,4}(,? \d{4})?"
+    r"|.*\d[月월].*|\d{1,4}([-./] ?\d{1,4}){2}\.?([ T][\d:.]+( ?[AP]M)?)?|\d\d?\. ?\d\d?\."
+)
+_DAY_NUMBERS = range(10_000, 80_000)  # how they store dates from 1927 on
+_FRACTION_COLUMNS = ("mc_", "mn_", "quarterbeats", "timesig", "act_dur", "duration")
 _TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False, "": False}
 
 
@@ -40,14 +47,29 @@ class Row:
 
     def refuse(self, column: str, expected: str) -> FormatError:
         found = repr(self[column]) if self[column] else "empty"
+        is_date = _DATE.fullmatch(self[column]) or self._is_day_number(column)
+        if is_date and column.startswith(_FRACTION_COLUMNS):
+            return FormatError(
+                f"{self}: {column} is {found}; a spreadsheet seems to have turned this table's "
+                "fractions into dates. Open the original again, and import its columns as text"
+            )
         return FormatError(f"{self}: {column} is {found}; expected {expected}")
+
+    def _is_day_number(self, column: str) -> bool:
+        """Only an offset from the start of a piece with very many bars can truly be so large."""
+        value = _fraction(self[column])
+        if value is None or value.denominator > 1 or value.numerator not in _DAY_NUMBERS:
+            return False
+        if column.startswith("quarterbeats"):
+            return value > 100 * (_fraction(self["mc"] or self["mn"]) or 1)
+        return column in ("mc_onset", "mn_onset", "timesig")
 
     def text(self, column: str) -> str:
         return from_text_cell(self[column])
 
     def fraction(self, column: str) -> Fraction:
         value = _fraction(self[column])
-        if value is None or value < 0:
+        if value is None or value < 0 or self._is_day_number(column):
             raise self.refuse(column, "a number such as 0 or 3/8")
         return value
 

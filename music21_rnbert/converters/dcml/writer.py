@@ -10,7 +10,7 @@ from fractions import Fraction
 from music21_rnbert.converters.base import Losses
 from music21_rnbert.converters.cells import as_text_cell
 from music21_rnbert.converters.dcml import columns
-from music21_rnbert.converters.dcml.authors import author_cell
+from music21_rnbert.converters.dcml.authors import author_cell, with_persons_alternatives
 from music21_rnbert.converters.dcml.degrees import write_chain
 from music21_rnbert.converters.dcml.entries import Entry, entries_of, global_key, kind_of
 from music21_rnbert.converters.dcml.expansion import SPECIALS, expand
@@ -19,6 +19,7 @@ from music21_rnbert.core.analysis import GLOBAL_KEY, MODEL_RECORD, Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.timeline import Measure, Timeline
+from music21_rnbert.core.variants import persons_variants, with_offers
 
 _Cells = dict[str, object]
 _ORDER = f"""
@@ -44,15 +45,18 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
             "write it as JAMS or CSV"
         )
     home = global_key(analysis)
-    entries = entries_of(analysis, timeline, home, losses)
+    if count := len(persons_variants(analysis)):
+        losses["variants put in alt_label, without their own times, pivots and names"] += count
+    entries = entries_of(with_offers(analysis), timeline, home, losses)
     if fields := analysis.metadata.keys() - {GLOBAL_KEY, MODEL_RECORD}:
         losses["header fields and comments left out"] += len(fields)
     annotator = {
         "annotator": as_text_cell(analysis.annotator.name),
         "automatic": 1 if analysis.annotator.automatic else "",
     }
+    persons = with_persons_alternatives(analysis)
     rows = [
-        place | _label_cells(entry, home) | annotator
+        place | _label_cells(entry, home, entry.time in persons) | annotator
         for entry, place in zip(entries, _place_cells(entries, timeline), strict=True)
     ]
     rows[0] |= {
@@ -96,7 +100,7 @@ def _starts_without_first_endings(measures: Sequence[Measure]) -> list[Fraction 
     return starts
 
 
-def _label_cells(entry: Entry, home: Key) -> _Cells:
+def _label_cells(entry: Entry, home: Key, has_persons_alternatives: bool) -> _Cells:
     parts = entry.parts
     cells: _Cells = {
         "label": parts,
@@ -123,7 +127,7 @@ def _label_cells(entry: Entry, home: Key) -> _Cells:
     return cells | {
         "confidence": "" if label.confidence is None else round(label.confidence, 4),
         columns.KIND_COLUMN: kind_of(entry.label),
-        columns.AUTHOR_COLUMN: author_cell(label, entry.alternatives),
+        columns.AUTHOR_COLUMN: author_cell(label, entry.alternatives, has_persons_alternatives),
         "chord": parts.figure,
         "special": parts.figure.numeral if parts.figure.numeral in SPECIALS else "",
         "numeral": figure.numeral,

@@ -2,9 +2,11 @@
 
 import json
 import re
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,16 @@ from music21_rnbert.converters.jams.sandbox import Json
 from music21_rnbert.converters.jams.tracks import CHORD, KEY, ROMAN, Tracks, to_labels
 from music21_rnbert.converters.timed import Segment, mend
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.errors import FormatError, RnbertError
+from music21_rnbert.core.errors import FormatError, RnbertError, RnbertWarning
 from music21_rnbert.core.files import read_text
 from music21_rnbert.core.limits import MAX_DATA_SIZE, MAX_LINES, in_file
 
 _NAMESPACES = {ROMAN: ROMAN, CHORD: CHORD, "chord_harte": CHORD, KEY: KEY}
+# The rest of JAMS's own namespaces, none of which is about harmony.
+_OTHER_NAMESPACES = re.compile(
+    r"beat(_position)?|blob|lyrics(_bow)?|mood_thayer|multi_segment|note_(hz|midi)|onset"
+    r"|pattern_jku|pitch_(class|contour|hz|midi)|scaper|(segment|tag)_\w+|tempo|vector"
+)
 _BY_PROGRAM = re.compile(r"program|automatic|algorithm|machine", re.IGNORECASE)
 _BY_PERSON = re.compile(r"human|manual|expert|crowd|semi", re.IGNORECASE)
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -32,7 +39,7 @@ def read(path: Path) -> list[Analysis]:
     """One analysis for each annotator of chords or numerals, in the file's order."""
     document = _document(path)
     try:
-        groups = _groups(document["annotations"])
+        groups = _groups(document["annotations"], path)
         about = document.get("file_metadata") or {}
         analyses = [
             _analysis(group, name, about, path)
@@ -67,12 +74,25 @@ def _document(path: Path) -> Any:
     return document
 
 
-def _groups(annotations: list[Json]) -> list[Group]:
+def _namespace(annotation: Json, path: Path) -> str | None:
+    """The one that we read an annotation as. A name that JAMS does not have draws a warning."""
+    given = annotation["namespace"].strip().lower()
+    if given in _NAMESPACES or _OTHER_NAMESPACES.fullmatch(given):
+        return _NAMESPACES.get(given)
+    close = get_close_matches(given[:60], _NAMESPACES, n=1, cutoff=0.8)
+    outcome = f"read as {close[0]}" if close else f"left out; expected {', '.join(_NAMESPACES)}"
+    whose = f"annotator {name}" if (name := _author(annotation)) else "an unnamed annotator"
+    message = f"{path}: the unknown namespace {given[:60]!r} of {whose} is {outcome}"
+    warnings.warn(message, RnbertWarning, stacklevel=2)
+    return _NAMESPACES[close[0]] if close else None
+
+
+def _groups(annotations: list[Json], path: Path) -> list[Group]:
     """An annotator's first annotation in each namespace goes together, then their second."""
     groups: defaultdict[tuple[str, int], Group] = defaultdict(dict)
     seen: Counter[tuple[str, str]] = Counter()
     for annotation in annotations:
-        if namespace := _NAMESPACES.get(annotation["namespace"].strip().lower()):
+        if namespace := _namespace(annotation, path):
             ours = _ours(annotation)
             author = f"#{ours.get('analysis')}" if ours else _author(annotation)
             groups[author, seen[author, namespace]][namespace] = annotation
@@ -80,6 +100,11 @@ def _groups(annotations: list[Json]) -> list[Group]:
     # One foreign key annotation serves all the chord annotations beside it.
     keys = [group[KEY] for group in groups.values() if KEY in group]
     common = {KEY: keys[0]} if len(keys) == 1 and not _ours(keys[0]) else {}
+    for group in groups.values():
+        if group.keys() == {KEY} and not common:
+            whose = _author(group[KEY]) or "an unnamed annotator"
+            message = f"{path}: the keys by {whose} go with no chords, and are left out"
+            warnings.warn(message, RnbertWarning, stacklevel=2)
     return [common | group for group in groups.values() if group.keys() != {KEY}]
 
 

@@ -8,8 +8,9 @@ from itertools import groupby
 from music21_rnbert.adapters.roman_figures import ROMANTEXT, Dialect, MinorDegree
 from music21_rnbert.converters.romantext.beats import Signature, parse_beat, parse_signature
 from music21_rnbert.converters.romantext.header import (
+    MODEL_VARIANTS,
+    is_usual,
     placed_name,
-    resembles_time_signature,
     tag_id,
     usual_name,
 )
@@ -21,8 +22,9 @@ from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.limits import MAX_BARS, MAX_WORDS
 from music21_rnbert.core.timeline import Metre
 
+EARLY_PHRASE_END = "a phrase end before the first chord is left out"
+
 _COMMON_TIME = Signature.of(Metre())
-_PEDAL_TAG = re.compile(r"pedal(?: ([a-g][#b]?))?|([a-g][#b]?) pedal", re.IGNORECASE)
 _REPEAT_SIGNS = (Kind.REPEAT_START, Kind.REPEAT_END)
 
 
@@ -62,6 +64,7 @@ class Layout:
     variants: list[tuple[int, BarLine]] = field(default_factory=list)
     pedals: list[tuple[int, Tag]] = field(default_factory=list)
     texts: dict[str, list[str]] = field(default_factory=dict)
+    model_variants: set[str] = field(default_factory=set)
 
     def find(self, name: BarName, near: int) -> int:
         """The bar of this name that is nearest to an index; a plain number finds an ending too."""
@@ -82,7 +85,7 @@ def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> Layout:
             if isinstance(line, Tag):
                 builder.obey(line, upcoming[-1] if upcoming else None)
             elif isinstance(line, PhraseEnd):
-                builder.end_phrase()
+                builder.end_phrase(line.line)
             elif line.variant:
                 builder.layout.variants.append((len(builder.layout.bars) - 1, line))
             else:
@@ -110,42 +113,38 @@ class _Builder:
     def obey(self, tag: Tag, next_bar: BarName | None) -> None:
         self.budget.spend(0, 1)
         name = tag_id(tag.name)
-        if name != "timesignature" and _is_misnamed_metre(tag):
-            self.problems.doubt(tag.line, "a line is read as the Time Signature", tag.name)
-            name = "timesignature"
         if name == "timesignature":
             self.signature, self.section = parse_signature(tag.value), tag.line
+            if self.signature != Signature.of(self.signature.metre):
+                # A `Metre` has no unequal beats.
+                self._keep("Note", f"{tag.name}: {tag.value}", next_bar)
         elif name == "keysignature":
-            self._set_key_signature(tag)
+            self.waiting.append(Word(Kind.KEY_SIGNATURE, _sharps(tag.value)))
         elif name in ("sixthminor", "seventhminor"):
             degree = name.removesuffix("minor")
             self.dialect = self.dialect._replace(**{degree: _minor_degree(tag.value, degree)})
-        elif pedal := _PEDAL_TAG.fullmatch(tag.name):
-            value = f"{pedal[1] or pedal[2] or ''} {tag.value}".strip()
-            self.layout.pedals.append((len(self.layout.bars), tag._replace(value=value)))
+        elif name == "pedal":
+            self.layout.pedals.append((len(self.layout.bars), tag))
         elif usual_name(tag.name) == MODEL_RECORD:
             self.layout.texts[MODEL_RECORD] = [tag.value]
-        elif tag.value and name != "rtversion":
-            name = usual_name(tag.name)
-            texts = self.layout.texts
-            is_late_field = name in ("Title", "Composer", "Analyst") and name not in texts
-            if self.layout.bars and next_bar and not is_late_field:
-                name = placed_name(name, str(next_bar))
-            texts.setdefault(name, []).append(tag.value)
+        elif usual_name(tag.name) == MODEL_VARIANTS:
+            self.layout.model_variants.update(tag.value.split())
+        # Among the bars, a name alone says something, as `Coda:` does.
+        elif name != "rtversion" and (tag.value or (self.layout.bars and not is_usual(tag.name))):
+            self._keep(usual_name(tag.name), tag.value, next_bar)
 
-    def _set_key_signature(self, tag: Tag) -> None:
-        # The format's own files write no sharps as nothing, and one flat as `Bb`.
-        sharps = {"": "0", "Bb": "-1"}.get(tag.value, tag.value)
-        if re.fullmatch(r"[+-]?[0-7]", sharps):
-            self.waiting.append(Word(Kind.KEY_SIGNATURE, sharps))
-        else:
-            self.problems.doubt(
-                tag.line, "a key signature is left out", "expected a number of sharps, -7 to 7"
-            )
+    def _keep(self, name: str, value: str, next_bar: BarName | None) -> None:
+        texts = self.layout.texts
+        is_late_field = name in ("Title", "Composer", "Analyst") and name not in texts
+        if self.layout.bars and next_bar and not is_late_field:
+            name = placed_name(name, str(next_bar))
+        texts.setdefault(name, []).append(value)
 
-    def end_phrase(self) -> None:
+    def end_phrase(self, line: int) -> None:
         if self.layout.bars:
             self.layout.bars[-1].words.append(Word(Kind.PHRASE_END, "||"))
+        else:
+            self.problems.doubt(line, EARLY_PHRASE_END)
 
     def add(self, line: BarLine, following: BarName | None) -> None:
         bars = self.layout.bars
@@ -256,12 +255,14 @@ class _Builder:
                 self.held, new_key = (*new_key, Word(Kind.HELD_FIGURE, word.text)), ()
 
 
-def _is_misnamed_metre(tag: Tag) -> bool:
-    try:
-        parse_signature(tag.value)
-    except FormatError:
-        return False
-    return resembles_time_signature(tag.name)
+def _sharps(text: str) -> str:
+    # The format's own files write no sharps as nothing, and one flat as `Bb`.
+    sharps = {"": "0", "Bb": "-1"}.get(text, text)
+    if not re.fullmatch(r"[+-]?[0-7]", sharps):
+        raise FormatError(
+            f"{text[:60]!r} is not a key signature; expected a number of sharps, from -7 to 7"
+        )
+    return sharps
 
 
 def _follows(name: BarName, before: BarName) -> bool:

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
 
+from music21_rnbert.converters.romantext import slips
 from music21_rnbert.core.analysis import MODEL_RECORD, Analysis, Annotator
 
 INSTRUCTIONS = frozenset(
     {"timesignature", "keysignature", "pedal", "sixthminor", "seventhminor", "rtversion"}
 )
 """The `tag_id` of each line that is obeyed, and so is never kept as text."""
+
+KEY_SIGNATURE = "Key Signature"
+"""Obeyed, and also kept in `metadata`: only a signature that the analyst gave is written again."""
+
+MODEL_VARIANTS = "Model variants"
 
 _FIELDS = frozenset({"composer", "title", "analyst"})
 _USUAL_NAMES = (
@@ -26,7 +31,7 @@ _USUAL_NAMES = (
             "Form",
         )
     }
-    | {"modelrecord": MODEL_RECORD}
+    | {"modelrecord": MODEL_RECORD, "modelvariants": MODEL_VARIANTS}
     | {"analyzer": "Analyst", "analyser": "Analyst"}
 )
 _COMMENTS = ("Note", "Form")
@@ -41,15 +46,12 @@ def tag_id(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
 
 
-def resembles_time_signature(name: str) -> bool:
-    """Such as `Time Sig`, `Metre` or a slip of the fingers."""
-    packed = tag_id(name)
-    is_short = packed in ("time", "timesig", "ts", "meter", "metre")
-    return is_short or bool(get_close_matches(packed, ["timesignature"], cutoff=0.8))
-
-
 def usual_name(name: str) -> str:
     return _USUAL_NAMES.get(tag_id(name), name.strip())
+
+
+def is_usual(name: str) -> bool:
+    return tag_id(name) in _USUAL_NAMES
 
 
 def placed_name(name: str, bar: str) -> str:
@@ -84,21 +86,27 @@ def write_tags(analysis: Analysis, bars: set[str]) -> tuple[list[str], dict[str,
     return header, comments
 
 
-def write_record(analysis: Analysis) -> list[str]:
-    """The file's last lines, where the model's record is out of a musician's way."""
-    record = analysis.metadata.get(MODEL_RECORD)
-    return ["", _line(MODEL_RECORD, record)] if record else []
+def write_record(analysis: Analysis, model_variants: list[str]) -> list[str]:
+    """The file's last lines, which say what the model wrote, out of a musician's way."""
+    record = analysis.metadata.get(MODEL_RECORD, "")
+    values = {MODEL_VARIANTS: " ".join(model_variants), MODEL_RECORD: record}
+    lines = [_line(name, value) for name, value in values.items() if value]
+    return ["", *lines] if lines else []
 
 
 def _text_lines(name: str, value: str) -> Iterator[str]:
     """Lines that no reader can take for a bar, an instruction or one of our own fields."""
+    line = _line(name, value)
     obeyed = tag_id(usual_name(name)) in INSTRUCTIONS | _FIELDS or "pedal" in tag_id(name)
-    if obeyed or resembles_time_signature(name) or not _TAG_NAME.fullmatch(name):
+    misread = slips.as_instruction(line) or slips.looks_like_music(line) or slips.with_its_m(line)
+    if name == KEY_SIGNATURE and re.fullmatch("-?[0-7]", value):
+        yield line
+    elif obeyed or misread or not _TAG_NAME.fullmatch(name):
         yield _line("Note", f"{name}: {value}")
     elif name in _COMMENTS:
-        yield from (_line(name, line) for line in value.splitlines())
+        yield from (_line(name, each) for each in value.splitlines())
     else:
-        yield _line(name, value)
+        yield line
 
 
 def _line(name: str, value: str) -> str:

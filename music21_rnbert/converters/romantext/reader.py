@@ -1,6 +1,5 @@
 """Read a RomanText file into analyses, each with a timeline of the bars that it names."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -8,27 +7,21 @@ from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
-from music21_rnbert.converters.romantext.bars import Bar, Budget, Layout, lay_out
-from music21_rnbert.converters.romantext.header import read_annotator
-from music21_rnbert.converters.romantext.lines import BarLine, BarName, Tag, split_movements
+from music21_rnbert.converters.romantext.bars import EARLY_PHRASE_END, Bar, Budget, Layout, lay_out
+from music21_rnbert.converters.romantext.header import KEY_SIGNATURE, placed_name, read_annotator
+from music21_rnbert.converters.romantext.lines import Tag, split_movements
+from music21_rnbert.converters.romantext.pedals import parse_pedal
 from music21_rnbert.converters.romantext.problems import Problems
-from music21_rnbert.converters.romantext.readings import BarReading, Reading, read_bar
+from music21_rnbert.converters.romantext.readings import UNUSED_KEY, BarReading, Reading, read_bar
+from music21_rnbert.converters.romantext.variants import read_variants
 from music21_rnbert.converters.romantext.words import Kind
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import scale_tone
 from music21_rnbert.core.files import read_text
 from music21_rnbert.core.harmony import Key
-from music21_rnbert.core.label import Alternative, Label
 from music21_rnbert.core.limits import MAX_ROMANTEXT_SIZE
-from music21_rnbert.core.pitch import Interval, parse_note
 from music21_rnbert.core.timeline import Measure, Span, Timeline
-
-_BEAT = r"(?: (b[\d.]+))?"
-_PEDAL = re.compile(
-    rf"(?P<note>[A-Ga-g][#b♯♭-]{{0,2}}|[1-7]) m ?(\d{{1,9}})([a-h]?){_BEAT}"
-    rf"(?:(?: ?[-–] ?| )m{{0,2}} ?(\d{{1,9}})([a-h]?))?{_BEAT}(?: \(.*\))?"
-)
+from music21_rnbert.core.variants import with_offers
 
 
 def read(path: Path) -> list[Analysis]:
@@ -64,38 +57,36 @@ class _Movement:
         self._read_bars()
         if not self.readings:
             raise FormatError(f"{path}: there are bars but no chords; expected m1 C: I or the like")
-        self._read_variants()
         self._read_pedals()
         timeline = Timeline(tuple(self._written_measures()))
+        times = pairwise([*self.starts, timeline.end])
         labels = [
-            Label(
-                Span(start, end),
-                reading.harmony,
-                reading.text,
-                pivot=reading.pivot,
-                pedal=reading.pedal,
-                phrase="}" if reading.ends_phrase else "",
-                alternatives=tuple(map(Alternative, reading.alternatives)),
-                line=reading.line,
-                timeline=timeline,
-            )
-            for reading, (start, end) in zip(
-                self.readings, pairwise([*self.starts, timeline.end]), strict=True
-            )
+            reading.label(Span(*span), timeline=timeline)
+            for reading, span in zip(self.readings, times, strict=True)
         ]
+        opening = next(((label.pivot or label).key for label in labels if label.key), None)
+        keys = [key or opening for key in self.keys]
+        variants = read_variants(self.layout, self.spans, keys, self.problems, self.budget)
         texts = self.layout.texts
+        # Of several lines with one of these names the last counts, and the others stay as text.
         title, composer, analyst = (
-            texts.pop(name, [""])[-1] for name in ("Title", "Composer", "Analyst")
+            (texts.get(name) or [""]).pop()
+            for name in ("Title" if "Title" in texts else "Piece", "Composer", "Analyst")
         )
-        return Analysis(
+        analysis = Analysis(
             labels,
             timeline,
             annotator=read_annotator(analyst, path.name),
-            title=title or (texts.pop("Piece")[-1] if "Piece" in texts else ""),
+            title=title,
             composer=composer,
-            metadata={name: "\n".join(values) for name, values in texts.items()},
+            metadata={name: "\n".join(values) for name, values in texts.items() if values},
             source=str(path),
+            variants=variants,
         )
+        try:
+            return with_offers(analysis)
+        except FormatError as error:
+            raise FormatError(f"{path}: {error}") from None
 
     def _read_bars(self) -> None:
         key, key_signature = None, None
@@ -108,10 +99,13 @@ class _Movement:
             key = content.key
             if content.key_signature is not None:
                 key_signature = content.key_signature
+                self._keep(KEY_SIGNATURE, len(self.measures))[:] = [str(key_signature)]
             span = self._add_measure(bar, content, key_signature)
 
             if content.opens_with_phrase_end and self.readings:
                 self.readings[-1].ends_phrase = True
+            elif content.opens_with_phrase_end:
+                self.problems.doubt(bar.line, EARLY_PHRASE_END)
             for position, reading in content.readings.items():
                 if reading.held and self.readings and reading.harmony == self.readings[-1].harmony:
                     self.readings[-1].ends_phrase |= reading.ends_phrase
@@ -122,6 +116,13 @@ class _Movement:
                 time = span.end if place is None else min(span.start + place, span.end)
                 time = max(time, Fraction(0))
                 (self.repeat_starts if sign is Kind.REPEAT_START else self.repeat_ends).add(time)
+        if self.readings and self.readings[-1].harmony.key not in (None, key):
+            self.problems.doubt(bar.line, UNUSED_KEY, key)
+
+    def _keep(self, name: str, bar: int) -> list[str]:
+        """The texts of this name that stand before a bar."""
+        place = placed_name(name, str(self.layout.bars[bar].name)) if bar else name
+        return self.layout.texts.setdefault(place, [])
 
     def _add_measure(self, bar: Bar, content: BarReading, key_signature: int | None) -> Span:
         metre = bar.signature.metre
@@ -177,82 +178,42 @@ class _Movement:
     def _in_force(self, time: Fraction) -> int:
         return max(bisect_right(self.starts, time) - 1, 0)
 
-    def _read_variants(self) -> None:
-        # A variant that goes on in the next bar stays in the key that it has changed to.
-        own_keys: dict[tuple[str, int], Key | None] = {}
-        for near, line in self.layout.variants:
-            try:
-                self._read_variant(near, line, own_keys)
-            except FormatError as error:
-                self.problems.doubt(line.line, "a variant is left out", error)
-
-    def _read_variant(
-        self, near: int, line: BarLine, own_keys: dict[tuple[str, int], Key | None]
-    ) -> None:
-        first = self.layout.find(line.first, near)
-        contents = [line.words]
-        if line.copied:
-            start, stop = (self.layout.find(name, first) for name in line.copied)
-            self.budget.spend(0, abs(stop - start))
-            contents = [bar.words for bar in self.layout.bars[start : stop + 1]]
-        for index, words in zip(range(first, len(self.spans)), contents, strict=False):
-            self.budget.spend(0, len(words))
-            key = own_keys.get((line.variant, index), self.keys[index])
-            key = key or self.readings[self._in_force(self.spans[index].start)].harmony.key
-            bar = replace(self.layout.bars[index], line=line.line, words=words)
-            content = read_bar(bar, key, self.problems)
-            if (line.variant, index) in own_keys or content.key != key:
-                own_keys[line.variant, index + 1] = content.key
-            self._add_alternatives(content, self.spans[index])
-
-    def _add_alternatives(self, content: BarReading, bar: Span) -> None:
-        """Offer each of a variant's chords for every label that sounds with it."""
-        times = [*(bar.start + position for position in content.readings), bar.end]
-        if len(times) > 1 and times[-2] >= bar.end:
-            raise FormatError("a beat lies past the end of its bar")
-        for variant, (start, end) in zip(content.readings.values(), pairwise(times), strict=True):
-            together = self.readings[self._in_force(start) : bisect_left(self.starts, end)]
-            self.budget.spend(0, len(together))
-            for reading in together:
-                if variant.harmony != reading.harmony:
-                    reading.alternatives[variant.harmony] = None
-
     def _read_pedals(self) -> None:
         pedals = []
         for near, tag in self.layout.pedals:
             try:
-                pedals.append(self._read_pedal(near, tag))
+                pedals.append((*self._read_pedal(near, tag), tag))
             except FormatError as error:
-                self.problems.doubt(tag.line, "a pedal is left out", error)
+                raise self.problems.error(tag.line, error) from None
         done = 0
-        for first, stop, note in sorted(pedals):
+        for first, stop, note, bar, is_exact, tag in sorted(pedals):
             for reading in self.readings[max(first, done) : stop]:
                 reading.pedal = note
+            # A label has one pedal, for its whole length. What the line says beyond that is kept.
+            if first < done or not is_exact:
+                self._keep("Note", bar).append(f"pedal as written: {tag.value}")
             done = max(done, stop)
 
-    def _read_pedal(self, near: int, tag: Tag) -> tuple[int, int, int]:
-        """The range of labels above a pedal, and its note. An end without a beat takes the bar."""
-        match = _PEDAL.fullmatch(tag.value)
-        if not match:
-            raise FormatError(f"expected one such as G m14 b3 m19 b1, not {tag.value[:60]!r}")
-        note, number, suffix, beat, end_number, end_suffix, end_beat = match.groups()
-        first_bar = last_bar = self.layout.find(BarName(int(number), suffix), near)
-        if end_number and int(end_number) > self.measures[-1].number >= int(number):
+    def _read_pedal(self, near: int, tag: Tag) -> tuple[int, int, int, int, bool]:
+        """The range of labels above a pedal, its note, its first bar, and whether that says all."""
+        pedal = parse_pedal(tag.value)
+        first_bar, end_beat = self.layout.find(pedal.first, near), pedal.end_beat
+        if cut_short := pedal.last.number > self.measures[-1].number >= pedal.first.number:
             # Analyses stop at their last chord, which may be long before the last bar.
             last_bar, end_beat = len(self.spans) - 1, None
-        elif end_number:
-            last_bar = self.layout.find(BarName(int(end_number), end_suffix), first_bar)
-        start = self._time(first_bar, beat or "b1")
+        else:
+            last_bar = self.layout.find(pedal.last, first_bar)
+        start = self._time(first_bar, pedal.beat)
         end = self._time(last_bar, end_beat) if end_beat else self.spans[last_bar].end
         if end < start:
-            raise FormatError("it ends before it starts")
+            raise FormatError("this pedal ends before it starts")
         first = self._in_force(start)
-        key = self.readings[first].harmony.key
-        if note.isdigit() and key:
-            tone = scale_tone(key, key.tonic + Interval(int(note)).fifths)
-        else:
-            tone = parse_note(note)
-        return first, max(bisect_left(self.starts, end), first + 1), tone
+        stop = max(bisect_left(self.starts, end), first + 1)
+        reach = self.starts[stop] if stop < len(self.starts) else self.spans[-1].end
+        is_exact = (start, end) == (self.starts[first], reach) and not (
+            cut_short or pedal.has_remark
+        )
+        return first, stop, pedal.tone(self.readings[first].harmony.key), first_bar, is_exact
 
     def _time(self, bar: int, beat: str) -> Fraction:
         return self.spans[bar].start + self.layout.bars[bar].signature.since_downbeat(beat)

@@ -11,6 +11,10 @@ from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, Word, is_figure
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.label import Alternative, Author, Label
+from music21_rnbert.core.timeline import Span, Timeline
+
+UNUSED_KEY = "a key with no chord in it is left out"
 
 _DOWNBEAT = Fraction(0)
 _MISTYPED_KEY = re.compile(r".*:|[A-Ha-h][#b♯♭-]?(?:m|min|maj)?")
@@ -30,6 +34,22 @@ class Reading:
     ends_phrase: bool = False
     pedal: int | None = None
     alternatives: dict[Harmony, None] = field(default_factory=dict)
+
+    def label(
+        self, span: Span, author: Author = Author.PERSON, timeline: Timeline | None = None
+    ) -> Label:
+        return Label(
+            span,
+            self.harmony,
+            self.text,
+            pivot=self.pivot,
+            pedal=self.pedal,
+            phrase="}" if self.ends_phrase else "",
+            alternatives=tuple(map(Alternative, self.alternatives)),
+            author=author,
+            line=self.line,
+            timeline=timeline,
+        )
 
 
 @dataclass(slots=True)
@@ -84,6 +104,8 @@ def _doubt_bare_beats(bar: Bar, problems: Problems) -> None:
     for word, following in zip_longest(bar.words, bar.words[1:]):
         if word.kind is Kind.BEAT and (following is None or following.kind is Kind.BEAT):
             problems.doubt(bar.line, "a beat has no chord after it", word.text)
+        elif word.kind is Kind.KEY and following and following.kind is Kind.KEY:
+            problems.doubt(bar.line, UNUSED_KEY, word.text)
 
 
 def _obey(result: BarReading, word: Word, line: int, problems: Problems) -> None:

@@ -1,23 +1,19 @@
 """Write an analysis as RomanText that music21 reads at the same bars and beats."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby, pairwise
-from math import ceil
 
 from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.base import Losses
 from music21_rnbert.converters.romantext.beats import (
     LARGEST_IN_A_METRE,
-    slowed,
-    write_beat,
     write_signature,
 )
 from music21_rnbert.converters.romantext.header import write_record, write_tags
+from music21_rnbert.converters.romantext.variant_lines import VariantLines, add_variants
+from music21_rnbert.converters.romantext.written_bar import WrittenBar, bar_words, written_pivot
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.figures import write_figure
@@ -25,57 +21,8 @@ from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label, Mark
 from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, in_file
 from music21_rnbert.core.pitch import note_name
-from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
-
-_ENDING_LETTER = re.compile("[a-h]")
-
-
-@dataclass(slots=True)
-class _Bar:
-    """What one line holds: a bar, whole even if a repeat sign splits it, and its labels."""
-
-    measures: list[Measure]
-    labels: list[Label] = field(default_factory=list)
-    comments: list[str] = field(default_factory=list)
-
-    @property
-    def start(self) -> Fraction:
-        return self.measures[0].start
-
-    @property
-    def downbeat(self) -> Fraction:
-        return self.start - self.measures[0].lead
-
-    @property
-    def end(self) -> Fraction:
-        return self.measures[-1].end
-
-    @property
-    def number(self) -> int:
-        return max(self.measures[0].number, 0)
-
-    @property
-    def letter(self) -> str:
-        suffix = self.measures[0].suffix
-        return suffix if _ENDING_LETTER.fullmatch(suffix) else ""
-
-    @property
-    def name(self) -> str:
-        return f"{self.number}{self.letter}"
-
-    @property
-    def metre(self) -> Metre:
-        """Lengthened by whole beats if a label lies past the bar line, which music21 refuses."""
-        metre = self.measures[0].metre
-        if not self.labels or self.labels[-1].start - self.downbeat < metre.bar_length:
-            return metre
-        beats = ceil((self.end - self.downbeat) / metre.beat_length)
-        if metre.beat_length == Fraction(4, metre.denominator):
-            return slowed(beats, metre.denominator)
-        return Metre(3 * beats, metre.denominator)
-
-    def beat(self, time: Fraction) -> str:
-        return write_beat(1 + (time - self.downbeat) / self.measures[0].metre.beat_length)
+from music21_rnbert.core.timeline import Span, Timeline
+from music21_rnbert.core.variants import without_offers
 
 
 def write(analyses: Sequence[Analysis], losses: Losses) -> str:
@@ -93,7 +40,8 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
             f"RomanText needs a key for every chord, but {keyless} has none; "
             "write chord symbols as .jams or .csv"
         )
-    bars = _lay_out(analysis, analysis.timeline, losses)
+    bars = _lay_out(without_offers(analysis), analysis.timeline, losses)
+    add_variants(bars, analysis, losses)
     for bar in bars:
         _check_readable(bar)
     _check_bar_count(bars)
@@ -102,19 +50,21 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     for bar in bars:
         bar.comments[:0] = comments.pop(bar.name, [])
     _add_pedals(bars)
-    lines = [*header, *([""] if header else []), *_body(bars), *write_record(analysis)]
+    variants = VariantLines()
+    lines = [*header, *([""] if header else []), *_body(bars, variants)]
+    lines += write_record(analysis, variants.checksums)
     return "\n".join(lines) + "\n"
 
 
-def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[_Bar]:
+def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[WrittenBar]:
     """The bars from the first label to the last, with no chord in the gaps."""
-    bars: list[_Bar] = []
+    bars: list[WrittenBar] = []
     for measure in timeline.measures:
         last = bars[-1].measures[-1] if bars else None
         if last and last.name == measure.name and measure.lead == last.lead + last.length:
             bars[-1].measures.append(measure)
         else:
-            bars.append(_Bar([measure]))
+            bars.append(WrittenBar([measure]))
     start, end = analysis[0].start, analysis[-1].end
     if start < 0 or analysis[-1].start >= timeline.end:
         raise FormatError("this analysis has labels outside its bars, which RomanText cannot place")
@@ -131,7 +81,7 @@ def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[_Ba
     return bars
 
 
-def _check_readable(bar: _Bar) -> None:
+def _check_readable(bar: WrittenBar) -> None:
     MAX_BAR_NUMBER.check(bar.number, in_file(f"bar {bar.name}"))
     if max((metre := bar.metre).numerator, metre.denominator) > LARGEST_IN_A_METRE:
         raise FormatError(
@@ -140,7 +90,7 @@ def _check_readable(bar: _Bar) -> None:
         )
 
 
-def _check_bar_count(bars: list[_Bar]) -> None:
+def _check_bar_count(bars: list[WrittenBar]) -> None:
     """Readers supply every bar that the numbers skip, and those count towards the limit."""
     count = 1
     for before, bar in pairwise(bars):
@@ -148,7 +98,7 @@ def _check_bar_count(bars: list[_Bar]) -> None:
         MAX_BARS.check(count, in_file(f"bar {bar.name} in RomanText, where skipped bars count too"))
 
 
-def _body(bars: list[_Bar]) -> Iterator[str]:
+def _body(bars: list[WrittenBar], variants: VariantLines) -> Iterator[str]:
     held = bars[0].labels[0]
     key: Key | None = None
     for index, bar in enumerate(bars):
@@ -158,7 +108,8 @@ def _body(bars: list[_Bar]) -> Iterator[str]:
             yield f"Time Signature: {write_signature(bar.metre)}"
         yield from bar.comments
 
-        words, key = _words(bar, key)
+        variant_lines = variants.of(bar, key)
+        words, key = bar_words(bar, key)
         if before and (not bar.labels or bar.labels[0].start > bar.start):
             needs_line = new_metre or words or bar.comments or not _is_implied(bars, index)
             # Given a line without a chord, music21 stretches the chord before to a whole bar.
@@ -169,13 +120,14 @@ def _body(bars: list[_Bar]) -> Iterator[str]:
                 opening = words[:1] if words[:1] == ["||:"] else []
                 words[: len(opening)] = [*opening, "(", write_figure(held.harmony), ")"]
             if not (needs_line or words):
+                yield from variant_lines
                 continue
         yield " ".join([f"m{bar.name}", *words])
-        yield from _variants(bar)
+        yield from variant_lines
         held = bar.labels[-1] if bar.labels else held
 
 
-def _is_implied(bars: list[_Bar], index: int) -> bool:
+def _is_implied(bars: list[WrittenBar], index: int) -> bool:
     """Whether readers supply this bar by themselves: it lies amid plainly counted ones."""
     around = bars[max(index - 2, 0) : index + 2]
     return (
@@ -185,65 +137,7 @@ def _is_implied(bars: list[_Bar], index: int) -> bool:
     )
 
 
-def _words(bar: _Bar, key: Key | None) -> tuple[list[str], Key | None]:
-    """A bar's beats, keys, figures and repeat signs, and the key in force after them."""
-    words = ["||:"] if bar.measures[0].starts_repeat else []
-    signs = {
-        after.start: [":||"] * before.ends_repeat + ["||:"] * after.starts_repeat
-        for before, after in pairwise(bar.measures)
-    }
-    for label in bar.labels:
-        for time in [time for time in signs if time < label.start]:
-            if passed := signs.pop(time):
-                words += [bar.beat(time), *passed]
-        if label.start > bar.downbeat:
-            words.append(bar.beat(label.start))
-        words += signs.pop(label.start, [])
-        for harmony in filter(None, (_pivot(label), label.harmony)):
-            words += _reading(harmony, key)
-            key = harmony.key or key
-        if "}" in label.phrase:
-            words.append("||")
-    # A beat after the last chord would shorten the bar in music21, so these go to the bar line.
-    closing = {sign for passed in signs.values() for sign in passed}
-    if bar.measures[-1].ends_repeat:
-        closing.add(":||")
-    return words + sorted(closing), key
-
-
-def _reading(harmony: Harmony, key: Key | None) -> list[str]:
-    new_key = [f"{harmony.key}:"] if harmony.key and harmony.key != key else []
-    return [*new_key, write_figure(harmony)]
-
-
-def _pivot(label: Label) -> Harmony | None:
-    """RomanText tells a pivot only by the key between its two readings."""
-    pivot = label.pivot
-    if pivot and pivot.chord and label.chord and pivot.key not in (None, label.key):
-        return pivot
-    return None
-
-
-def _alternatives(label: Label) -> list[Harmony]:
-    harmonies = (other.harmony for other in label.alternatives)
-    return [each for each in harmonies if each != label.harmony and (each.key or not each.chord)]
-
-
-def _variants(bar: _Bar) -> Iterator[str]:
-    """The whole bar again for each label's first alternative, for its second, and so on."""
-    alternatives = [_alternatives(label) for label in bar.labels]
-    for rank in range(max(map(len, alternatives), default=0)):
-        words, key = [f"m{bar.name}var{rank + 1}"], None
-        for label, others in zip(bar.labels, alternatives, strict=True):
-            harmony = others[rank] if rank < len(others) else label.harmony
-            if label.start > bar.downbeat:
-                words.append(bar.beat(label.start))
-            words += _reading(harmony, key)
-            key = harmony.key or key
-        yield " ".join(words)
-
-
-def _add_pedals(bars: list[_Bar]) -> None:
+def _add_pedals(bars: list[WrittenBar]) -> None:
     placed = [(bar, label) for bar in bars for label in bar.labels]
     index = 0
     for pedal, run in groupby(placed, lambda pair: pair[1].pedal):
@@ -258,19 +152,24 @@ def _add_pedals(bars: list[_Bar]) -> None:
         bar.comments.append(f"Pedal: {note_name(pedal)} m{bar.name} {bar.beat(label.start)} {end}")
 
 
-def _count_losses(analysis: Analysis, bars: list[_Bar], losses: Losses) -> None:
-    marks: list[Label | Mark] = [*analysis.labels, *analysis.marks]
+def _count_losses(analysis: Analysis, bars: list[WrittenBar], losses: Losses) -> None:
+    in_variants = [label for variant in analysis.variants for label in variant.labels]
+    labels = [*analysis.labels, *in_variants]
+    marks: list[Label | Mark] = [*labels, *analysis.marks]
     counts = {
         "cadence marks left out": sum(bool(mark.cadence) for mark in marks),
         "phrase beginnings left out": sum("{" in mark.phrase for mark in marks),
         "phrase ends between chords left out": sum("}" in mark.phrase for mark in analysis.marks),
         "pivots without a change of key left out": sum(
-            label.pivot is not _pivot(label) for label in analysis
+            label.pivot is not written_pivot(label) for label in labels
         ),
         "alternatives without a key left out": sum(
             bool(other.harmony.chord and not other.harmony.key)
             for label in analysis
             for other in label.alternatives
+        ),
+        "second chords on one beat of a variant left out": sum(
+            len(label.alternatives) for label in in_variants
         ),
         "over-long bars given their own time signature": sum(
             bar.metre != bar.measures[0].metre for bar in bars
@@ -281,7 +180,7 @@ def _count_losses(analysis: Analysis, bars: list[_Bar], losses: Losses) -> None:
         ),
     }
     losses.update({what: count for what, count in counts.items() if count})
-    losses.update(filter(None, (_lost_in_figure(label.harmony) for label in analysis)))
+    losses.update(filter(None, (_lost_in_figure(label.harmony) for label in labels)))
 
 
 @lru_cache(maxsize=1 << 12)

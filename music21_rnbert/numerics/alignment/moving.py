@@ -8,7 +8,7 @@ from math import ceil
 from typing import NamedTuple
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Label, Variant
 from music21_rnbert.core.timeline import Measure, Span, Timeline
 from music21_rnbert.numerics.alignment.bars import Placement
 
@@ -30,8 +30,29 @@ def by_bars(
 ) -> tuple[Analysis, list[Lost]]:
     """The analysis on `timeline`, and the labels that lay outside the bars they belong to."""
     ends = [placement.bar.end for placement in kept]
+    labels, lost = _moved(analysis.labels, kept, ends, timeline)
+    variants = []
+    for name, own in analysis.variants:
+        moved, lost_too = _moved(own, kept, ends, timeline)
+        variants += [Variant(name, tuple(moved))] if moved else []
+        lost += lost_too
+    marks = []
+    for mark in analysis.marks:
+        index = bisect_right(ends, mark.time)
+        if index < len(kept) and kept[index].bar.start <= mark.time:
+            marks.append(mark._replace(time=kept[index].move(mark.time)))
+        elif index and ends[index - 1] == mark.time:
+            marks.append(mark._replace(time=kept[index - 1].move(mark.time)))
+    return replace(
+        analysis, labels=labels, timeline=timeline, marks=tuple(marks), variants=tuple(variants)
+    ), lost
+
+
+def _moved(
+    given: Sequence[Label], kept: Sequence[Placement], ends: list[Fraction], timeline: Timeline
+) -> tuple[list[Label], list[Lost]]:
     labels, lost = [], []
-    for label in analysis:
+    for label in given:
         spans: list[Span] = []
         index = first = bisect_right(ends, label.start)
         while index < len(kept) and kept[index].bar.start < label.end:
@@ -46,14 +67,7 @@ def by_bars(
         labels += [replace(label, span=span, cadence="", phrase="") for span in spans[1:]]
         if not spans and index > first:
             lost.append(Lost(label, kept[first].move(kept[first].bar.start)))
-    marks = []
-    for mark in analysis.marks:
-        index = bisect_right(ends, mark.time)
-        if index < len(kept) and kept[index].bar.start <= mark.time:
-            marks.append(mark._replace(time=kept[index].move(mark.time)))
-        elif index and ends[index - 1] == mark.time:
-            marks.append(mark._replace(time=kept[index - 1].move(mark.time)))
-    return replace(analysis, labels=labels, timeline=timeline, marks=tuple(marks)), lost
+    return labels, lost
 
 
 def from_seconds(analysis: Analysis, timeline: Timeline) -> Analysis:
@@ -79,14 +93,22 @@ def to_seconds(analysis: Analysis) -> Analysis:
 def _retimed(
     analysis: Analysis, convert: Callable[[Fraction], Fraction], timeline: Timeline | None
 ) -> Analysis:
-    labels: list[Label] = []
-    for label in analysis:
-        start, end = convert(label.start), convert(label.end)
-        start = max(start, labels[-1].end) if labels else start
-        if start < end:
-            labels.append(replace(label, span=Span(start, end), timeline=timeline))
-    marks = tuple(mark._replace(time=convert(mark.time)) for mark in analysis.marks)
-    return replace(analysis, labels=labels, timeline=timeline, marks=marks)
+    def retimed(given: Sequence[Label]) -> tuple[Label, ...]:
+        labels: list[Label] = []
+        for label in given:
+            start, end = convert(label.start), convert(label.end)
+            start = max(start, labels[-1].end) if labels else start
+            if start < end:
+                labels.append(replace(label, span=Span(start, end), timeline=timeline))
+        return tuple(labels)
+
+    return replace(
+        analysis,
+        labels=retimed(analysis.labels),
+        timeline=timeline,
+        marks=tuple(mark._replace(time=convert(mark.time)) for mark in analysis.marks),
+        variants=tuple(Variant(name, retimed(labels)) for name, labels in analysis.variants),
+    )
 
 
 def _extended(timeline: Timeline, end: Fraction) -> Timeline:

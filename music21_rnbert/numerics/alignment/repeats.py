@@ -50,9 +50,10 @@ def twins(
 
 
 def with_copies(analysis: Analysis, copies: Sequence[Placement]) -> Analysis:
-    """The analysis with the labels and marks of each placement's bar on its slot as well."""
+    """The analysis with all that it has in each placement's bar on its slot as well."""
     assert analysis.timeline
     labels, marks = list(analysis.labels), list(analysis.marks)
+    variants = list(analysis.variants)
     runs: list[list[Placement]] = []
     for copy in copies:
         if not runs or runs[-1][-1].bar.end != copy.bar.start:
@@ -67,8 +68,9 @@ def with_copies(analysis: Analysis, copies: Sequence[Placement]) -> Analysis:
         copied, _ = moving.by_bars(original, run, analysis.timeline)
         labels += copied.labels
         marks += copied.marks
+        variants += copied.variants
     labels.sort(key=lambda label: label.start)
-    return replace(analysis, labels=labels, marks=tuple(sorted(marks)))
+    return replace(analysis, labels=labels, marks=tuple(sorted(marks)), variants=tuple(variants))
 
 
 def _gaps(covered: Bools) -> Iterator[range]:

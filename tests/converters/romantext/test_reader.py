@@ -11,16 +11,6 @@ from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.pitch import note_name
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read_one(text, name="piece.rntxt"):
-        (tmp_path / name).write_bytes(text.encode())
-        (analysis,) = FORMAT.read(tmp_path / name)
-        return analysis
-
-    return read_one
-
-
 def starts(analysis):
     return " ".join(str(label.start) for label in analysis)
 
@@ -228,7 +218,7 @@ def test_each_movement_is_an_analysis(tmp_path):
     [
         "\ufeffm1 Bb: I b3 V\r\nm2 I\r\n",
         "m1 Bb: I b3 V\rm2 I",
-        "My analysis\n\n  m1\tBb:\u00a0I  b3 V \n\n\nm2 I",
+        "-----\n\n  m1\tBb:\u00a0I  b3 V \n\n\nm2 I",
         "M1 B♭:I B3 V\nm 2: I",
     ],
 )
@@ -249,8 +239,6 @@ def test_files_as_people_type_them(read, text):
         ("m1 V\nm2 I", "comes again", "m1 b1 C: V, m2 b1 C: I"),
         ("m2 V732", "unusual digits", "m2 b1 C: V7[no5][add2]"),
         ("m2 ?(G: V", "optional key", "m2 b1 C: V"),
-        ("m1var1 Vfoo", "variant is left out", ""),
-        ("Pedal: long", "pedal is left out", ""),
         ("some words", "no bar or tag", ""),
     ],
 )
