@@ -14,21 +14,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import verovio
 
 from music21_rnbert.adapters.score_files import mei
-from music21_rnbert.adapters.score_files.mei.attributes import XML_ID
+from music21_rnbert.adapters.score_files.mei.attributes import ALTERS, STEPS, XML_ID, key_number
 from music21_rnbert.adapters.score_files.mei.values import Remarks
 from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.pipeline.scores import load_scores
 
 MEI = "{http://www.music-encoding.org/ns/mei}"
+TIMED = ("note", "chord", "rest", "space")
 
 
 class Heard(NamedTuple):
-    """A bar: its length, and how often each pitch starts at each offset."""
+    """A bar: its number or trait, its length, and how often each pitch starts at each offset."""
 
     name: str
     length: Fraction
@@ -52,40 +54,75 @@ def ours(path: Path) -> list[Heard]:
     return bars
 
 
+def without_playing(path: Path) -> str:
+    """Verovio's times are a performance, in which grace notes and arpeggios delay other notes."""
+    root = ElementTree.parse(path).getroot()
+    for parent in root.iter():
+        parent.tag = parent.tag.removeprefix(MEI)
+        parent[:] = [
+            each
+            for each in parent
+            if each.tag not in (f"{MEI}arpeg", f"{MEI}graceGrp")
+            and not (each.get("grace") or (each.tag == f"{MEI}chord" and each.findall("*[@grace]")))
+        ]
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def stated_pitches(root: Element) -> dict[str, int]:
+    """By id, the pitch that a note's own attributes give, moved by its staff's transposition.
+
+    Cue notes, drums and notes without a name are left out, as in `Notes`.
+    """
+    pitches, semitones, drums = {}, {}, set()
+    for element in root.iter():
+        number = element.get("n")
+        if element.tag == f"{MEI}staffDef":
+            semitones[number] = int(element.get("trans.semi", semitones.get(number, 0)))
+            if any("perc" in (e.get("shape"), e.get("clef.shape")) for e in element.iter()):
+                drums.add(number)
+        elif element.tag == f"{MEI}staff" and number not in drums:
+            for note in element.iter(f"{MEI}note"):
+                given = {name: value for each in note.iter() for name, value in each.items()}
+                step, octave, accid = (
+                    given.get(f"{name}.ges", given.get(name)) for name in ("pname", "oct", "accid")
+                )
+                if step and note.get("cue") != "true":
+                    pitch = key_number(STEPS.index(step) + 7 * int(octave or 4))
+                    pitches[note.get(XML_ID)] = pitch + ALTERS.get(accid, 0) + semitones[number]
+    return pitches
+
+
+def trait_of(measure: Element) -> str:
+    """What Verovio is known to read differently in a bar."""
+    timed = [each for tag in TIMED for each in measure.iter(f"{MEI}{tag}")]
+    in_chords = {note for chord in measure.iter(f"{MEI}chord") for note in chord}
+    if any(not each.get("dur") for each in timed if each not in in_chords):
+        return "no dur"
+    if measure.findall(f"{MEI}tupletSpan") or any(each.get("tuplet") for each in timed):
+        return "tuplet without wrapper"
+    if any(measure.findall(f".//{MEI}{tag}") for tag in ("mRest", "mSpace")):
+        return "whole-bar rest"
+    return "other"
+
+
 def verovios(path: Path) -> list[Heard]:
-    """Without grace notes, cue notes and drums, which `Notes` do not hold."""
     toolkit = verovio.toolkit()
     toolkit.setOptions({"breaks": "none", "mdivAll": True, "expandNever": True})
-    if not toolkit.loadFile(str(path)):
+    if not toolkit.loadData(without_playing(path)):
         return []
     root = ElementTree.fromstring(toolkit.getMEI())
-    drums = {
-        staff.get("n")
-        for staff in root.iter(f"{MEI}staffDef")
-        if any("perc" in (each.get("shape"), each.get("clef.shape")) for each in staff.iter())
-    }
-    silent = {
-        note.get(XML_ID)
-        for each in root.iter()
-        if each.get("grace")
-        or each.get("cue") == "true"
-        or each.tag == f"{MEI}graceGrp"
-        or (each.tag == f"{MEI}staff" and each.get("n") in drums)
-        for note in each.iter(f"{MEI}note")
-    }
-    starts: list[Fraction] = []
-    contents: list[Counter[tuple[Fraction, int]]] = []
-    time = Fraction(0)
+    pitches = stated_pitches(root.find(f"{MEI}music"))
+    traits = {each.get(XML_ID): trait_of(each) for each in root.iter(f"{MEI}measure")}
+    bars, starts, time = [], [], Fraction(0)
     for moment in toolkit.renderToTimemap({"includeMeasures": True, "includeRests": True}):
         time = Fraction(moment["qstamp"]).limit_denominator(2000)
         if "measureOn" in moment:
             starts.append(time)
-            contents.append(Counter())
-        for name in set(moment.get("on", ())) - silent:
-            pitch = toolkit.getMIDIValuesForElement(name).get("pitch", 0)
-            contents[-1][time - starts[-1], pitch] += 1
-    spans = zip(starts, [*starts[1:], time], contents, strict=True)
-    return [Heard("", end - start, notes) for start, end, notes in spans]
+            bars.append(Heard(traits[moment["measureOn"]], time, Counter()))
+        for name in pitches.keys() & moment.get("on", ()):
+            bars[-1].notes[time - starts[-1], pitches[name]] += 1
+    spans = zip(bars, starts, [*starts[1:], time], strict=False)
+    return [bar._replace(length=end - start) for bar, start, end in spans]
 
 
 def alterations(path: Path) -> list[tuple[bool, float]]:
@@ -120,15 +157,15 @@ def compare(path: Path, show: bool) -> Counter[str]:
         return found
     for a, b in zip(own, other, strict=True):
         if a.onsets != b.onsets:
-            kind = "bars with other onsets"
+            kind = f"other onsets ({b.name})"
         elif a.length != b.length and a is not own[-1]:
-            kind = "bars of another length"
+            kind = f"other length ({b.name})"
         elif a.notes != b.notes:
-            kind = "bars with other pitches"
+            kind = "other pitches"
         else:
             continue
         found[kind] += 1
-        if show and found[kind] <= 3:
+        if show and found[kind] <= 2:
             print(f"  bar {a.name} ({kind}): length {a.length}, in Verovio {b.length}")
             for label, notes in (("ours", a.notes - b.notes), ("Verovio", b.notes - a.notes)):
                 print(f"    {label}:", *(f"{time}:{pitch}" for time, pitch in sorted(notes)[:8]))

@@ -225,6 +225,7 @@ TIMES = {
         "0:C4 2:D4 10/3:E4 14/3:F4 6:G4",
     ),
     "tuplet marks": ("[c4 4 tuplet=i1][d4 4 tuplet=m1][e4 4 tuplet=t1][g4 2]", TRIPLET),
+    "middle marks": ("[c4 4 tuplet=m1][d4 4 tuplet=m1][e4 4 tuplet=m1][g4 2]", TRIPLET),
     "nested tuplets": (
         '<tuplet num="3">[c4 2][d4 2]<tuplet num="3">[e4 4][f4 4][g4 4]</tuplet></tuplet>|[c4 1]',
         "0:C4 4/3:D4 8/3:E4 28/9:F4 32/9:G4 4:C4",
@@ -277,6 +278,7 @@ TIMES = {
         "0:C4",
     ),
     "rests without a length": ("<rest/>|[c4 4]<rest/>[d4 4]", "4:C4 7:D4"),
+    "space in a pickup": (bar("<space/>[g4 8]", "[g3 4]") + bar("[c4 1]"), "0:G3 1/2:G4 1:C4"),
     "restored": ("<restore><del>[c4 1]</del></restore>", "0:C4"),
     "no measures": ('<staff n="1"><layer>[c4 1][d4 1]</layer></staff>', "0:C4 4:D4"),
 }

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
 from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from music21_rnbert.adapters.score_files.mei.attributes import XML_ID, id_in, whole
 from music21_rnbert.adapters.score_files.mei.document import Movement
+from music21_rnbert.adapters.score_files.mei.lengths import lacking, length_of, settle_length
 from music21_rnbert.adapters.score_files.mei.pitches import find_pitches
 from music21_rnbert.adapters.score_files.mei.readings import OMITTED, holds_music
-from music21_rnbert.adapters.score_files.mei.settings import MetreSign
 from music21_rnbert.adapters.score_files.mei.staves import StaffReader, bars_repeated, is_blank
 from music21_rnbert.adapters.score_files.mei.values import (
     ZERO,
-    Event,
     Piece,
     Remarks,
     Tally,
@@ -27,7 +25,6 @@ from music21_rnbert.core.limits import MAX_BARS, MAX_QUARTERS, MAX_STAVES
 
 _DEFINITIONS = ("scoreDef", "staffDef", "staffGrp")
 _TEMPO = ("mm", "mm.unit", "mm.dots", "midi.bpm", "midi.mspb")
-_SEMIBREVE = Fraction(4)
 
 
 def read_piece(movement: Movement, remarks: Remarks, tally: Tally) -> Piece:
@@ -66,7 +63,7 @@ def _side_by_side(parts: list[Piece], remarks: Remarks) -> Piece:
     MAX_STAVES.check(len(piece.staves))
     time = ZERO
     for bar in piece.bars:
-        bar.start, bar.length = time, _length(bar, conforms=True)
+        bar.start, bar.length = time, length_of(bar, conforms=True)
         time += bar.length
     piece.index()
     return piece
@@ -159,8 +156,8 @@ class _BarReader:
     def _counted_number(self, bar: WrittenBar, following: Element | None) -> int:
         """A pickup is bar 0, and the two halves of a divided bar share a number."""
         if len(self._bars) == 1:
-            return 0 if following is not None and _lacking(bar) > 0 else 1
-        completes = len(self._bars) > 2 and bar.length <= _lacking(self._bars[-2])
+            return 0 if following is not None and lacking(bar) > 0 else 1
+        completes = len(self._bars) > 2 and bar.length <= lacking(self._bars[-2])
         return self._number + (not completes)
 
     def _add_bar(self, measure: Element, ending: Element | None) -> WrittenBar:
@@ -180,7 +177,9 @@ class _BarReader:
         self._tally.add(sum(not each.layers for each in bar.staves.values()))
         bar.controls[:0], self._tempos = self._tempos, []
         bar.start = self._bars[-1].start + self._bars[-1].length if self._bars else ZERO
-        self._measure(bar, conforms=measure.get("metcon") != "false")
+        before = self._bars[-1].length if self._bars else ZERO
+        settle_length(bar, before, measure.get("metcon") != "false", self._remarks)
+        MAX_QUARTERS.check(bar.start + bar.length)
         self._bars.append(bar)
         return bar
 
@@ -192,27 +191,6 @@ class _BarReader:
         if bar.staves.setdefault(name, content) is not content:  # the same staff, given twice
             layers = bar.staves[name].layers
             layers |= {f"{n}+{len(layers)}": events for n, events in content.layers.items()}
-
-    def _measure(self, bar: WrittenBar, *, conforms: bool) -> None:
-        for content in bar.staves.values():
-            if len(metres := content.setting.metres) > 1:
-                # Of metres that take turns, the one that the notes fill.
-                ends = {e.end for s in bar.staves.values() for v in s.layers.values() for e in v}
-                fitting = [each for each in metres if each.length == max(ends, default=0)]
-                chosen = fitting[0] if fitting else self._next_in_turn(metres)
-                content.setting = replace(content.setting, metres=(chosen,))
-                content.changes = [(t, replace(s, metres=(chosen,))) for t, s in content.changes]
-        bar.length = _length(bar, conforms)
-        MAX_QUARTERS.check(bar.start + bar.length)
-        if conforms and _lacking(bar) < 0:
-            self._remarks.add("the notes run past the time signature, and lengthen the bar")
-        if len({each.setting.bar_length for each in bar.staves.values()} - {None}) > 1:
-            self._remarks.add("staves with bars of unequal length are lined up at the barline")
-
-    def _next_in_turn(self, metres: tuple[MetreSign, ...]) -> MetreSign:
-        last = self._bars[-1].length if self._bars else None
-        places = [place for place, each in enumerate(metres, 1) if each.length == last]
-        return metres[places[0] % len(metres) if places else 0]
 
 
 def _bars_in(measure: Element, following: Element | None) -> int:
@@ -228,31 +206,3 @@ def _bars_in(measure: Element, following: Element | None) -> int:
         if all(is_blank(each) and not bars_repeated(each) for each in later):
             repeated = 1
     return max(1, repeated, *rests)
-
-
-def _metre_length(bar: WrittenBar) -> Fraction | None:
-    return max(
-        filter(None, (each.setting.bar_length for each in bar.staves.values())), default=None
-    )
-
-
-def _lacking(bar: WrittenBar) -> Fraction:
-    return (_metre_length(bar) or bar.length) - bar.length
-
-
-def _length(bar: WrittenBar, conforms: bool) -> Fraction:
-    """As long as its longest layer. Spaces and whole-bar rests do not stretch it."""
-    full = _metre_length(bar)
-    ends = [ZERO]
-    for content in bar.staves.values():
-        for events in content.layers.values():
-            if conforms and full and _is_lone_semibreve_rest(events):
-                events[0].fills_bar = True
-            if not any(each.fills_bar for each in events) or len(events) > 1:
-                shown = next((e for e in reversed(events) if e.element.tag != "space"), None)
-                ends += [min(events[-1].end, full or events[-1].end), shown.end if shown else ZERO]
-    return max(ends) or full or _SEMIBREVE
-
-
-def _is_lone_semibreve_rest(events: list[Event]) -> bool:
-    return len(events) == 1 and events[0].element.tag == "rest" and events[0].length == _SEMIBREVE

@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
-from music21_rnbert.adapters.score_files.mei.attributes import VALUES, dotted, whole
+from music21_rnbert.adapters.score_files.mei.attributes import dotted, whole
 from music21_rnbert.adapters.score_files.mei.layers import (
     BAR_REPEATS,
     SHORT_REPEATS,
@@ -73,7 +73,7 @@ class StaffReader:
                 self._repeat_bar(content, name, distance, number)
             events = LayerReader(setting, number, self._remarks).events_in(layer)
             self.spans.apply(events, (name, number), setting.stamp_unit)
-            events = self._placed(events, content, name, number)
+            events = self._placed(events, name, number)
             signs += [each for each in events if each.element.tag in SIGNS]
             if not (distance and is_blank(staff)):
                 self._add(content, number, [e for e in events if e.element.tag not in SIGNS])
@@ -102,35 +102,17 @@ class StaffReader:
                 for other in _split(event):
                     content.layers.setdefault(f"{number}/{other.length}", []).append(other)
 
-    def _placed(
-        self, events: list[Event], content: StaffBar, name: str, number: str
-    ) -> list[Event]:
-        if unmeasured := [each for each in events if each.is_unmeasured and each.length]:
-            self._fill_bar(unmeasured, events, content.setting.bar_length or ZERO)
+    def _placed(self, events: list[Event], name: str, number: str) -> list[Event]:
         time = ZERO
         placed: list[Event] = []
         for event in events:
             event.start = time
             if event.element.tag in SHORT_REPEATS:
                 placed += self._repeat_stretch(event, placed, name, number)
-            elif event.length or not event.is_unmeasured or event.heads:
+            else:
                 placed.append(event)
             time += event.length
         return placed
-
-    def _fill_bar(self, unmeasured: list[Event], events: list[Event], length: Fraction) -> None:
-        """Events without a length share what the bar lacks."""
-        guessed = sum(each.length for each in unmeasured)
-        lacking = length - sum(each.length for each in events) + guessed
-        for event in unmeasured:
-            if event.heads:
-                self._remarks.add("notes without a length share what their bar lacks")
-            if lacking != guessed and (lacking > 0 or not event.heads):
-                event.length *= max(lacking, ZERO) / guessed
-                event.value = event.length if event.length in VALUES.values() else ZERO
-                event.dots, event.ratio, event.bracket = 0, (1, 1), ""
-        if len(events) == 1 and events[0].element.tag == "rest":
-            events[0].fills_bar = True
 
     def _repeat_stretch(
         self, sign: Event, placed: list[Event], name: str, number: str

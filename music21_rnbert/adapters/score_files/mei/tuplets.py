@@ -163,14 +163,22 @@ def _index_at(events: list[Event], wanted: Fraction) -> int | None:
 
 def _apply_marks(events: list[Event], remarks: Remarks) -> None:
     """`tuplet="i1"` to `tuplet="t1"`, where nothing else has given their ratio."""
-    first = None
-    for index, event in enumerate(events):
-        own = event.element.get("tuplet")
-        mark = own or (event.heads[0].element.get("tuplet", "") if event.heads else "")
-        if event.ratio != (1, 1):
-            first = None
-        elif "i" in mark and first is None:
-            first = index
-        elif "t" in mark and first is not None:
-            members, first = events[first : index + 1], None
-            make_tuplet(members, ratio_of(None, members, remarks))
+    runs: list[list[Event]] = [[]]
+    for event in events:
+        mark = _mark(event) if event.ratio == (1, 1) else ""
+        if runs[-1] and (not mark or "i" in mark or "t" in _mark(runs[-1][-1])):
+            runs.append([])
+        if mark:
+            runs[-1].append(event)
+    for run in filter(None, runs):
+        ratio = ratio_of(None, run, remarks)
+        # Converters often lose the first and last marks; threes are still plain to see.
+        if ("i" in _mark(run[0]) and "t" in _mark(run[-1])) or ratio == (3, 2):
+            make_tuplet(run, ratio)
+        else:
+            remarks.add("notes marked as part of a tuplet that has no ratio keep their full length")
+
+
+def _mark(event: Event) -> str:
+    own = event.element.get("tuplet")
+    return own or (event.heads[0].element.get("tuplet", "") if event.heads else "")

@@ -226,5 +226,5 @@ def _fitted(events: list[Event], length: Fraction) -> list[Event]:
         if each.end <= length
         else Event(each.element, start=each.start, length=length - each.start)
         for each in events
-        if not each.fills_bar and (each.start < length or each.is_grace)
+        if each.is_grace or (each.length and each.start < length)
     ]
