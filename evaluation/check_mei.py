@@ -20,6 +20,7 @@ import verovio
 
 from music21_rnbert.adapters.score_files import mei
 from music21_rnbert.adapters.score_files.mei.attributes import ALTERS, STEPS, XML_ID, key_number
+from music21_rnbert.adapters.score_files.mei.readings import write_out_copies
 from music21_rnbert.adapters.score_files.mei.values import Remarks
 from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.notes import to_quarters
@@ -43,7 +44,7 @@ class Heard(NamedTuple):
 
 def ours(path: Path) -> list[Heard]:
     bars = []
-    for notes in load_scores(path):
+    for notes in load_scores(mei.parse(path, notes_only=True)):
         measures = notes.timeline.measures
         starts = [each.start for each in measures]
         own = [Heard(str(each.number), each.length, Counter()) for each in measures]
@@ -65,6 +66,14 @@ def without_playing(path: Path) -> str:
             if each.tag not in (f"{MEI}arpeg", f"{MEI}graceGrp")
             and not (each.get("grace") or (each.tag == f"{MEI}chord" and each.findall("*[@grace]")))
         ]
+    # Nor does it read copies, or a lone <part>.
+    write_out_copies(root)
+    for element in root.iter():
+        element.attrib.pop("sameas", None)
+    for parts in root.iterfind(".//mdiv/parts"):
+        staves = Element("scoreDef")
+        ElementTree.SubElement(staves, "staffGrp").extend(parts[0].findall("staffDef"))
+        parts.tag, parts[:] = "score", [staves, *parts[0].findall("section")]
     return ElementTree.tostring(root, encoding="unicode")
 
 
@@ -100,8 +109,10 @@ def trait_of(measure: Element) -> str:
         return "no dur"
     if measure.findall(f"{MEI}tupletSpan") or any(each.get("tuplet") for each in timed):
         return "tuplet without wrapper"
-    if any(measure.findall(f".//{MEI}{tag}") for tag in ("mRest", "mSpace")):
+    if any(measure.findall(f".//{MEI}{tag}") for tag in ("mRest", "mSpace", "rest[@dur='1']")):
         return "whole-bar rest"
+    if any(not each.get("numbase") for each in measure.iter(f"{MEI}tuplet")):
+        return "tuplet without numbase"
     return "other"
 
 
@@ -137,6 +148,8 @@ def alterations(path: Path) -> list[tuple[bool, float]]:
 
 def check_signatures(path: Path) -> tuple[int, int]:
     """Of the notes with `accid.ges`, how many come out the same from the notation alone."""
+    if b"accid.ges" not in path.read_bytes():
+        return 0, 0
     tree = ElementTree.parse(path)
     for element in tree.iter():
         element.attrib.pop("accid.ges", None)

@@ -171,6 +171,11 @@ PITCHES = {
         bar("[c5 1]") + '<staffDef n="1" trans.semi="-7"/>' + bar("[c5 1]"),
         "0:C5 4:F4",
     ),
+    "concert signatures": (
+        '<scoreDef keysig="3s"><staffDef n="1" keysig="0" trans.semi="-3"/></scoreDef>'
+        + "".join(f'<scoreDef keysig="{each}"/>' + bar("[f4 1]") for each in ("3s", "4s")),
+        "0:D4 4:D#4",
+    ),
     "not transposed twice": (
         '<staffDef n="1" trans.semi="-2" trans.diat="-1"/>'
         + bar("[c5 1 pname.ges=b oct.ges=4 accid.ges=f]"),
@@ -279,6 +284,10 @@ TIMES = {
     ),
     "rests without a length": ("<rest/>|[c4 4]<rest/>[d4 4]", "4:C4 7:D4"),
     "space in a pickup": (bar("<space/>[g4 8]", "[g3 4]") + bar("[c4 1]"), "0:G3 1/2:G4 1:C4"),
+    "spaces under beams": (
+        "<beam><space/>[c4 8]</beam><beam>[d4 8]<space/></beam><space/>[e4 4]",
+        "1/2:C4 1:D4 3:E4",
+    ),
     "restored": ("<restore><del>[c4 1]</del></restore>", "0:C4"),
     "no measures": ('<staff n="1"><layer>[c4 1][d4 1]</layer></staff>', "0:C4 4:D4"),
 }
@@ -326,6 +335,13 @@ def test_what_is_not_honoured_is_named_with_its_bar(file, name):
     with pytest.warns(RnbertWarning, match=rf"piece.mei: .*{name}.*\(bar 2\)") as caught:
         notes = load_score(file(bar("[g4 1]") + music))
     assert (heard(notes), len(caught)) == ("0:G4 4:C4", 1)
+
+
+def test_a_lost_change_of_signature(file):
+    flats = "[b4 4 accid.ges=f]" * 4
+    path = file(f"{flats}|" * 3 + "[f4 2 accid.ges=s][b4 2]", common=f'{COMMON} keysig="1f"')
+    with pytest.warns(RnbertWarning, match=r"signature is not applied.*\(bar 4\)"):
+        assert heard(load_score(path)).endswith("11:Bb4 12:F#4 14:B4")
 
 
 def test_readings_keep_to_one_source(file):

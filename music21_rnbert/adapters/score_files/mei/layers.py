@@ -35,7 +35,9 @@ class LayerReader:
     def events_in(self, group: Element) -> list[Event]:
         events = [event for child in group for event in self._events(child)]
         timed = [each for each in events if each.length]
-        if group.tag == "tuplet":
+        if group.tag == "beam":
+            _match_neighbours(timed)
+        elif group.tag == "tuplet":
             make_tuplet(timed, ratio_of(group, timed, self._remarks))
         elif group.tag in ("bTrem", "fTrem"):
             _make_tremolo(group, timed)
@@ -140,6 +142,14 @@ def written_value(element: Element) -> tuple[Fraction, int] | None:
 def _dots(element: Element) -> int:
     given = whole(element, "dots", 0, _MOST_DOTS)
     return min(len(element.findall("dot")), _MOST_DOTS) if given is None else given
+
+
+def _match_neighbours(beamed: list[Event]) -> None:
+    """A space or rest without a length, under a beam, stands in for one of its notes."""
+    value = next((each.value for each in beamed if each.value and not each.is_unmeasured), None)
+    for event in beamed:
+        if value and event.is_unmeasured and not event.heads and event.ratio == (1, 1):
+            event.length = event.value = value
 
 
 def _make_tremolo(group: Element, events: list[Event]) -> None:

@@ -7,6 +7,7 @@ from music21_rnbert.adapters.score_files.mei.attributes import VALUES
 from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, Remarks, WrittenBar
 
 _SEMIBREVE = Fraction(4)
+_FINEST_GUESS = Fraction(1, 8)
 
 
 def settle_length(bar: WrittenBar, before: Fraction, conforms: bool, remarks: Remarks) -> None:
@@ -20,7 +21,7 @@ def settle_length(bar: WrittenBar, before: Fraction, conforms: bool, remarks: Re
         has_notes = any(each.is_unmeasured and each.heads for each in events)
         if has_notes:
             remarks.add("notes without a length share what their bar lacks")
-        _fill(events, max(measured, full) if has_notes and conforms else measured or full)
+        _fill(events, max(measured, full) if has_notes and conforms else measured or full, remarks)
     bar.length = length_of(bar, conforms)
     if conforms and lacking(bar) < 0:
         remarks.add("the notes run past the time signature, and lengthen the bar")
@@ -40,23 +41,26 @@ def _choose_metres(bar: WrittenBar, filled: Fraction, before: Fraction) -> None:
             content.changes = [(t, replace(each, metres=chosen)) for t, each in content.changes]
 
 
-def _fill(layer: list[Event], length: Fraction) -> None:
+def _fill(layer: list[Event], length: Fraction, remarks: Remarks) -> None:
     """Stretch or shrink the events without a length, so that the layer has this one."""
-    guessed = sum(each.length for each in layer if each.is_unmeasured)
-    room, shift = length - layer[-1].end + guessed, ZERO
+    free = [each for each in layer if each.is_unmeasured and each.length]
+    lack = length - layer[-1].end
+    # Under a beam they are most likely as long as their neighbours.
+    free = [each for each in free if each.beam is None] or free
+    if not (free and lack):
+        return
+    room = max(sum((each.length for each in free), lack), ZERO)
+    share = room / len(free) // _FINEST_GUESS * _FINEST_GUESS
+    fitted = dict.fromkeys(free, share) | {free[-1]: room - share * (len(free) - 1)}
+    if room and any(each.heads and free[0].start < each.start < free[-1].start for each in layer):
+        remarks.add("notes between spaces or rests without a length are placed by guess")
+    shift = ZERO
     for event in layer:
         event.start += shift
-        if (
-            event.is_unmeasured
-            and event.length
-            and room != guessed
-            and (room > 0 or not event.heads)
-        ):
-            fitted = event.length * max(room, ZERO) / guessed
-            shift += fitted - event.length
-            event.length, event.value = fitted, fitted if fitted in VALUES.values() else ZERO
+        if event in fitted and ((new := fitted[event]) or not event.heads):
+            shift += new - event.length
+            event.length, event.value = new, new if new in VALUES.values() else ZERO
             event.dots, event.ratio, event.bracket = 0, (1, 1), ""
-        event.is_unmeasured = False
     layer[0].fills_bar |= len(layer) == 1 and layer[0].element.tag == "rest"
 
 

@@ -3,6 +3,7 @@
 A pitch that the file gives as performed (`accid.ges` and its kin) has the last word.
 """
 
+from collections import defaultdict
 from xml.etree.ElementTree import Element
 
 from music21_rnbert.adapters.score_files.mei.attributes import (
@@ -22,6 +23,7 @@ from music21_rnbert.adapters.score_files.mei.values import Head, Located, Piece,
 _CLEF_STEPS = {"G": 32, "F": 24, "C": 28}
 _USUAL_SPELLINGS = (0, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6)
 _NO_SIGNATURE = KeySign()
+_THOROUGH = 10  # marked notes for each that is not
 
 
 def find_pitches(piece: Piece, remarks: Remarks) -> None:
@@ -91,6 +93,30 @@ def _mark_octave_line(piece: Piece, index: int, line: Element, remarks: Remarks)
             head.octaves = octaves
 
 
+class _SignatureRecord:
+    """How well a signature agrees with `accid.ges`.
+
+    Converters that mark every altered note sometimes lose a change of signature. Once their marks
+    go against the old one, an unmarked note is a natural.
+    """
+
+    def __init__(self) -> None:
+        self._marked = self._unmarked = 0
+        self._is_outdated = False
+
+    def alter(self, signed: float, stated: float | None, remarks: Remarks) -> float:
+        if stated and stated == signed:
+            self._marked, self._is_outdated = self._marked + 1, False
+        elif stated and self._marked >= _THOROUGH * (self._unmarked + 1):
+            self._is_outdated = True
+        elif stated is None and signed and self._is_outdated:
+            remarks.add("the key signature is not applied, since accid.ges goes against it")
+            return 0
+        elif stated is None and signed:
+            self._unmarked += 1
+        return signed
+
+
 class _PitchReader:
     """Takes the heads in order of time."""
 
@@ -98,6 +124,7 @@ class _PitchReader:
         self._remarks = remarks
         self._bar: object = None
         self._in_bar: dict[tuple[str, int], tuple[float, KeySign | None, Located]] = {}
+        self._signatures: dict[KeySign, _SignatureRecord] = defaultdict(_SignatureRecord)
         self._octaves: dict[tuple[str, str], int] = {}
         self._earlier: dict[tuple[str, int], dict[str, tuple[Head, Located]]] = {}
 
@@ -201,7 +228,10 @@ class _PitchReader:
         carried = self._in_bar.get(place)
         if carried and carried[1] == setting.key and carried[2].event is not at.event:
             return carried[0]
-        return (setting.key or _NO_SIGNATURE).alters[place[1] % 7]
+        played = accidental_of(head.element, "accid.ges")
+        stated = None if played is None else self._alter_of(played, "accid.ges")
+        key = setting.key or _NO_SIGNATURE
+        return self._signatures[key].alter(key.alters[place[1] % 7], stated, self._remarks)
 
     def _perform(self, head: Head, written: int, setting: Setting) -> None:
         note = head.element

@@ -94,7 +94,7 @@ class Setting:
         """With the changes of a <scoreDef>, a <staffDef> or one of `SIGNS`."""
         if element.tag in SIGNS:
             return replace(self, **_sign(element, self))
-        changes = _clef(element, "clef.") | _key(element, self) | _metre(element, "meter.", self)
+        changes = _clef(element, "clef.") | _key(element) | _metre(element, "meter.", self)
         changes |= _transposition(element) | _defaults(element, self)
         if element.tag == "staffDef":
             changes |= _names(element) | _strings(element)
@@ -118,18 +118,37 @@ class Settings:
 
     def define(self, element: Element, staff: str = "") -> None:
         if element.tag == "scoreDef":
-            self.common = self.common.after(element)
-            self.staves = {name: each.after(element) for name, each in self.staves.items()}
+            before, self.common = self.common, self.common.after(element)
+            self.staves = {
+                name: _in_its_own_key(each.after(element), each, before.key)
+                for name, each in self.staves.items()
+            }
         for place, definition in enumerate(element.iter("staffDef"), 1):
             name = definition.get("n") or staff or str(place)
             self.staves[name] = self.of(name).after(definition)
+
+
+def _in_its_own_key(new: Setting, old: Setting, common: KeySign | None) -> Setting:
+    """A signature for all staves is at concert pitch, if a transposing staff had its own."""
+    if not (old.semitones % 12 and old.key and new.key and common and new.key is not old.key):
+        return new
+    own, shared, coming = old.key.fifths, common.fifths, new.key.fifths
+    if own is None or shared is None or coming is None or own == shared:
+        return new
+    follows = (own - shared + 7 * old.semitones) % 12 == 0  # horns often have no signature at all
+    return replace(new, key=_regular_key(own + (coming - shared) * follows, new.key.mode))
+
+
+def _regular_key(fifths: int, mode: str) -> KeySign:
+    alters = tuple((fifths - _ORDER_OF_SHARPS.index(step) + 6) // 7 for step in range(7))
+    return KeySign(alters, fifths, mode)
 
 
 def _sign(element: Element, before: Setting) -> dict[str, Any]:
     if element.tag in ("clef", "clefGrp"):
         return _clef(next(element.iter("clef"), element), "")
     if element.tag == "keySig":
-        return _key(element, before)
+        return _key(element)
     if element.tag == "meterSig":
         return _metre(element, "", before)
     metres = [
@@ -153,7 +172,7 @@ def _clef(element: Element, prefix: str) -> dict[str, Any]:
     return {"clef": ClefSign(shape, line, octaves)}
 
 
-def _key(element: Element, before: Setting) -> dict[str, Any]:
+def _key(element: Element) -> dict[str, Any]:
     prefix = "" if element.tag == "keySig" else "key."
     name = "keysig" if "keysig" in element.attrib else f"{prefix}sig"
     sign, mode = element.get(name, "").strip(), element.get(f"{prefix}mode", "")
@@ -164,12 +183,11 @@ def _key(element: Element, before: Setting) -> dict[str, Any]:
         given = {step: (ALTERS | MICROTONES).get(accid, 0) for step, accid in listed}
         return {"key": KeySign(tuple(given.get(step, 0) for step in STEPS), None)}
     if not sign:
-        return {"key": before.key._replace(mode=mode)} if before.key and mode else {}
+        return {}
     if not (found := re.fullmatch(r"0[sf]?|(\d|1[0-4])([sf])", sign)):
         raise unexpected(element, name, "a signature such as 0, 2s or 3f, or its <keyAccid>s")
     fifths = int(found[1] or 0) * (-1 if found[2] == "f" else 1)
-    alters = tuple((fifths - _ORDER_OF_SHARPS.index(step) + 6) // 7 for step in range(7))
-    return {"key": KeySign(alters, fifths, mode)}
+    return {"key": _regular_key(fifths, mode)}
 
 
 def _metre(element: Element, prefix: str, before: Setting | None = None) -> dict[str, Any]:

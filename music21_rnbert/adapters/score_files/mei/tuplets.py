@@ -71,6 +71,7 @@ class TupletSpans:
             self.unused[span] = ""
         self._by_stamp = set(self._by_start.pop("", ()))
         self._running: dict[tuple[str, str], list[tuple[Element, tuple[int, int]]]] = {}
+        self._wrapped: dict[Event, tuple[int, int]] = {}
         self._here: list[Element] = []
         self._next: Element | None = None
 
@@ -83,6 +84,7 @@ class TupletSpans:
     def apply(self, layer: list[Event], place: tuple[str, str], unit: Fraction) -> None:
         """`place` is the staff and the layer, and `unit` what time stamps count."""
         events = [each for each in layer if each.length or each.is_grace]
+        self._wrapped = {each: each.ratio for each in events}
         for span, ratio in self._running.pop(place, ()):
             last = _index_of(_end_id(span), events, 0)
             make_tuplet(events[: None if last is None else last + 1], ratio)
@@ -112,12 +114,8 @@ class TupletSpans:
         ratio = ratio_of(span, members, self._remarks)
         if goes_on:
             self._running.setdefault(place, []).append((span, ratio))
-        is_given_twice = (
-            bool(members)
-            and (members[0].bracket, members[-1].bracket) == ("start", "stop")
-            and all(each.ratio == ratio for each in members)
-        )
-        if not is_given_twice:
+        # Some files give a tuplet both as a wrapper and as a span.
+        if not all(self._wrapped.get(each) == ratio for each in members):
             make_tuplet(members, ratio)
 
     def _ends_in_next_bar(self, span: Element) -> bool:
