@@ -12,7 +12,7 @@ from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import RnbertError, RnbertWarning
 from music21_rnbert.core.harmony import Harmony, Key
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Author, Label, Variant
 from music21_rnbert.core.timeline import Span
 
 if TYPE_CHECKING:
@@ -57,6 +57,7 @@ _HOMES = {
 __all__ = [
     "Analysis",
     "Annotator",
+    "Author",
     "Chord",
     "Format",
     "Harmony",
@@ -69,6 +70,7 @@ __all__ = [
     "RnbertWarning",
     "Rule",
     "Span",
+    "Variant",
     "agreement",
     "analyses_in",
     "analyze",

@@ -18,10 +18,11 @@ from music21.lily.translate import LilypondConverter
 from music21.midi import translate
 from music21.musicxml.m21ToXml import GeneralObjectExporter, MeasureExporter
 
-from music21_rnbert.annotate.elements import Numeral, Signature, find_inserted, remove
+from music21_rnbert.annotate.elements import Anchor, Numeral, Signature, find_inserted, remove
 from music21_rnbert.annotate.printing import numeral_to_xml
 from music21_rnbert.annotate.signatures import show_needed_accidentals
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.packing import RECORD_FIELD
 from music21_rnbert.pipeline.lists import as_list
 
 METHODS = {
@@ -41,6 +42,9 @@ def install() -> None:
     _wrap(braille, "objectToBraille", _without_labels)
     _wrap(LilypondConverter, "loadFromMusic21Object", _without_labels)
     _wrap(GeneralObjectExporter, "fromGeneralObject", _with_accidentals)
+    _wrap(GeneralObjectExporter, "parseWellformedObject", _with_record)
+    _wrap(converter.Converter, "parseFile", _with_live_labels)
+    _wrap(converter.Converter, "parseData", _with_live_labels)
     _wrap(MeasureExporter, "romanNumeralToXml", _numeral_to_xml)
     _wrap(subConverters.ConverterRomanText, "write", _write_romantext)
     converter.registerSubConverter(DcmlWriter)
@@ -76,7 +80,7 @@ def _check_options(options: dict[str, Any], known: list[str]) -> None:
 
 def _numerals_in(music: Any) -> list[tuple[stream.Stream, Any]]:
     inserted = find_inserted(music) if isinstance(music, stream.Stream) else []
-    return [pair for pair in inserted if isinstance(pair[1], Numeral)]
+    return [pair for pair in inserted if isinstance(pair[1], Numeral | Anchor)]
 
 
 def _unlabel(copy: stream.Stream) -> stream.Stream:
@@ -118,6 +122,25 @@ def _with_accidentals(original: Any, exporter: GeneralObjectExporter, obj: Any) 
     ):
         show_needed_accidentals(copy)
     return copy
+
+
+def _with_record(original: Any, exporter: GeneralObjectExporter, sc: stream.Score) -> bytes:
+    if _numerals_in(sc):
+        from music21_rnbert.labelled_scores.streams import prepare_for_export
+
+        sc = sc if exporter.makeNotation else deepcopy(sc)  # only then is it a copy already
+        prepare_for_export(sc)
+    return original(exporter, sc)
+
+
+def _with_live_labels(original: Any, parser: Any, *arguments: Any, **keywords: Any) -> None:
+    """A file that we labelled gives numerals again, after music21 has cached its own parse."""
+    original(parser, *arguments, **keywords)
+    about = getattr(parser.stream, "metadata", None)
+    if about and about.getCustom(RECORD_FIELD):
+        from music21_rnbert.labelled_scores.streams import revive
+
+        revive(parser.stream)
 
 
 def _numeral_to_xml(original: Any, exporter: MeasureExporter, rn: Any) -> Element:

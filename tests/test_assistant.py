@@ -10,7 +10,7 @@ from music21 import converter, corpus, key, note, roman, stream
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 import music21_rnbert
-from music21_rnbert import RnbertError, RnbertWarning, analyze
+from music21_rnbert import Author, RnbertError, RnbertWarning, analyze
 from music21_rnbert.annotate.elements import Cadence
 from tests.scores import CADENCE, part_of
 
@@ -85,7 +85,7 @@ def test_pins_always_hold(chorale, bar, beat, key, figure, other_bar):
     analysis = analyze(chorale, pins=pins)
     label = analysis.at(bar, float(beat))
     assert (reading(label), round(float(label.beat), 2)) == (f"{key}: {figure}", float(beat))
-    assert label.confidence == 1
+    assert (label.author, label.confidence) == (Author.PERSON, None)
     if other_bar != bar:
         assert {str(analysis.at(other_bar, each).key) for each in (1, 2, 3.5)} == {"Db"}
 
@@ -174,6 +174,7 @@ def printed(music):
     return " ".join(each.text.strip() for each in words)
 
 
+@pytest.mark.filterwarnings("ignore:every label")
 def test_deleted_and_moved_labels_stay_so_until_edits_are_dropped():
     part, numerals = drafted()
     original = places(analyze(part))
@@ -206,17 +207,25 @@ def test_an_edit_survives_musicxml():
     assert printed(again) == "C: I ii6 V7 I"
 
 
-def test_a_pin_against_an_edit_says_how_to_drop_the_edit():
+def test_a_pin_against_an_edit_names_the_edit_that_it_replaces():
     part, numerals = drafted()
     numerals[1].figure = "ii6"
-    with pytest.raises(RnbertError, match=r"your edit in the score, m2 b1 C: ii6 .*keep_edits"):
-        part.analyze("rnbert", pins="m1-2 F:")
+    with pytest.warns(RnbertWarning, match="had set before: m2 b1 C: ii6"):
+        assert reading(part.analyze("rnbert", pins="m1-2 F:").at(2)) == "F: I"
 
 
-def test_a_numeral_added_to_the_draft_is_exported_with_it():
+def test_a_numeral_added_to_the_draft_is_an_edit():
     part, _ = drafted()
     part.measure(2).insert(2, roman.RomanNumeral("ii6", "C"))
-    assert "m2 IV b3 ii6" in part.write("romantext").read_text()
+    for pins in ([], [], "score"):
+        assert "m2 IV b3 ii6" in part.write("romantext").read_text()
+        assert printed(part) == "C: I IV ii6 V7 I"
+        part.analyze("rnbert", pins=pins)
+
+
+def test_numerals_from_before_the_draft_stay_apart_until_they_are_pinned():
+    part = part_of()
+    part.measure(2).insert(2, roman.RomanNumeral("ii6", "C"))
     part.analyze("rnbert")
     with pytest.warns(RnbertWarning, match="without the 1 of your own.*pins='score'"):
         part.write("romantext")
@@ -244,10 +253,10 @@ def test_decoding_again_does_not_run_the_network_again():
 
     part, model = part_of(), Counting()
     for pins in ([], "m1-2 F:", "m2 ii6"):
-        part.analyze("rnbert", model=model, pins=pins)
+        part.analyze("rnbert", model=model, pins=pins, keep_edits=False)
     assert model.calls == 1
     part.measure(2).notes[0].add("D4")
-    assert part.analyze("rnbert", model=model).at(2).figure == "ii65"
+    assert part.analyze("rnbert", model=model, keep_edits=False).at(2).figure == "ii65"
 
 
 def test_grain_orders_the_number_of_chords_and_keys():

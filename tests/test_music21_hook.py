@@ -175,14 +175,13 @@ def test_musicxml_shows_whole_figures_and_reads_back(parse, awkward, tmp_path):
     (tmp_path / "mine.rntxt").write_text("m1 C: I b2.33 V6 b3.67 V/IV\nm2 b3 V7\nm3 I\n")
     music21_rnbert.insert(music21_rnbert.read(tmp_path / "mine.rntxt"), score)
     again = converter.parseData(musicxml(score))
-    texts = again.parts[-1].flatten()[expressions.TextExpression]
-    assert [(each.content, each.offset, each.placement) for each in texts] == [
-        ("C:", 0, "below"),
-        ("I", 0, "below"),
-        ("V6", Fraction(4, 3), "below"),
-        ("V/IV", Fraction(8, 3), "below"),
-        ("V7", 6, "below"),
-        ("I", 8, "below"),
+    numerals = again.parts[-1].flatten()[roman.RomanNumeral]
+    assert [(each.figure, each.offset) for each in numerals] == [
+        ("I", 0),
+        ("V6", Fraction(4, 3)),
+        ("V/IV", Fraction(8, 3)),
+        ("V7", 6),
+        ("I", 8),
     ]
     assert ">V/IV<" in musicxml(again)
     assert again.highestTime == score.highestTime
@@ -311,12 +310,12 @@ def test_nameless_analyses_go_by_their_files_and_are_printed_once(tmp_path):
     assert musicxml(again).count(">IV<") == 2
 
 
-def test_replacing_a_draft_from_a_file_is_said(tmp_path):
+def test_a_draft_from_a_file_gives_way_but_for_its_corrections(tmp_path):
     part = part_of()
-    path = music21_rnbert.write(music21_rnbert.analyze(part), tmp_path / "draft.rntxt")
+    path = music21_rnbert.write(music21_rnbert.analyze(part, pins="m1-4 F:"), tmp_path / "a.rntxt")
     music21_rnbert.insert(music21_rnbert.read(path), part)
-    with pytest.warns(music21_rnbert.RnbertWarning, match=r"draft\.rntxt.*pins="):
-        part.analyze("rnbert")
+    assert str(part.analyze("rnbert")[0].key) == "F"
+    assert str(part.analyze("rnbert", keep_edits=False)[0].key) == "C"
 
 
 def test_braille_is_as_before(chorale):

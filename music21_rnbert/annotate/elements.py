@@ -1,15 +1,14 @@
 """The objects that we put into a user's score."""
 
 from copy import deepcopy
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from music21 import expressions, key, roman, stream
+from music21 import base, expressions, key, roman, stream
 
-from music21_rnbert.adapters.streams.values import tpc_of
+from music21_rnbert.adapters.streams.values import to_music21_key, tpc_of
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Label, Mark, Variant
 
 GROUP = "rnbert"
 _PLAYED_CLASSES = ("GeneralNote", "NotRest", "ChordBase", "Chord")
@@ -19,19 +18,22 @@ _PLAYED_CLASSES = ("GeneralNote", "NotRest", "ChordBase", "Chord")
 class Origin:
     """Where an inserted object came from.
 
-    `header` is its analysis without the labels, `row` the line under the staff that it takes,
-    `index` its place in the analysis and `offset` in its measure. `label` keeps what music21 has
-    no place for.
+    `header` is its analysis without the labels, `row` the line under the staff that it takes, and
+    `index` its place in the analysis. `label` keeps what music21 has no place for, and `marks` and
+    `variants` are those that start during it. All are as they were inserted; `fifths` is how far
+    the object has been transposed since.
     """
 
     header: Analysis
     row: int
     label: Label
     index: int = 0
-    offset: Fraction = Fraction(0)
+    marks: tuple[Mark, ...] = ()
+    variants: tuple[Variant, ...] = ()
+    fifths: int = 0
+    starts_key: bool = False
     before_gap: bool = False  # the next label does not follow at once
-    corrected: bool = False  # the user edited this label of the model's
-    key_held: bool = False  # the user edited its key
+    cadences: bool = False  # the analysis's cadences are printed
     coloured: bool = False  # the analysis's non-chord tones are marked
     beside_own: bool = False  # the score already had numerals that say otherwise
 
@@ -48,6 +50,27 @@ class Inserted:
     def sign(self, origin: Origin) -> None:
         self.origin = origin
         self.groups.append(GROUP)
+
+    def transpose(self, value: Any, *, inPlace: bool = False) -> Any:
+        moved = self if inPlace else deepcopy(self)
+        if (origin := self.origin) and origin.label.key:
+            now = to_music21_key(origin.label.key.transposed(origin.fifths)).transpose(value)
+            moved.origin = replace(origin, fifths=tpc_of(now.tonic) - origin.label.key.tonic)
+        moved.follow_transposition(value)
+        return None if inPlace else moved
+
+    def follow_transposition(self, value: Any) -> None:
+        """Move, in place, whatever pitches the object has."""
+
+
+class Anchor(Inserted, base.Music21Object):
+    """Stands unseen with each label, as its receipt.
+
+    Whatever music21 does to the music, it does to both. So a label that has left its anchor, or
+    says something else, was edited, and an anchor that stands alone has lost its label.
+    """
+
+    classSortOrder: Any = 19.6
 
 
 class Numeral(Inserted, roman.RomanNumeral):
@@ -71,16 +94,14 @@ class Numeral(Inserted, roman.RomanNumeral):
 
     _class_set: frozenset[str | type]
 
-    def transpose(self, value: Any, *, inPlace: bool = False) -> Self | None:
-        moved = self if inPlace else deepcopy(self)
-        before = tpc_of(moved.key.tonic)
-        roman.RomanNumeral.transpose(moved, value, inPlace=True)
-        if moved.pivotChord:
-            moved.pivotChord.transpose(value, inPlace=True)
-        if alternatives := moved.editorial.get("alternatives"):
-            fifths = tpc_of(moved.key.tonic) - before
-            moved.editorial.alternatives = tuple(each.transposed(fifths) for each in alternatives)
-        return None if inPlace else moved
+    def follow_transposition(self, value: Any) -> None:
+        before = tpc_of(self.key.tonic)
+        roman.RomanNumeral.transpose(self, value, inPlace=True)
+        if self.pivotChord:
+            self.pivotChord.transpose(value, inPlace=True)
+        if alternatives := self.editorial.get("alternatives"):
+            fifths = tpc_of(self.key.tonic) - before
+            self.editorial.alternatives = tuple(each.transposed(fifths) for each in alternatives)
 
 
 def key_text(named: key.Key) -> str:
@@ -105,10 +126,8 @@ class KeyChange(Inserted, expressions.TextExpression):
         self._key = new_key
         self.content = key_text(new_key)
 
-    def transpose(self, value: Any, *, inPlace: bool = False) -> Self | None:
-        moved = self if inPlace else deepcopy(self)
-        moved.key = self.key.transpose(value)
-        return None if inPlace else moved
+    def follow_transposition(self, value: Any) -> None:
+        self.key = self.key.transpose(value)
 
 
 class NoHarmony(Inserted, expressions.TextExpression):
@@ -117,10 +136,8 @@ class NoHarmony(Inserted, expressions.TextExpression):
     classSortOrder: Any = 19.5
     in_key: key.Key | None = None
 
-    def transpose(self, value: Any, *, inPlace: bool = False) -> Self | None:
-        moved = self if inPlace else deepcopy(self)
-        moved.in_key = self.in_key.transpose(value) if self.in_key else None
-        return None if inPlace else moved
+    def follow_transposition(self, value: Any) -> None:
+        self.in_key = self.in_key.transpose(value) if self.in_key else None
 
 
 class Cadence(Inserted, expressions.TextExpression):
@@ -132,11 +149,9 @@ class Signature(Inserted, key.Key):
 
     displaced: tuple[key.KeySignature, ...] = ()
 
-    def transpose(self, value: Any, *, inPlace: bool = False) -> Any:
-        moved = self if inPlace else deepcopy(self)
-        key.Key.transpose(moved, value, inPlace=True)
-        moved.displaced = tuple(each.transpose(value) for each in moved.displaced)
-        return None if inPlace else moved
+    def follow_transposition(self, value: Any) -> None:
+        key.Key.transpose(self, value, inPlace=True)
+        self.displaced = tuple(each.transpose(value) for each in self.displaced)
 
 
 def find_inserted(music: stream.Stream) -> list[tuple[stream.Stream, Any]]:

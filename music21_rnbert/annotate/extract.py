@@ -1,155 +1,77 @@
-"""Read the numerals that stand in a stream, as the user may have edited or transposed them."""
+"""Read the labels that stand in a stream, as the user may have edited them."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
-from music21 import key, roman, stream
+from music21 import key, roman
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import credits_of
-from music21_rnbert.adapters.streams.values import exact, from_music21_key, tpc_of
-from music21_rnbert.annotate.elements import NoHarmony, Origin
-from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
-from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.harmony import Harmony
-from music21_rnbert.core.label import Label
+from music21_rnbert.adapters.streams.values import from_music21_key, tpc_of
+from music21_rnbert.annotate.anchors import as_inserted
+from music21_rnbert.annotate.elements import Inserted, NoHarmony
+from music21_rnbert.annotate.figures import read_figure
+from music21_rnbert.annotate.marks import with_edited_cadences, with_edited_keys
+from music21_rnbert.annotate.standing import LabelRow, Standing, origin_of, rows_in
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.authorship import revised
+from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.label import Author, Label
 from music21_rnbert.core.timeline import Span
-
-NAMELESS = Annotator()
-
-
-class Standing(NamedTuple):
-    """An object in the score: its time in the piece, and its offset in the stream that holds it."""
-
-    time: Fraction
-    offset: Fraction
-    element: Any
 
 
 def extract_analyses(layout: Layout) -> list[Analysis]:
-    """One analysis for each annotator.
-
-    Numerals that we did not insert make a nameless one, unless they were added to a model's draft.
-    """
-    layers = layers_of(layout)
-    for annotator, draft in layers.items():
-        if annotator.automatic and NAMELESS in layers and not draft[0].element.origin.beside_own:
-            merged = {each.time: each for each in (*draft, *layers.pop(NAMELESS))}
-            layers[annotator] = [merged[time] for time in sorted(merged)]
-            break
-    return [analysis_of(placed, layout) for placed in layers.values()]
+    """One analysis for each annotator. A label that cannot be read is kept as its text."""
+    return [analysis_of(row, layout) for row in rows_in(layout).values()]
 
 
-def own_labels(layout: Layout) -> list[Label]:
-    """The numerals that are not a model's."""
-    layers = (placed for author, placed in layers_of(layout).items() if not author.automatic)
-    return [label for placed in layers for label in analysis_of(placed, layout)]
-
-
-def layers_of(layout: Layout) -> dict[Annotator, list[Standing]]:
-    layers: dict[Annotator, dict[Fraction, Standing]] = {}
-    for each in standing_in(layout, (roman.RomanNumeral, NoHarmony)):
-        origin, tie = _origin(each.element), getattr(each.element, "tie", None)
-        if tie is None or tie.type == "start":
-            layers.setdefault(origin.header.annotator if origin else NAMELESS, {})[each.time] = each
-    return {annotator: list(layer.values()) for annotator, layer in layers.items()}
-
-
-def standing_in(layout: Layout, kind: Any) -> list[Standing]:
-    """Every object of a kind, in order of time."""
-
-    def search(container: stream.Stream, start: Fraction) -> Iterator[Standing]:
-        for element in container.elements:
-            if isinstance(element, kind):
-                offset = exact(container.elementOffset(element))
-                yield Standing(start + offset, offset, element)
-            elif isinstance(element, stream.Voice):
-                yield from search(element, start + exact(container.elementOffset(element)))
-
-    found = {
-        id(each.element): each
-        for staff in layout.staves
-        for start, cell in staff.cells()
-        for each in search(cell.container, start)
-        if each.time < layout.timeline.end
-    }
-    return sorted(found.values(), key=lambda each: each.time)
-
-
-def _origin(element: Any) -> Origin | None:
-    return getattr(element, "origin", None)
-
-
-def analysis_of(placed: list[Standing], layout: Layout) -> Analysis:
-    timeline = layout.timeline
-    ends = [each.time for each in placed[1:]] + [timeline.end]
-    labels: list[Label] = []
-    for (start, _, element), end in zip(placed, ends, strict=True):
-        try:
-            labels.append(_label(element, Span(start, end)))
-        except FormatError as error:
-            raise FormatError(f"{timeline.locate(start)}: {error}") from error
+def analysis_of(row: LabelRow, layout: Layout) -> Analysis:
+    timeline, origins = layout.timeline, row.origins
     title, composer = credits_of(layout.music)
-    inserted = next((each for each in placed if _origin(each.element)), None)
-    if inserted is None:
-        return Analysis(labels, timeline, title=title, composer=composer)
-    origin = inserted.element.origin
-    header, moved = origin.header, inserted.time - origin.label.start
-    transposed = labels[placed.index(inserted)].key != origin.label.key
-    metadata = {k: v for k, v in header.metadata.items() if not (transposed and k == GLOBAL_KEY)}
-    marks = (mark._replace(time=mark.time + moved) for mark in header.marks)
-    return replace(
-        header,
-        labels=labels,
-        timeline=timeline,
-        metadata=metadata,
-        marks=tuple(mark for mark in marks if 0 <= mark.time <= timeline.end),
-        title=title or header.title,
-        composer=composer or header.composer,
-    )
+    written = as_inserted(origins, timeline) if origins else Analysis((), timeline)
+    times = sorted(row.labels.keys() | row.added.keys())
+    found = [
+        _either([row.labels.get(start), row.added.get(start)], Span(start, end), written)
+        for start, end in zip(times, [*times[1:], timeline.end], strict=True)
+    ]
+    analysis = revised(written, found, keys_carry_on=False)
+    if row.anchors:
+        analysis = with_edited_cadences(with_edited_keys(analysis, written, row), written, row)
+    return replace(analysis, title=title or written.title, composer=composer or written.composer)
 
 
-def _label(element: Any, span: Span) -> Label:
-    origin = _origin(element)
+def _either(together: list[Standing | None], span: Span, written: Analysis) -> Label:
+    """Of our label and the user's own at one moment, the one that says something new."""
+    labels = [_label(each, span) for each in together if each]
+    was = written.at_time(span.start) if len(labels) > 1 else None
+    return labels[0] if was and was.harmony == labels[-1].harmony else labels[-1]
+
+
+def _label(standing: Standing, span: Span) -> Label:
+    element, origin = standing.element, origin_of(standing)
     if isinstance(element, NoHarmony):
-        in_force = from_music21_key(element.in_key) if element.in_key else None
-        harmony = Harmony(in_force, None, unknown=element.content != "NC")
-        label = Label(span, harmony, element.content)
+        label = read_figure(element.content, _key(element.in_key), span)
     else:
-        pivot = element.pivotChord and _harmony(element.pivotChord)
-        label = Label(span, _harmony(element), element.figure, pivot=pivot or None)
-    return label if origin is None else _with_what_was_kept(label, origin)
+        label = _numeral(element, span)
+        pivot = element.pivotChord and _numeral(element.pivotChord, span).harmony
+        label = replace(label, pivot=pivot) if pivot else label
+    if origin and origin.label.author is Author.PERSON:  # their marks move with the label
+        label = replace(label, cadence=origin.label.cadence, phrase=origin.label.phrase)
+    return label
 
 
-def _with_what_was_kept(label: Label, origin: Origin) -> Label:
-    kept, span = origin.label, label.span
-    if origin.before_gap:
-        span = Span(span.start, min(span.end, span.start + kept.span.length))
-    fifths = label.key.tonic - kept.key.tonic if label.key and kept.key else 0
-    if label.chord and label.figure != kept.figure:
-        return replace(label, span=span, cadence=kept.cadence, phrase=kept.phrase)
-    return replace(
-        kept,
-        span=span,
-        harmony=label.harmony,
-        pivot=kept.pivot and kept.pivot.transposed(fifths),
-        pedal=None if kept.pedal is None else kept.pedal + fifths,
-        alternatives=tuple(each.transposed(fifths) for each in kept.alternatives),
-    )
+def _key(named: Any) -> Key | None:
+    return from_music21_key(named) if isinstance(named, key.Key) else None
 
 
-def _harmony(numeral: roman.RomanNumeral) -> Harmony:
-    if not isinstance(numeral.key, key.Key):
-        raise FormatError(f"the numeral {numeral.figure} has no key; expected one such as 'G'")
-    harmony = parse_figure(numeral.figure, from_music21_key(numeral.key))
-    if _origin(numeral) or harmony.chord is None:
-        return harmony
+def _numeral(numeral: roman.RomanNumeral, span: Span) -> Label:
+    label = read_figure(numeral.figure, _key(numeral.key), span)
+    harmony = label.harmony
+    if isinstance(numeral, Inserted) or harmony.chord is None:
+        return label
     # By default music21 reads degrees 6 and 7 in minor otherwise than RomanText: trust its pitches.
     applied_to = harmony.applied_to
     if len(applied_to) == 1 and numeral.secondaryRomanNumeralKey:
         applied_to = (from_music21_key(numeral.secondaryRomanNumeralKey),)
     chord = harmony.chord.transposed(tpc_of(numeral.bass()) - harmony.chord.bass)
-    return replace(harmony, chord=chord, applied_to=applied_to)
+    return replace(label, harmony=replace(harmony, chord=chord, applied_to=applied_to))

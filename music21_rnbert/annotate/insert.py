@@ -1,17 +1,16 @@
 """Put an analysis into the stream that it is aligned with."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from fractions import Fraction
-from itertools import count, zip_longest
+from itertools import count
 from typing import Any
 
-from music21 import base, roman, stream
+from music21 import base, roman
 
 from music21_rnbert.adapters.streams import Layout, Staff
-from music21_rnbert.annotate.edits import Edit, key_is_held
+from music21_rnbert.annotate.anchors import origins_of
 from music21_rnbert.annotate.elements import (
+    Anchor,
     Cadence,
     Inserted,
     KeyChange,
@@ -22,14 +21,14 @@ from music21_rnbert.annotate.elements import (
     find_inserted,
     remove,
 )
-from music21_rnbert.annotate.extract import standing_in
+from music21_rnbert.annotate.marks import cadence_texts
 from music21_rnbert.annotate.numerals import NumeralMaker
-from music21_rnbert.annotate.printing import place_under_staff, reimported
+from music21_rnbert.annotate.printing import place_under_staff
 from music21_rnbert.annotate.signatures import insert_signatures
+from music21_rnbert.annotate.standing import share_a_row, standing_in
 from music21_rnbert.annotate.tones import mark_non_chord_tones, unmark_non_chord_tones
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.errors import AnalysisError, RnbertWarning
-from music21_rnbert.core.label import Mark
+from music21_rnbert.core.errors import AnalysisError
 
 
 def insert_analysis(
@@ -39,58 +38,43 @@ def insert_analysis(
     key_signatures: bool = False,
     cadences: bool = False,
     non_chord_tones: bool = False,
-    edits: Sequence[Edit] = (),
 ) -> None:
-    """Replace the annotator's earlier labels; all models count as one annotator.
+    """Replace the annotator's earlier labels.
 
-    `edits` are the user's, which the analysis keeps and its labels remember. Everything is built
-    before the stream is touched, so a failure leaves it as it was.
+    Everything is built before the stream is touched, so a failure leaves it as it was.
     """
     if any(label.chord and not label.key for label in analysis):
         raise AnalysisError("the analysis has chord symbols without keys; expected Roman numerals")
     earlier = find_inserted(layout.music)
     stale = [pair for pair in earlier if _is_by(pair[1], analysis.annotator)]
-    _warn_of_replacing_a_file(stale, analysis)
-    if not any(
-        isinstance(each, Numeral) and each.origin and each.origin.index == 0 for _, each in stale
-    ):
+    anchored = [e.origin.index for _, e in stale if isinstance(e, Anchor) and e.origin]
+    if 0 not in anchored:
         # An excerpt shares its bars with the whole score, whose signatures must stay.
         stale = [pair for pair in stale if not isinstance(pair[1], Signature)]
     taken = {each.origin.row for _, each in earlier if not _is_by(each, analysis.annotator)}
     row = next(each for each in count() if each not in taken)
 
-    header = replace(analysis, labels=(), timeline=None)
+    own = [e for e in standing_in(layout, (roman.RomanNumeral, KeyChange)) if _is_own(e.element)]
+    numerals = [each for each in own if not isinstance(each.element, KeyChange)]
+    beside_own = not all(_is_in(analysis, each.time, each.element) for each in numerals)
+    if analysis.annotator.is_our_model and anchored:
+        # The key changes that the user added to the last draft are part of the new one.
+        stale += [(e.container, e.element) for e in own if isinstance(e.element, KeyChange)]
+    origins = origins_of(
+        analysis, row, cadences=cadences, coloured=non_chord_tones, beside_own=beside_own
+    )
     staff, maker = _lowest_staff(layout), NumeralMaker()
-    places = [staff.place(label.start) for label in analysis]
-    corrected = {each.span.start for each in edits if each.harmony}
-    beside_own = _says_otherwise(layout, analysis)
-    origins = [
-        Origin(
-            header,
-            row,
-            replace(label, timeline=None),
-            index,
-            offset=places[index][1],
-            before_gap=not after or after.start > label.end,
-            corrected=label.start in corrected,
-            key_held=key_is_held(label, edits),
-            coloured=non_chord_tones,
-            beside_own=beside_own,
-        )
-        for index, (label, after) in enumerate(zip_longest(analysis, analysis[1:]))
-    ]
-    changes = {label.start for label in analysis.key_changes}
     placed = [
         (*place, element)
-        for place, origin in zip(places, origins, strict=True)
-        for element in _elements(origin, origin.label.start in changes, maker)
+        for origin in origins
+        for place in [staff.place(origin.label.start)]
+        for element in _elements(origin, maker)
     ]
     if cadences and origins:
         placed += [(*staff.place(time), each) for time, each in _cadences(analysis, origins[0])]
 
     remove(stale)
-    remove([(each.container, each.text) for each in reimported(layout, analysis.annotator)])
-    if any(each.origin.coloured for _, each in (earlier if non_chord_tones else stale)):
+    if any(e.origin and e.origin.coloured for _, e in (earlier if non_chord_tones else stale)):
         unmark_non_chord_tones(layout)
     if non_chord_tones:
         mark_non_chord_tones(analysis, layout)
@@ -99,35 +83,21 @@ def insert_analysis(
     for container in {id(each): each for each, _, _ in placed}.values():
         container.coreElementsChanged()
     if key_signatures:
-        insert_signatures([each for each in origins if each.label.start in changes], layout)
+        insert_signatures([each for each in origins if each.starts_key], layout)
 
 
-def _warn_of_replacing_a_file(stale: list[tuple[stream.Stream, Any]], analysis: Analysis) -> None:
-    """A model's draft that was read from a file may hold corrections that nothing marks."""
-    source = stale[0][1].origin.header.source if stale else ""
-    if source and not analysis.source and analysis.annotator.automatic:
-        warnings.warn(
-            f"replacing the labels from {source}, which names a model as its analyst; to keep "
-            "corrections made in that file, give it as pins=",
-            RnbertWarning,
-            stacklevel=2,
-        )
+def _is_own(element: Any) -> bool:
+    return getattr(element, "origin", None) is None
 
 
-def _says_otherwise(layout: Layout, analysis: Analysis) -> bool:
-    """Whether the score has numerals of the user's own that differ from an analysis."""
-    for time, _, numeral in standing_in(layout, roman.RomanNumeral):
-        if not isinstance(numeral, Inserted):
-            label = analysis.at_time(time)
-            if not (label and label.start == time and label.figure == numeral.figure):
-                return True
-    return False
+def _is_in(analysis: Analysis, time: Fraction, numeral: roman.RomanNumeral) -> bool:
+    """Whether an analysis has a numeral of the user's own as one of its labels."""
+    label = analysis.at_time(time)
+    return bool(label and label.start == time and numeral.figure in (label.figure, label.text))
 
 
 def _is_by(element: Inserted, annotator: Annotator) -> bool:
-    assert element.origin is not None
-    author = element.origin.header.annotator
-    return author == annotator or (author.automatic and annotator.automatic)
+    return element.origin is not None and share_a_row(annotator, element.origin.header.annotator)
 
 
 def _lowest_staff(layout: Layout) -> Staff:
@@ -137,31 +107,36 @@ def _lowest_staff(layout: Layout) -> Staff:
     return [each for each in layout.staves if len(each.measures) == len(layout.guide.measures)][-1]
 
 
-def _elements(origin: Origin, starts_key: bool, maker: NumeralMaker) -> list[base.Music21Object]:
+def _elements(origin: Origin, maker: NumeralMaker) -> list[base.Music21Object]:
     label = origin.label
-    elements: list[Any] = [KeyChange(maker.key(label.key))] if starts_key else []
+    texts: list[Any] = [KeyChange(maker.key(label.key))] if origin.starts_key else []
+    others: list[Any] = [Anchor()]
     if label.chord is None:
-        elements.append(NoHarmony("?" if label.harmony.unknown else "NC"))
-        elements[-1].in_key = maker.key(label.key) if label.key else None
+        texts.append(NoHarmony(str(label.printed)))
+        texts[-1].in_key = maker.key(label.key) if label.key else None
     else:
-        numeral = maker.numeral(label.harmony)
-        numeral.followsKeyChange = starts_key
-        numeral.pivotChord = maker.numeral(label.pivot) if label.pivot else None
-        if label.confidence is not None or label.alternatives:
-            numeral.editorial.update(confidence=label.confidence, alternatives=label.alternatives)
-        elements.append(numeral)
-    for element in elements:
+        others.append(_numeral(origin, maker))
+    for text in texts:
+        place_under_staff(text, origin.row)
+    for element in texts + others:
         element.sign(origin)
-        if not isinstance(element, Numeral):
-            place_under_staff(element, origin)
-    return elements
+    return texts + others
+
+
+def _numeral(origin: Origin, maker: NumeralMaker) -> Numeral:
+    label = origin.label
+    numeral = maker.numeral(label.harmony)
+    numeral.followsKeyChange = origin.starts_key
+    numeral.pivotChord = maker.numeral(label.pivot) if label.pivot else None
+    if label.confidence is not None or label.alternatives:
+        numeral.editorial.update(confidence=label.confidence, alternatives=label.alternatives)
+    return numeral
 
 
 def _cadences(analysis: Analysis, origin: Origin) -> Iterator[tuple[Fraction, Cadence]]:
-    for time, cadence, phrase in (*map(Mark.of, analysis), *analysis.marks):
-        if text := " ".join(filter(None, (cadence, "||" * ("}" in phrase)))):
-            element = Cadence(text)
-            element.placement = "above"
-            element.style.fontWeight = "bold"  # type: ignore[attr-defined]
-            element.sign(origin)
-            yield time, element
+    for time, text in cadence_texts(analysis).items():
+        element = Cadence(text)
+        element.placement = "above"
+        element.style.fontWeight = "bold"  # type: ignore[attr-defined]
+        element.sign(origin)
+        yield time, element

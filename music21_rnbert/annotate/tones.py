@@ -21,7 +21,10 @@ def non_chord_tones(analysis: Analysis, staff: Staff) -> Iterator[tuple[Fraction
     for time, event in sounding.events():
         label = analysis.at_time(time)
         if label and label.chord:
-            tones, shift = set(map(pitch_class, label.chord.tones)), sounding.shift(time).semitones
+            tones, shift = (
+                set(map(pitch_class, label.chord.tones)),
+                sounding.shift(time, event).semitones,
+            )
             for head in heads_of(event):
                 if (head.pitch.midi + shift) % 12 not in tones:
                     yield time, head

@@ -1,5 +1,7 @@
 """The errors and warnings that a caller may want to catch."""
 
+from collections.abc import Sequence
+
 
 class RnbertError(Exception):
     """Root of all our errors. The message is complete and meant for the user."""
@@ -42,3 +44,9 @@ def missing_extra(what: str, extra: str) -> RnbertError:
         f"this needs {what}, which is not installed; in the project's folder, "
         f'run: pip install ".[{extra}]"'
     )
+
+
+def listed(items: Sequence[object], most: int = 3) -> str:
+    """The first few of many things, for a message."""
+    more = f" and {len(items) - most} more" * (len(items) > most)
+    return ", ".join(map(str, items[:most])) + more

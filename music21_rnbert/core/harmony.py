@@ -77,6 +77,17 @@ class Harmony:
             applied_to=tuple(key.transposed(fifths) for key in self.applied_to),
         )
 
+    def heard_in(self, key: Key) -> Self:
+        """The same chord in another key: V7 of G becomes V7/V in C, and I becomes V."""
+        target, chord = self.tonicized, self.chord
+        if chord is None or target is None:
+            return replace(self, key=key)
+        scale = {*range(key.signature - 1, key.signature + 6), key.tonic + 5}
+        is_dominant = chord.root - target.tonic in (1, 5) and not scale.issuperset(chord.tones)
+        leads_there = is_dominant or self.cadential or chord.quality.is_augmented_sixth
+        is_applied = leads_there and target.tonic != key.tonic
+        return replace(self, key=key, applied_to=(target,) if is_applied else ())
+
 
 class Numeral(NamedTuple):
     """A Roman numeral apart from its key: one class of a model's vocabulary.

@@ -1,15 +1,23 @@
 """One label of an analysis."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from music21_rnbert.core.chord import Chord
-from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.figures import NO_CHORD, write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Position, Span, Timeline
+
+UNKNOWN_FIGURE = "?"
+
+
+class UnreadText(str):
+    """What stands in a score where a figure should, and could not be read; `reason` says why."""
+
+    reason = ""
 
 
 class Author(StrEnum):
@@ -93,6 +101,15 @@ class Label:
         return self.text if self.key is None else write_figure(self.harmony)
 
     @property
+    def printed(self) -> str:
+        """The figure as a score shows it."""
+        if isinstance(self.text, UnreadText):
+            return self.text
+        if self.chord is None:
+            return UNKNOWN_FIGURE if self.harmony.unknown else NO_CHORD
+        return self.figure
+
+    @property
     def pitch_names(self) -> tuple[str, ...]:
         """The chord's tones, bass first."""
         return tuple(map(note_name, self.chord.tones)) if self.chord else ()
@@ -110,6 +127,22 @@ class Label:
     @property
     def beat(self) -> Fraction | None:
         return position.beat if (position := self.position) else None
+
+    def transposed(self, fifths: int) -> Self:
+        if not fifths:
+            return self
+        return replace(
+            self,
+            harmony=self.harmony.transposed(fifths),
+            pivot=self.pivot and self.pivot.transposed(fifths),
+            pedal=None if self.pedal is None else self.pedal + fifths,
+            alternatives=tuple(each.transposed(fifths) for each in self.alternatives),
+        )
+
+    def taken_over(self, author: Author = Author.PERSON) -> Self:
+        """The label after a person has had a hand in it: the model's odds no longer apply."""
+        theirs = tuple(each for each in self.alternatives if each.probability is None)
+        return replace(self, author=author, confidence=None, alternatives=theirs)
 
     def __str__(self) -> str:
         where = self.position or f"{float(self.start):.2f}s"

@@ -11,6 +11,7 @@ from music21_rnbert import plugins
 from music21_rnbert.adapters.corpus import Corpus, Entry, is_corpus
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
 from music21_rnbert.pipeline import folders, gathering
 from music21_rnbert.pipeline.gathering import Loader, Source
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from music21_rnbert.evaluation.panel import Agreement
 
 
+@file_errors()
 def agreement(
     *sources: Source | Iterable[Source],
     score: ScoreSource | None = None,

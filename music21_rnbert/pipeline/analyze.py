@@ -1,7 +1,7 @@
 """Score to notes, to probabilities, to an Analysis."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import repeat
 from typing import Any
@@ -9,24 +9,28 @@ from typing import Any
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import EditFinder, edit_finder, find_edits
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.numerics.decoding import Decoder, Hold, check_grain
+from music21_rnbert.corrections import Corrections
+from music21_rnbert.corrections.kept import warn_of_what_became_of
+from music21_rnbert.numerics.decoding import Decoder, check_grain
 from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.pins import (
     OWN_NUMERALS,
     Pins,
-    holds_in_score,
-    holds_of,
+    corrections_of,
+    edited_draft,
+    own_numerals,
     warn_of_misfits,
 )
 from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_pieces
 
 
+@file_errors()
 def analyze(
     source: ScoreSource,
     *,
@@ -54,7 +58,7 @@ def analyze(
         style=style,
         grain=grain,
         pins=pins,
-        edits_of=edit_finder(keep_edits),
+        keep_edits=keep_edits,
     )
     return analyses if len(analyses) > 1 or isinstance(source, stream.Opus) else analyses[0]
 
@@ -63,47 +67,57 @@ def analyze_pieces(
     pieces: Sequence[tuple[Layout | None, Notes]],
     *,
     pins: Pins = (),
-    edits_of: EditFinder = find_edits,
+    keep_edits: bool = True,
     **options: Any,
 ) -> list[Analysis]:
     """The pieces of one file or stream, each around its pins and the user's edits to its labels."""
     pins = as_list(pins)
     given = [pin for pin in pins if pin != OWN_NUMERALS]
-    wants_own = len(given) < len(pins)
     if given and len(pieces) > 1:
         raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
-    in_score = [holds_in_score(layout, edits_of=edits_of, own=wants_own) for layout, _ in pieces]
-    typed = [hold for pin in given for hold in holds_of(pin, pieces[0][1])]
-    holds = [[*each, *typed] for each in in_score]
-    if len(pieces) > 1 and not any(holds):
-        return list(analyze_notes((notes for _, notes in pieces), **options))
-
-    grain = check_grain(options.get("grain", "normal"))
-    loaded = load_model(options.get("model", DEFAULT_MODEL), options.get("device", "auto"))
-    annotator = model_annotator(loaded.name)
-    analyses = []
-    for (_, notes), own in zip(pieces, holds, strict=True):
-        analyses.append(recall(notes, loaded, options.get("style")).decode(annotator, own, grain))
-        warn_of_misfits(analyses[-1], typed, notes)
-    return analyses
+    drafts = [edited_draft(layout) if keep_edits else None for layout, _ in pieces]
+    pinned = [
+        Corrections.joined(
+            own_numerals(layout) if pin == OWN_NUMERALS else corrections_of(pin, notes)
+            for pin in pins
+        )
+        for layout, notes in pieces
+    ]
+    return list(analyze_notes([notes for _, notes in pieces], drafts, pinned, **options))
 
 
 def analyze_notes(
     pieces: Iterable[Notes],
+    drafts: Iterable[Analysis | None] = repeat(None),
+    pinned: Iterable[Corrections] = repeat(Corrections()),
     *,
     model: ModelChoice = DEFAULT_MODEL,
     device: str = "auto",
     style: str | None = None,
     grain: str = "normal",
-    holds: Iterable[Sequence[Hold]] | None = None,
 ) -> Iterator[Analysis]:
-    """One analysis for each piece, around its `holds`; on a GPU their windows share batches."""
+    """One analysis for each piece, around its earlier draft's edits and its pins.
+
+    On a GPU the pieces' windows share batches.
+    """
     check_grain(grain)
     loaded = load_model(model, device)
-    annotator = model_annotator(loaded.name)
-    predictions = loaded.predict(pieces, style=style)
-    held = zip(predictions, repeat(()) if holds is None else holds, strict=False)
-    return (Decoder(prediction).decode(annotator, own, grain) for prediction, own in held)
+    if isinstance(pieces, Sequence) and len(pieces) == 1:
+        decoders: Iterable[Decoder] = [recall(pieces[0], loaded, style)]
+    else:
+        decoders = map(Decoder, loaded.predict(pieces, style=style))
+    return map(partial(_decode, model_annotator(loaded.name), grain), decoders, drafts, pinned)
+
+
+def _decode(
+    annotator: Annotator, grain: str, decoder: Decoder, draft: Analysis | None, pins: Corrections
+) -> Analysis:
+    corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
+    analysis = corrections.restore(decoder.decode(annotator, corrections.holds, grain))
+    warn_of_misfits(analysis, corrections.holds, decoder.prediction.slices.notes)
+    if draft:
+        warn_of_what_became_of(draft, analysis)
+    return analysis
 
 
 @cache

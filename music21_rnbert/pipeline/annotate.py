@@ -9,11 +9,10 @@ from pathlib import Path
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import edit_finder
-from music21_rnbert.annotate.extract import extract_analyses
-from music21_rnbert.annotate.insert import insert_analysis
+from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
+from music21_rnbert.labelled_scores.streams import analyses_standing, put, warn_of_replacing_edits
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
 from music21_rnbert.pipeline.garbage import without_collecting
@@ -44,7 +43,7 @@ def analyze_stream(
     }
     for name in (name for name, asked in extras.items() if asked and not inPlace):
         raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
-    pieces, edits_of = read_pieces(music), edit_finder(keep_edits)
+    pieces = read_pieces(music)
     analyses = analyze_pieces(
         pieces,
         model=model,
@@ -52,11 +51,11 @@ def analyze_stream(
         style=style,
         grain=grain,
         pins=pins,
-        edits_of=edits_of,
+        keep_edits=keep_edits,
     )
     with without_collecting():
         for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
-            insert_analysis(analysis, layout, edits=edits_of(layout), **extras)
+            put(analysis, layout, **extras)
     return analyses if isinstance(music, stream.Opus) else analyses[0]
 
 
@@ -83,7 +82,8 @@ def insert(
     if not aligned.annotator.name:
         name = Path(aligned.source).name or "unnamed"
         aligned = replace(aligned, annotator=replace(aligned.annotator, name=name))
-    insert_analysis(
+    warn_of_replacing_edits(aligned, layout)
+    put(
         aligned,
         layout,
         key_signatures=key_signatures,
@@ -96,7 +96,7 @@ def insert(
 def analyses_in(score: stream.Stream, annotator: str | None = None) -> list[Analysis]:
     """The numerals that stand in a score now, as one analysis for each annotator."""
     _check_one_piece(score)
-    analyses = extract_analyses(Layout(pieces_of(score)[0]))
+    analyses = list(map(check_readable, analyses_standing(Layout(pieces_of(score)[0]))))
     if not analyses:
         raise AnalysisError("the score has no Roman numerals; run score.analyze('rnbert') first")
     return analyses if annotator is None else by_annotator(analyses, annotator)
@@ -117,7 +117,8 @@ def analyses_from(source: object) -> list[Analysis]:
 
 def one_of(analyses: Sequence[Analysis]) -> Analysis:
     """For a format that holds a single analysis: the only one, or else the model's."""
-    chosen = analyses if len(analyses) == 1 else [a for a in analyses if a.annotator.automatic]
+    chosen = [a for a in analyses if a.annotator.is_our_model or len(analyses) == 1]
+    chosen = chosen or [a for a in analyses if a.annotator.automatic]
     if not chosen:
         raise OptionError(
             f"the score holds analyses by {annotator_names(analyses)}; choose one with annotator="

@@ -11,6 +11,7 @@ from music21_rnbert import plugins
 from music21_rnbert.adapters.corpus import Corpus, Entry
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError, RnbertWarning
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 DEFAULT_SETS = ("augnet-v1", "rnbert", "test")
 
 
+@file_errors()
 def benchmark(
     corpus: PathName,
     sets: str | Sequence[str] = (),

@@ -10,6 +10,7 @@ from music21_rnbert.converters.dcml.figures import closest_figure
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError, OptionError, ScoreError
 from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.timeline import Span
@@ -22,6 +23,7 @@ from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
 
 
+@file_errors()
 def check(
     score: ScoreSource,
     analysis: Analysis | PathName | stream.Stream | None = None,

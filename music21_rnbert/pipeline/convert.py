@@ -10,10 +10,12 @@ from typing import Literal
 
 from music21_rnbert import plugins
 from music21_rnbert.converters.base import Format, Losses
+from music21_rnbert.converters.model_record import with_proven_authors, with_record
 from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.authorship import is_persons
 from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
 from music21_rnbert.core.files import check_writable, write_text
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Author, Label
 from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, is_score_file, load_score
 
@@ -55,6 +57,7 @@ def read_all(
     reader = find_format(path, format, "read").read
     assert reader is not None
     analyses = [replace(each, source=each.source or str(path)) for each in reader(path)]
+    analyses = [with_proven_authors(each) for each in analyses]
     if not analyses:
         raise FormatError(f"{path}: the file holds no analysis")
     if annotator is not None:
@@ -115,7 +118,6 @@ def to_text(
 
 def _fitted(analysis: Analysis, format: Format, variants: bool) -> Analysis:
     """Without those of a model's extras that the format does not ask for."""
-    keeps_marks = format.cadences or not analysis.annotator.automatic
     least = 0.0 if format.rankings else VARIANT_PROBABILITY if variants else math.inf
 
     def fit(label: Label) -> Label:
@@ -124,11 +126,14 @@ def _fitted(analysis: Analysis, format: Format, variants: bool) -> Analysis:
         )
         if len(kept) < len(label.alternatives):
             label = replace(label, alternatives=kept)
-        is_fit = keeps_marks or not (label.cadence or label.phrase)
+        is_fit = (
+            format.cadences or label.author is Author.PERSON or not (label.cadence or label.phrase)
+        )
         return label if is_fit else replace(label, cadence="", phrase="")
 
-    marks = analysis.marks if keeps_marks else ()
-    return replace(analysis, labels=[fit(label) for label in analysis], marks=marks)
+    marks = tuple(each for each in analysis.marks if format.cadences or is_persons(each, analysis))
+    fitted = replace(analysis, labels=[fit(label) for label in analysis], marks=marks)
+    return with_record(fitted) if format.name == "romantext" else fitted
 
 
 def find_format(path: Path | None, name: str | None, direction: Direction) -> Format:
@@ -145,6 +150,8 @@ def find_format(path: Path | None, name: str | None, direction: Direction) -> Fo
         for suffix in each.suffixes
         if path.name.lower().endswith(suffix)
     ]
+    if not matches and direction == "read" and path.suffix.lower() == ".csv":
+        return able["dcml"]  # as a spreadsheet saves it; our own flat table cannot be read
     if not matches:
         suffixes = " ".join(suffix for each in able.values() for suffix in each.suffixes)
         raise FormatError(f"cannot {direction} {path}: {_why_not(path, direction)} {suffixes}")

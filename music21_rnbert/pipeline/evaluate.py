@@ -13,6 +13,7 @@ from music21_rnbert import plugins
 from music21_rnbert.adapters.corpus import is_corpus
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.pipeline import folders, gathering
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 File = Path | Analysis
 
 
+@file_errors()
 def evaluate(
     estimate: Source | stream.Stream,
     *references: Source | Iterable[Source],

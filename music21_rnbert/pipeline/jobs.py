@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from music21_rnbert.annotate.edits import edit_finder
 from music21_rnbert.converters.base import Format
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError
@@ -51,7 +50,7 @@ def analyze_file(
     chosen = _checked_format(output, format, overwrite, sources=[score, beats])
     pieces = load_pieces(score, beats, keep_edits=keep_edits)
     paths = piece_paths(output, len(pieces), overwrite) if output else []
-    analyses = analyze_pieces(pieces, edits_of=edit_finder(keep_edits), **options)
+    analyses = analyze_pieces(pieces, keep_edits=keep_edits, **options)
     if not (output or format or pieces[0][1].metred):
         return f"{analyses[0]}\n"  # RomanText needs bars
     texts = [to_text(analysis, chosen, variants=variants) for analysis in analyses]

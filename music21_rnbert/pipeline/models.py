@@ -7,6 +7,7 @@ from threading import RLock
 
 from music21_rnbert import plugins
 from music21_rnbert.core.errors import ModelError
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.model.base import Model
 
 ModelChoice = str | PathLike[str] | Model
@@ -14,6 +15,7 @@ DEFAULT_MODEL = "compact"
 _loading = RLock()  # a plugin's model may load another
 
 
+@file_errors(ModelError)
 def load_model(model: ModelChoice = DEFAULT_MODEL, device: str = "auto") -> Model:
     """A name from `rnbert models` wins over a file of that name; write `./name` for the file."""
     if isinstance(model, Model):

@@ -10,18 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import HOW_TO_DROP, Edit, EditFinder
-from music21_rnbert.annotate.extract import own_labels
+from music21_rnbert.annotate.extract import analysis_of
+from music21_rnbert.annotate.figures import check_readable
+from music21_rnbert.annotate.standing import rows_in
 from music21_rnbert.converters.romantext.pins import read_pins
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import OptionError, RnbertWarning
-from music21_rnbert.core.figures import write_figure
-from music21_rnbert.core.files import read_text
+from music21_rnbert.core.errors import OptionError, RnbertWarning, listed
+from music21_rnbert.core.files import file_errors, read_text
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.limits import MAX_ROMANTEXT_SIZE
 from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
-from music21_rnbert.core.timeline import Timeline
+from music21_rnbert.corrections import HOW_TO_DROP, Corrections
+from music21_rnbert.labelled_scores.streams import draft_in
 from music21_rnbert.numerics.decoding import Hold
 from music21_rnbert.pipeline.convert import find_format, read
 from music21_rnbert.pipeline.scores import PathName
@@ -31,23 +32,25 @@ Pins = Pin | Sequence[Pin]
 OWN_NUMERALS = "score"
 _TYPED = re.compile(r"\s*[mM]{1,2}\.? ?\d+[a-h]?(?:[-–]m?\d+[a-h]?)?[\s:]|.*\n")
 _LEAST_FIT = 0.4
+_LONG_EDIT = 16  # quarter notes
 
 
-def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
+@file_errors()
+def corrections_of(pin: Pin, notes: Notes) -> Corrections:
     if not notes.metred:
         raise OptionError("pins name bars, and this performance has none; give its beat file")
     if isinstance(pin, Label):
-        return [hold_label(pin)]
+        return Corrections.pinning(Analysis([pin], notes.timeline))
     if isinstance(pin, Analysis):
         from music21_rnbert.numerics.alignment import align
 
-        return [hold_label(label) for label in align(pin, notes)]
+        return Corrections.pinning(align(pin, notes))
     if not isinstance(pin, str | PathLike):
         raise OptionError(
             f"a pin is text, a file, an Analysis or a Label, got {type(pin).__name__}"
         )
     if isinstance(pin, str) and _TYPED.match(pin) and (":" in pin or not Path(pin).is_file()):
-        return read_pins(pin, notes.timeline, "pin")
+        return _typed(pin, notes, "pin")
     path = Path(pin).expanduser()
     if not path.is_file():
         raise OptionError(
@@ -56,36 +59,40 @@ def holds_of(pin: Pin, notes: Notes) -> list[Hold]:
         )
     if find_format(path, None, "read").name == "romantext":
         MAX_ROMANTEXT_SIZE.check_size(path)
-        return read_pins(read_text(path), notes.timeline, str(path))
-    return holds_of(read(path), notes)
+        return _typed(read_text(path), notes, str(path))
+    return corrections_of(read(path), notes)
 
 
-def holds_in_score(layout: Layout | None, *, edits_of: EditFinder, own: bool) -> list[Hold]:
-    """The user's edits to the model's labels, and their `own` numerals.
+def _typed(text: str, notes: Notes, source: str) -> Corrections:
+    pins = read_pins(text, notes.timeline, source)
+    return Corrections(tuple(pins.holds), (pins.excerpt.as_analysis,))
 
-    A numeral in a score does not say how long it lasts, so the notes decide.
-    """
-    added = own_labels(layout) if layout and own else []
-    if own and not added:
+
+def own_numerals(layout: Layout | None) -> Corrections:
+    """A numeral in a score does not say how long it lasts, so the notes decide."""
+    rows = rows_in(layout) if layout else {}
+    theirs = [row for annotator, row in rows.items() if not annotator.automatic]
+    if not (theirs or any(row.added for row in rows.values())):
         raise OptionError(
             f"pins={OWN_NUMERALS!r} takes a stream's own RomanNumeral objects, and there are none"
         )
-    holds = [hold_edit(each, layout.timeline) for each in edits_of(layout)] if layout else []
-    return holds + [replace(hold_label(each), end=None) for each in added]
+    assert layout is not None
+    own = Corrections.joined(
+        Corrections.pinning(check_readable(analysis_of(row, layout))) for row in theirs
+    )
+    return replace(own, holds=tuple(replace(hold, end=None) for hold in own.holds))
 
 
-def hold_edit(edit: Edit, timeline: Timeline) -> Hold:
-    span, key, harmony = edit
-    written = f"{timeline.locate(span.start)} {key}: {write_figure(harmony) if harmony else ''}"
-    name = f"your edit in the score, {written.strip()} ({HOW_TO_DROP})"
-    return Hold(span.start, span.end, key, (lambda _: harmony) if harmony else None, name)
+def edited_draft(layout: Layout | None) -> Analysis | None:
+    draft = draft_in(layout) if layout else None
+    return draft and check_readable(draft, f" ({HOW_TO_DROP})")
 
 
 def warn_of_misfits(analysis: Analysis, holds: Sequence[Hold], notes: Notes) -> None:
     """A pinned chord that the notes do not bear out is most often in a key that was not meant."""
     misfits = []
     release, classes = notes.release, notes.pitch % 12
-    for label in (analysis.at_time(hold.start) for hold in holds if hold.chord):
+    for label in (analysis.at_time(hold.start) for hold in holds if _is_checked(hold)):
         if label and label.chord:
             time = np.minimum(release, to_ticks(label.end)) - np.maximum(
                 notes.onset, to_ticks(label.start)
@@ -95,16 +102,15 @@ def warn_of_misfits(analysis: Analysis, holds: Sequence[Hold], notes: Notes) -> 
             if inside < _LEAST_FIT * sounding.sum():
                 misfits.append(f"{label} ({' '.join(label.pitch_names)})")
     if misfits:
-        more = f" and {len(misfits) - 3} more" * (len(misfits) > 3)
         warnings.warn(
             "pinned as asked, though most of the notes lie outside the chord: "
-            f"{', '.join(misfits[:3])}{more}; if another key was meant, name it before the figure",
+            f"{listed(misfits)}; if another key was meant, name it before the figure",
             RnbertWarning,
             stacklevel=2,
         )
 
 
-def hold_label(label: Label) -> Hold:
-    if label.key is None:
-        raise OptionError(f"the pin {label} has no key; expected a Roman numeral")
-    return Hold(label.start, label.end, label.key, lambda _: label.harmony, str(label))
+def _is_checked(hold: Hold) -> bool:
+    """An edit is checked only if it is long, as when the labels after it were all deleted."""
+    is_long = hold.end is not None and hold.end - hold.start > _LONG_EDIT
+    return hold.chord is not None and (is_long or not hold.yields)

@@ -10,11 +10,12 @@ from typing import Any
 from music21 import stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.extract import extract_analyses
+from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarning, ScoreError
-from music21_rnbert.core.files import write_text
+from music21_rnbert.core.files import file_errors, write_text
 from music21_rnbert.core.notes import Notes
+from music21_rnbert.labelled_scores.streams import analyses_standing
 from music21_rnbert.numerics.alignment import align
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.annotate import analyses_from
@@ -72,6 +73,7 @@ class Report:
 
 
 @without_collecting()
+@file_errors()
 def report(
     score: ScoreSource,
     *analyses: AnalysisSource | Sequence[AnalysisSource],
@@ -93,7 +95,8 @@ def report(
     verovio_folder()
     layout, notes = _one_piece(score)
     given = [_placed(each, notes, model or DEFAULT_MODEL, device) for each in _gather(analyses)]
-    rows = [*given, *(each for each in extract_analyses(layout) if not _is_among(each, given))]
+    standing = map(check_readable, analyses_standing(layout))
+    rows = [*given, *(each for each in standing if not _is_among(each, given))]
     has_draft = any(each.annotator.automatic and has_confidence(each) for each in rows)
     runs_model = model is not None and (steered or model != DEFAULT_MODEL or not has_draft)
     if not (rows or runs_model):

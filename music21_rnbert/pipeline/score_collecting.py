@@ -15,6 +15,7 @@ from music21_rnbert.adapters.corpus_writer import (
     write_collection,
 )
 from music21_rnbert.core.errors import FormatError, RnbertError, ScoreError
+from music21_rnbert.core.files import file_errors, list_folder
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.model.training_scores import SAME_WORK
 from music21_rnbert.numerics.fingerprint import fingerprint, resemblance
@@ -39,6 +40,7 @@ class Collected:
         return f"scores added: {len(self.added)}; left out: {len(self.left_out)}"
 
 
+@file_errors(FormatError)
 def find_score_files(sources: Sequence[Path]) -> list[ScoreFile]:
     """The files named and the scores in the folders named, each called by its path from the
     folder that holds them all. MIDI comes last, so that of two copies the spelled one stays.
@@ -108,10 +110,10 @@ class _Sieve:
 
 
 def _scores_under(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if holds_notes(path)
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    scores = []
+    for path in list_folder(folder):
+        if path.is_dir() and not path.is_symlink():
+            scores += _scores_under(path)
+        elif holds_notes(path) and path.is_file():
+            scores.append(path)
+    return scores

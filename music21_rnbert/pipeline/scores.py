@@ -11,9 +11,10 @@ from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notatio
 from music21_rnbert.adapters.score_files.musicxml import read_root
 from music21_rnbert.adapters.source_check import checked_against_source
 from music21_rnbert.adapters.streams import Layout, notes_of
-from music21_rnbert.annotate.printing import has_edited_figures
 from music21_rnbert.core.errors import OptionError, ScoreError
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.notes import Notes
+from music21_rnbert.labelled_scores.words import has_labels
 from music21_rnbert.pipeline.garbage import without_collecting
 from music21_rnbert.pipeline.musicxml import MUSICXML_SUFFIXES
 
@@ -42,11 +43,11 @@ def open_stream(source: ScoreSource, *, notes_only: bool = False) -> stream.Stre
 
 
 def open_for_analysis(source: ScoreSource, *, keep_edits: bool) -> stream.Stream:
-    """The quick import drops all text, so a file with edited labels is imported again in full."""
+    """The quick import drops all text, so a file with our labels is imported again in full."""
     music = open_stream(source, notes_only=True)
     if keep_edits and music is not source and _was_written_by_music21(music):
         path = score_path(source)
-        if path.suffix.lower() in MUSICXML_SUFFIXES and has_edited_figures(read_root(path)):
+        if path.suffix.lower() in MUSICXML_SUFFIXES and has_labels(read_root(path)):
             return open_stream(source)
     return music
 
@@ -138,6 +139,7 @@ def _prefixed(prefix: str) -> Iterator[None]:
         raise
 
 
+@file_errors(ScoreError)
 def score_path(source: object) -> Path:
     if not isinstance(source, str | PathLike):
         raise ScoreError(f"expected a path or a music21 stream, got {type(source).__name__}")

@@ -80,7 +80,12 @@ class Journal:
         results = [asdict(each) for each in self.results]
         record = {"version": _VERSION, "plan": self._plan, "results": results, "state": state}
         with atomic_path(self._state_file, overwrite=True) as draft, draft.open("wb") as file:
-            torch.save(record, file)
+            try:
+                torch.save(record, file)
+            except RuntimeError as error:  # torch hides a full disk behind an error of its own
+                if isinstance(error.__context__, OSError):
+                    raise error.__context__ from None
+                raise
         self.can_resume = True
 
     def finish(self, checkpoint: Checkpoint) -> None:

@@ -11,6 +11,7 @@ import torch
 
 from music21_rnbert.adapters.corpus import ScoreCollection, is_corpus
 from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.model import compact
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.model.inference import choose_device
@@ -52,6 +53,7 @@ class TrainingReport:
         return "\n".join([*lines, f"The model is in {self.model}"])
 
 
+@file_errors()
 def train(
     data: PathName,
     output: PathName,

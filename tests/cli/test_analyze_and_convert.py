@@ -29,13 +29,8 @@ def test_a_labelled_score(rnbert, awkward, tmp_path, suffix):
     output = tmp_path / f"out.{suffix}"
     assert rnbert("analyze", awkward / "chord-symbols.musicxml", "-o", output)[0] == 0
     score = converter.parse(output, forceSource=True)
-    assert [each.content for each in score[expressions.TextExpression]] == [
-        "G:",
-        "I",
-        "IV",
-        "V7",
-        "I",
-    ]
+    assert [each.content for each in score[expressions.TextExpression]] == ["G:"]
+    assert [each.figure for each in score["RomanNumeral"]] == ["I", "IV", "V7", "I"]
     assert len(score["ChordSymbol"]) == 4
     assert list(tmp_path.iterdir()) == [output]
 

@@ -10,9 +10,23 @@ from pathlib import Path
 
 import pytest
 
-from music21_rnbert import RnbertError, RnbertWarning, analyze_folder, evaluate, read, write
+from music21_rnbert import (
+    RnbertError,
+    RnbertWarning,
+    analyze,
+    analyze_folder,
+    benchmark,
+    check,
+    evaluate,
+    load_model,
+    read,
+    report,
+    write,
+)
 from music21_rnbert.cli import corpus_script
 from music21_rnbert.cli.main import main
+from music21_rnbert.pipeline.score_collecting import find_score_files
+from music21_rnbert.training import train
 
 LONG = "x" * 300
 SCORE, ANALYSIS = "triplet-voices.musicxml", "triplet-voices.rntxt"
@@ -113,6 +127,13 @@ def test_an_overlong_name(rnbert, command):
     [
         lambda: write(read(ANALYSIS), f"{LONG}.tsv"),
         lambda: evaluate(LONG, ANALYSIS),
+        lambda: analyze(f"{LONG}.musicxml"),
+        lambda: analyze(SCORE, pins=[LONG]),
+        lambda: load_model(LONG),
+        lambda: check(f"{LONG}.musicxml", ANALYSIS),
+        lambda: report(f"{LONG}.musicxml"),
+        lambda: benchmark(LONG),
+        lambda: train(LONG, "model"),
         lambda: analyze_folder(LONG, "out"),
         lambda: analyze_folder(".", LONG),
     ],
@@ -157,3 +178,8 @@ def test_an_unreadable_subfolder_is_named(unreadable):
     with pytest.warns(RnbertWarning, match="1 of 2 scores failed"):
         (failure,) = analyze_folder(".", "out", jobs=1).failed
     assert (failure.score, failure.error) == (unreadable, "cannot be read: Permission denied")
+
+
+def test_collecting_scores_names_an_unreadable_subfolder(unreadable):
+    with pytest.raises(RnbertError, match=r"private.*Permission denied"):
+        find_score_files([Path()])

@@ -57,3 +57,12 @@ def test_a_stored_checkpoint_gives_what_its_release_gave(awkward):
     np.testing.assert_allclose(prediction.keys[:, :2], expected["keys"], atol=1e-3)
     in_g = prediction.numerals(np.full(len(prediction.keys), 7))
     np.testing.assert_allclose(in_g, expected["numerals"], atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).parent.glob("labelled-*")), ids=lambda path: path.name
+)
+def test_a_labelled_score_keeps_its_edit_and_gives_up_the_models_labels(path):
+    analysis = music21_rnbert.analyze(path, pins="m3 V")
+    assert [each.figure for each in analysis] == ["I", "ii6", "V", "I"]
+    assert [each.author for each in analysis] == ["model", "person", "person", "model"]

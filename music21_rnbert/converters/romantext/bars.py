@@ -77,7 +77,7 @@ class Layout:
 
 
 def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> Layout:
-    builder = _Builder(problems, budget)
+    builder = LayoutBuilder(problems, budget)
     upcoming = [line.first for line in lines if isinstance(line, BarLine) and not line.variant]
     upcoming.reverse()
     for line in lines:
@@ -99,7 +99,7 @@ def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> Layout:
 
 
 @dataclass
-class _Builder:
+class LayoutBuilder:
     problems: Problems
     budget: Budget
     layout: Layout = field(default_factory=Layout)

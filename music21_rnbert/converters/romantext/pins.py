@@ -1,4 +1,4 @@
-"""Corrections typed as RomanText: any few bars, placed on the score's own timeline."""
+"""Corrections typed as RomanText: any few bars, as constraints on the score's own timeline."""
 
 import re
 from collections.abc import Iterator
@@ -6,13 +6,14 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import zip_longest
+from typing import NamedTuple
 
 from music21_rnbert.adapters.roman_figures import parse_figure
-from music21_rnbert.converters.romantext.beats import Signature, parse_signature
-from music21_rnbert.converters.romantext.header import tag_id
-from music21_rnbert.converters.romantext.lines import BarLine, BarName, Tag, split_movements
+from music21_rnbert.converters.romantext.bars import Bar
+from music21_rnbert.converters.romantext.excerpt import Excerpt
+from music21_rnbert.converters.romantext.lines import BarLine, Tag, split_movements
 from music21_rnbert.converters.romantext.problems import Problems
-from music21_rnbert.converters.romantext.words import Kind, Word, is_figure
+from music21_rnbert.converters.romantext.words import Kind, is_figure
 from music21_rnbert.core.errors import FormatError, RnbertError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.timeline import Timeline
@@ -22,10 +23,17 @@ from music21_rnbert.numerics.decoding import Hold
 _RANGE = r"\s*m{1,2}\.? ?(\d{1,9}[a-h]?) ?[-–] ?m? ?(\d{1,9}[a-h]?):?\s+"
 _KEY_RANGE = re.compile(rf"{_RANGE}([a-g][#b♯♭-]{{0,2}}) ?(major|minor)? ?:?\s*", re.IGNORECASE)
 _OTHER_RANGE = re.compile(rf"{_RANGE}(?![=m])\S", re.IGNORECASE)
-_RANGE_TAG = "key range"
+_RANGE_TAG = "Held over these bars"
 
 
-def read_pins(text: str, timeline: Timeline, source: str) -> list[Hold]:
+class TypedPins(NamedTuple):
+    """What decoding must keep, and the text with all else that it says."""
+
+    holds: list[Hold]
+    excerpt: Excerpt
+
+
+def read_pins(text: str, timeline: Timeline, source: str) -> TypedPins:
     """`m5-8 G:` holds a key, `m6 b3 V7` a chord. A key carries on to the figures after it."""
     problems = Problems(source)
     lines = [_as_tag(line, number, problems) for number, line in enumerate(text.splitlines(), 1)]
@@ -33,19 +41,25 @@ def read_pins(text: str, timeline: Timeline, source: str) -> list[Hold]:
     movements = split_movements("\n".join([*lines, "m0"]), problems)
     if len(movements) > 1:
         raise FormatError(f"{source} has {len(movements)} movements; expected pins for one piece")
-    reader = _PinReader(timeline)
-    for line in movements[0][:-1]:
+    excerpt = Excerpt(timeline, source)
+    reader = _PinReader(excerpt)
+    body = movements[0][:-1]
+    upcoming = [line.first for line in body if isinstance(line, BarLine) and not line.variant][::-1]
+    for line in body:
         try:
-            if isinstance(line, Tag):
-                reader.read_tag(line)
-            elif isinstance(line, BarLine) and not line.variant:
-                reader.read_bars(line)
+            if isinstance(line, Tag) and line.name == _RANGE_TAG:
+                reader.read_key_range(*line.value.split())
+            else:
+                for bar in excerpt.add(line, reader.key, upcoming[-1] if upcoming else None):
+                    reader.read_bar(bar)
+                if isinstance(line, BarLine) and not line.variant:
+                    upcoming.pop()
         except RnbertError as error:
             raise problems.error(line.line, error) from error
     problems.warn()
-    if not reader.keys and not reader.chords:
+    if not (reader.keys or reader.chords or excerpt.layout.pedals or excerpt.layout.variants):
         raise FormatError(f"{source} pins nothing; expected lines such as 'm5-8 G:' or 'm6 b3 V7'")
-    return [*reader.keys, *_joined(reader.chords, timeline)]
+    return TypedPins([*reader.keys, *_joined(reader.chords, timeline)], excerpt)
 
 
 def _as_tag(line: str, number: int, problems: Problems) -> str:
@@ -62,83 +76,41 @@ def _as_tag(line: str, number: int, problems: Problems) -> str:
 
 
 class _PinReader:
-    def __init__(self, timeline: Timeline) -> None:
-        self.timeline = timeline
+    def __init__(self, excerpt: Excerpt) -> None:
+        self.excerpt, self.timeline = excerpt, excerpt.timeline
         self.keys: list[Hold] = []
         self.chords: list[Hold] = []
-        self._key: Key | None = None
-        self._signature: Signature | None = None
-        self._words: dict[BarName, list[Word]] = {}
+        self.key: Key | None = None
 
-    def read_tag(self, tag: Tag) -> None:
-        if tag_id(tag.name) == tag_id("Time Signature"):
-            self._signature = parse_signature(tag.value)
-        elif tag.name == _RANGE_TAG:
-            first, last, key = tag.value.split()
-            start, end = self.timeline.offset(first), self._end_of(last)
-            if end <= start:
-                raise FormatError(f"the range m{first}-{last} runs backwards")
-            self.keys.append(Hold(start, end, Key.parse(key), name=f"m{first}-{last} {key}:"))
-            self._key = None
+    def read_key_range(self, first: str, last: str, key: str) -> None:
+        start, end = self.timeline.offset(first), self.excerpt.span(last).end
+        if end <= start:
+            raise FormatError(f"the range m{first}-{last} runs backwards")
+        self.keys.append(Hold(start, end, Key.parse(key), name=f"m{first}-{last} {key}:"))
+        self.key = None
 
-    def read_bars(self, line: BarLine) -> None:
-        if line.copied is None:
-            self._read_bar(line.first, line.words)
-            return
-        model = line.copied[0]
-        if model not in self._words:
-            raise FormatError(f"bar {model} is not among these pins, so it cannot be copied")
-        for step in range(line.last.number - line.first.number + 1):
-            words = self._words.get(model._replace(number=model.number + step), [])
-            self._read_bar(line.first._replace(number=line.first.number + step), words)
-
-    def _read_bar(self, bar: BarName, words: list[Word]) -> None:
-        self._words[bar] = words
-        time = self.timeline.offset(str(bar))
+    def read_bar(self, bar: Bar) -> None:
+        time, end = self.timeline.offset(str(bar.name)), self.excerpt.span(bar.name).end
         new_key: Hold | None = None
         on_beat: dict[Fraction, Hold] = {}
-        for word in words:
+        for word in bar.words:
             if word.kind is Kind.BEAT:
-                time = self._time(str(bar), word.text)
+                time = self.excerpt.time(bar, word.text)
             elif word.kind is Kind.KEY:
-                self._key = Key.parse(word.text)
-                new_key = Hold(time, self._end_of(str(bar)), self._key, name=self._name(time, ""))
+                self.key = Key.parse(word.text)
+                new_key = Hold(time, end, self.key, name=self._name(time, ""))
             elif is_figure(word):
-                parse_figure(word.text, self._key or Key(0))
-                hold = Hold(
-                    time,
-                    None,
-                    self._key,
-                    partial(parse_figure, word.text),
-                    self._name(time, word.text),
-                )
+                chord = partial(parse_figure, word.text, dialect=bar.dialect)
+                chord(self.key or Key(0))
+                hold = Hold(time, None, self.key, chord, self._name(time, word.text))
                 # Of a pivot's two readings, the one in the new key stands.
                 self.chords += [on_beat[time]] if time in on_beat and not new_key else []
                 on_beat[time], new_key = hold, None
         self.chords += on_beat.values()
         self.keys += [new_key] if new_key else []
 
-    def _time(self, bar: str, beat: str) -> Fraction:
-        metre = self.timeline.locate(self.timeline.offset(bar)).measure.metre
-        signature = self._signature
-        if signature is None or signature.metre.bar_length != metre.bar_length:
-            signature = Signature.of(metre)
-        if signature.since_downbeat(beat) >= metre.bar_length:
-            if len(signature.beats) == 1:
-                signature = signature.in_units()
-            elif metre.beat_length * metre.denominator == 12:
-                raise FormatError(
-                    f"{metre} has {len(signature.beats)} beats, so there is no {beat}; its units "
-                    "fall on b1, b1.33, b1.67, b2 and so on"
-                )
-        return self.timeline.offset(bar, 1 + signature.since_downbeat(beat) / metre.beat_length)
-
-    def _end_of(self, bar: str) -> Fraction:
-        measure = self.timeline.locate(self.timeline.offset(bar)).measure
-        return self.timeline.bars[measure.name][-1].end
-
     def _name(self, time: Fraction, figure: str) -> str:
-        key = f"{self._key}:" if self._key else ""
+        key = f"{self.key}:" if self.key else ""
         return " ".join(filter(None, (str(self.timeline.locate(time)), key, figure)))
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.label import Mark
+from music21_rnbert.core.label import Author, Mark
 from music21_rnbert.core.notes import Ints, to_quarters, to_ticks
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.numerics.decoding.cadences import find_marks
@@ -38,9 +38,16 @@ class Decoder:
         outcome = self.search(holds, grain, key_path)
         labels = make_labels(self._search, outcome, self._marks)
         starts = set(outcome.rows.start[outcome.firsts].tolist())
-        between = tuple(mark for mark in self._marks if to_ticks(mark.time) not in starts)
         notes = self.prediction.slices.notes
-        analysis = Analysis(labels, notes.timeline, annotator, notes.title, notes.composer, between)
+        analysis = Analysis(labels, notes.timeline, annotator, notes.title, notes.composer)
+        between = tuple(
+            mark
+            for mark in self._marks
+            if to_ticks(mark.time) not in starts
+            and (label := analysis.at_time(mark.time))
+            and label.author is not Author.PERSON
+        )
+        analysis = replace(analysis, marks=between)
         return analysis if notes.metred else _in_seconds(analysis)
 
     def search(

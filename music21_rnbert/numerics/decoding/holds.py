@@ -20,6 +20,7 @@ class Hold:
 
     `chord` gives the harmony in a key: in `key` or, without one, in the key that the analysis has
     there. Without `end`, a chord lasts until the harmony next changes. `name` is for messages.
+    A hold that `yields` gives way to the others, which must agree among themselves.
     """
 
     start: Fraction
@@ -27,6 +28,7 @@ class Hold:
     key: Key | None
     chord: Callable[[Key], Harmony] | None = None
     name: str = "a pin"
+    yields: bool = False
 
 
 class Rows:
@@ -52,7 +54,7 @@ class Rows:
         self.at_edge = np.isin(self.start, edges)
         self.key_hold = np.full(len(self), FREE)
         self.chord_hold = np.full(len(self), FREE)
-        for index, hold in enumerate(holds):
+        for index, hold in sorted(enumerate(holds), key=lambda pair: not pair[1].yields):
             self._place(index, hold)
 
     def __len__(self) -> int:
@@ -65,6 +67,9 @@ class Rows:
         first = self.row_at(hold.start)
         rows = slice(first, first + 1 if hold.end is None else self.row_at(hold.end))
         if hold.key is not None:
+            for other in set(self.chord_hold[rows].tolist()) - {FREE}:
+                if self.holds[other].yields and self.holds[other].key != hold.key:
+                    self.chord_hold[rows][self.chord_hold[rows] == other] = FREE
             for other in self._others(self.key_hold[rows]):
                 _agree(hold, other, hold.key == other.key)
             self.key_hold[rows] = index
@@ -78,5 +83,5 @@ class Rows:
 
 
 def _agree(hold: Hold, other: Hold, alike: object) -> None:
-    if not alike:
+    if not (alike or other.yields):
         raise AnalysisError(f"two pins contradict each other: {other.name} and {hold.name}")

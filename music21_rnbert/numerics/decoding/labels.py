@@ -9,7 +9,7 @@ import numpy as np
 
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import KEY_COUNT, Harmony, Key
-from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.label import Alternative, Author, Label, Mark
 from music21_rnbert.core.notes import Ints, to_quarters, to_ticks
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.numerics.decoding.candidates import Vocabulary
@@ -46,20 +46,21 @@ def make_labels(search: Search, outcome: Outcome, marks: Sequence[Mark]) -> list
     marked = {to_ticks(time): (cadence, phrase) for time, cadence, phrase in marks}
     confidences, rivals = weigh_labels(prediction, vocabulary, outcome)
     labels = []
-    for tick, span, key, numeral, pin, confidence, alternatives in zip(
+    for tick, span, key, numeral, pin, key_pin, confidence, alternatives in zip(
         ticks,
         pairwise([*map(to_quarters, ticks), timeline.end]),
         keys,
         outcome.numeral[firsts].tolist(),
         np.maximum.reduceat(rows.chord_hold, firsts).tolist(),
+        np.maximum.reduceat(rows.key_hold, firsts).tolist(),
         confidences.round(_DECIMALS).tolist(),
         _alternatives(rivals, keys, vocabulary),
         strict=True,
     ):
         if pin != FREE and (chord := rows.holds[pin].chord):
-            harmony, confidence, alternatives = chord(key), 1.0, ()
-        else:
-            harmony = _harmony(vocabulary, numeral, key.tonic, key.minor)
+            labels.append(Label(Span(*span), chord(key), write_figure(chord(key))))
+            continue
+        harmony = _harmony(vocabulary, numeral, key.tonic, key.minor)
         cadence, phrase = marked.get(tick, ("", ""))
         labels.append(
             Label(
@@ -70,6 +71,7 @@ def make_labels(search: Search, outcome: Outcome, marks: Sequence[Mark]) -> list
                 phrase=phrase,
                 confidence=confidence,
                 alternatives=alternatives,
+                author=Author.MODEL if key_pin == FREE else Author.MODEL_IN_PERSONS_KEY,
                 timeline=timeline,
             )
         )

@@ -14,18 +14,17 @@ from music21 import stream
 
 from music21_rnbert import plugins
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.edits import Edit, find_edits
-from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import ModelError, RnbertError, RnbertWarning
 from music21_rnbert.core.notes import Notes
+from music21_rnbert.labelled_scores.streams import put
 from music21_rnbert.model.base import Model
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.batch.job import Job, describe_maker
 from music21_rnbert.pipeline.convert import to_text
 from music21_rnbert.pipeline.models import ModelChoice, load_model
 from music21_rnbert.pipeline.musicxml import write_musicxml
-from music21_rnbert.pipeline.pins import hold_edit
+from music21_rnbert.pipeline.pins import edited_draft
 from music21_rnbert.pipeline.scores import (
     is_midi,
     load_scores,
@@ -43,10 +42,10 @@ class Problem:
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
-    """A piece that waits for the model, with what the user has edited in its earlier labels."""
+    """A piece that waits for the model, with its earlier analysis as the user has edited it."""
 
     notes: Notes
-    edits: list[Edit]
+    draft: Analysis | None = None
 
 
 @dataclass(slots=True)
@@ -90,10 +89,8 @@ def checked_model(job: Job, choice: ModelChoice) -> Model:
 
 def analyses_of(job: Job, model: Model, pieces: list[Parsed]) -> list[Analysis]:
     notes, recipe = [piece.notes for piece in pieces], job.recipe
-    holds = [[hold_edit(each, piece.notes.timeline) for each in piece.edits] for piece in pieces]
-    return list(
-        analyze_notes(notes, model=model, style=recipe.style, grain=recipe.grain, holds=holds)
-    )
+    drafts = [piece.draft for piece in pieces]
+    return list(analyze_notes(notes, drafts, model=model, style=recipe.style, grain=recipe.grain))
 
 
 def analyse_each(job: Job, model: Model, work: Work) -> None:
@@ -135,20 +132,16 @@ def advance(job: Job, work: Work) -> Work:
 def _read(job: Job, path: Path) -> list[tuple[Layout | None, Parsed | Problem]]:
     def parse(piece: stream.Stream) -> tuple[Layout, Parsed]:
         [(layout, notes)] = read_pieces(piece)
-        return layout, Parsed(notes, _edits(job, layout))
+        return layout, Parsed(notes, edited_draft(layout) if job.recipe.keep_edits else None)
 
     if job.recipe.labels_score:
         music = open_notation(path)
     elif is_midi(path):
-        return [(None, Parsed(notes, [])) for notes in load_scores(path)]
+        return [(None, Parsed(notes)) for notes in load_scores(path)]
     else:
         music = open_for_analysis(path, keep_edits=job.recipe.keep_edits)
     read = (_attempt(parse, piece) for piece in pieces_of(music))
     return [(None, each) if isinstance(each, Problem) else each for each in read]
-
-
-def _edits(job: Job, layout: Layout) -> list[Edit]:
-    return find_edits(layout) if job.recipe.keep_edits else []
 
 
 def _render(job: Job, analysis: Analysis, layout: Layout | None, folder: Path) -> bytes:
@@ -157,7 +150,7 @@ def _render(job: Job, analysis: Analysis, layout: Layout | None, folder: Path) -
         format = plugins.formats()[recipe.format]
         return to_text(analysis, format, variants=recipe.variants).encode()
     marks: dict[str, Any] = dict.fromkeys(recipe.marks, True)
-    insert_analysis(analysis, layout, edits=_edits(job, layout), **marks)
+    put(analysis, layout, **marks)
     path = folder / f"labelled{recipe.suffix}"
     write_musicxml(layout.music, path, overwrite=True)
     return path.read_bytes()

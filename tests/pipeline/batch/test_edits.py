@@ -69,9 +69,9 @@ def test_edits_travel_from_a_worker_to_the_model(draft, scores, out):
     assert "m2 ii6" in (out / "a.rntxt").read_text()
 
 
-def test_a_text_that_is_changed_after_importing_is_an_edit(draft):
+def test_a_numeral_that_is_changed_after_importing_is_an_edit(draft):
     score = converter.parse(draft("IV"), forceSource=True)
-    next(each for each in score[expressions.TextExpression] if each.content == "IV").content = "ii6"
+    score[roman.RomanNumeral][1].figure = "ii6"
     assert figures(score) == EDITED
 
 
@@ -84,12 +84,10 @@ def test_a_retyped_text_that_is_no_figure_is_named(draft):
         analyze(draft("dolce", retyped=True))
 
 
-def test_untouched_labels_are_no_edits_with_or_without_a_checksum(tmp_path):
+def test_untouched_labels_are_no_edits(tmp_path):
     chorale, path = corpus.parse("bach/bwv66.6"), tmp_path / "a.musicxml"
     chorale.analyze("rnbert")
-    text = chorale.write("musicxml", path).read_text()
-    for version in (text, re.sub(r'relative-x="0\.013\d+"', 'relative-x="0.013"', text)):
-        score = converter.parseData(version)
-        assert all(each.confidence < 1 for each in score.analyze("rnbert"))
-        texts = [each for each in score[expressions.TextExpression] if each.content]
-        assert all(isinstance(each, KeyChange) for each in texts)
+    score = converter.parseData(chorale.write("musicxml", path).read_text())
+    assert {each.author for each in (*analyze(path), *score.analyze("rnbert"))} == {"model"}
+    texts = [each for each in score[expressions.TextExpression] if each.content]
+    assert all(isinstance(each, KeyChange) for each in texts)

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from music21 import converter, expressions
+from music21 import converter, roman
 
 import music21_rnbert
 from music21_rnbert.pipeline.batch import analyze_folder
@@ -41,8 +41,7 @@ def test_labelled_scores_are_not_taken_for_scores_next_time(scores, format, plac
     scores.add("a.krn")
     [outcome] = analyze_folder(scores.folder, scores.folder / place, format=format)
     labelled = converter.parse(outcome.outputs[0], forceSource=True)
-    texts = [each.content for each in labelled[expressions.TextExpression]]
-    assert texts == ["C:", "I", "IV", "V", "I"]
+    assert [each.figure for each in labelled[roman.RomanNumeral]] == ["I", "IV", "V", "I"]
     assert len(analyze_folder(scores.folder, scores.folder / place, format=format)) == 1
     assert len(analyze_folder(scores.folder, scores.folder / "elsewhere")) == 1
 

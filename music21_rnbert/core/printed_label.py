@@ -1,0 +1,20 @@
+"""A label as it stands in a score file, before its text is read."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+
+class PrintedLabel(NamedTuple):
+    """`text` is what a reader of the score sees, such as `V7` or `G: ii6`.
+
+    `measure` counts the file's written measures from 0, and `offset` is in quarter notes from the
+    start of that one. `row` tells the analyses of one score apart: ours are "1", "2" and so on,
+    from the staff down, and a reader names other rows as it likes. `kind` is how the file holds
+    it: "numeral", "chord symbol" or "lyric".
+    """
+
+    measure: int
+    offset: Fraction
+    text: str
+    row: str = "1"
+    kind: str = "numeral"

@@ -1,0 +1,129 @@
+"""A person's labels as constraints on decoding, and their way back into the result."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
+from music21_rnbert.core.authorship import is_persons
+from music21_rnbert.core.errors import OptionError, RnbertWarning, listed
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.label import Author, Label
+from music21_rnbert.core.variants import persons_variants, with_offers, without_offers
+from music21_rnbert.numerics.decoding import Hold
+
+HOW_TO_DROP = "keep_edits=False or `rnbert analyze --drop-edits` drops all edits"
+CORRECTED_BY = "Corrected by"
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """`holds` constrain decoding. Each of `writings` gives what one source says, once it is told
+    the result: a pin without a key needs that.
+    """
+
+    holds: tuple[Hold, ...] = ()
+    writings: tuple[Callable[[Analysis], Analysis], ...] = ()
+
+    @classmethod
+    def edits_in(cls, draft: Analysis) -> Self:
+        """What is a person's in the model's earlier analysis. These give way to pins."""
+        edits = [label for label in draft if label.key and label.author is not Author.MODEL]
+        holds = [replace(_hold(label), yields=True) for label in edits]
+        return cls(tuple(holds), (partial(_given, draft),))
+
+    @classmethod
+    def pinning(cls, analysis: Analysis) -> Self:
+        """Every label of an analysis, whoever wrote it."""
+        marks = tuple(mark for mark in analysis.marks if is_persons(mark, analysis))
+        labels = [
+            each if each.author is Author.PERSON else replace(each, cadence="", phrase="")
+            for each in analysis
+        ]
+        theirs = replace(analysis, labels=[each.taken_over() for each in labels], marks=marks)
+        return cls(tuple(map(_hold, theirs)), (partial(_given, theirs),))
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        parts = list(parts)
+        holds = [hold for part in parts for hold in part.holds]
+        pinned = {hold.start for hold in holds if hold.chord and not hold.yields}
+        kept = (hold for hold in holds if not (hold.yields and hold.chord and hold.start in pinned))
+        return cls(tuple(kept), tuple(each for part in parts for each in part.writings))
+
+    def restore(self, decoded: Analysis) -> Analysis:
+        """Put back all that decoding has no place for: pivots, pedals, marks, variants, notes."""
+        for writing in self.writings:
+            decoded = _with(without_offers(writing(decoded)), decoded)
+        return with_offers(decoded)
+
+
+def _given(analysis: Analysis, _: Analysis) -> Analysis:
+    return analysis
+
+
+def _as_it_is(harmony: Harmony, _: Key) -> Harmony:
+    return harmony
+
+
+def _hold(label: Label) -> Hold:
+    if label.key is None:
+        raise OptionError(f"the pin {label} has no key; expected a Roman numeral")
+    chord = partial(_as_it_is, label.harmony) if label.author is Author.PERSON else None
+    return Hold(label.start, label.end, label.key, chord, str(label))
+
+
+def _with(theirs: Analysis, decoded: Analysis) -> Analysis:
+    written = {label.start: label for label in theirs if label.author is Author.PERSON}
+    labels = [
+        replace(was, span=label.span)
+        if (was := written.get(label.start)) and was.harmony == label.harmony
+        else label
+        for label in decoded
+    ]
+    marks = {mark.time: mark for mark in decoded.marks}
+    marks |= {mark.time: mark for mark in theirs.marks if is_persons(mark, theirs)}
+    notes = {name: text for name, text in theirs.metadata.items() if name != GLOBAL_KEY}
+    if theirs.annotator.name and not theirs.annotator.automatic:
+        notes[CORRECTED_BY] = theirs.annotator.name
+    for name, text in decoded.metadata.items():
+        lines = [*text.splitlines(), *notes.get(name, "").splitlines()]
+        notes[name] = "\n".join(dict.fromkeys(lines))
+    variants = persons_variants(theirs)
+    places = {(each.name, each.labels[0].start) for each in variants}
+    earlier = (each for each in decoded.variants if (each.name, each.labels[0].start) not in places)
+    return replace(
+        decoded,
+        labels=labels,
+        title=theirs.title or decoded.title,
+        composer=theirs.composer or decoded.composer,
+        marks=tuple(sorted(marks.values())),
+        metadata=notes,
+        variants=tuple(sorted((*earlier, *variants), key=lambda each: each.labels[0].start)),
+    )
+
+
+def warn_of_what_became_of(draft: Analysis, analysis: Analysis) -> None:
+    """Say if pins have replaced edits, or if the edits left the model nothing to do."""
+    replaced = [
+        label
+        for label in draft
+        if label.key
+        and label.author is not Author.MODEL
+        and (now := analysis.at_time(label.start))
+        and (
+            now.harmony != label.harmony if label.author is Author.PERSON else now.key != label.key
+        )
+    ]
+    if replaced:
+        message = f"the pins replace what you had set before: {listed(replaced)}"
+    elif all(label.author is Author.PERSON for each in (draft, analysis) for label in each):
+        message = (
+            "every label in the score is yours, or lacks the proof that the model wrote it, so "
+            f"all are kept; {HOW_TO_DROP}"
+        )
+    else:
+        return
+    warnings.warn(message, RnbertWarning, stacklevel=2)
