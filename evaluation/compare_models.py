@@ -12,7 +12,7 @@ import pandas as pd
 from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.evaluation import NUMERAL_RULES, compare
 from music21_rnbert.evaluation.averaging import interval
-from music21_rnbert.pipeline.benchmark import analyze_entries
+from music21_rnbert.pipeline.measuring.benchmark import analyze_entries
 
 
 def by_work(corpus: Corpus, model: str) -> pd.DataFrame:

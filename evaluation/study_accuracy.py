@@ -18,9 +18,9 @@ from music21_rnbert.adapters.corpus import Corpus, Entry
 from music21_rnbert.core.files import write_text
 from music21_rnbert.evaluation import Piece, compare
 from music21_rnbert.evaluation.averaging import interval
-from music21_rnbert.evaluation.disputes import list_disagreements
+from music21_rnbert.evaluation.disagreement_tables import list_disagreements
 from music21_rnbert.evaluation.rules import RULE_NAMED
-from music21_rnbert.pipeline.benchmark import analyze_entries
+from music21_rnbert.pipeline.measuring.benchmark import analyze_entries
 
 MEASURES = ["key", "degree", "quality", "inversion", "numeral", "numeral_per_slice"]
 # The first pattern to match the name of an analysis's collection decides.

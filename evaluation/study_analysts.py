@@ -15,10 +15,10 @@ from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.files import check_writable, write_text
 from music21_rnbert.evaluation import Agreement, Piece
-from music21_rnbert.evaluation.contest import model_gap
-from music21_rnbert.evaluation.disputes import list_disagreements
+from music21_rnbert.evaluation.disagreement_tables import list_disagreements
+from music21_rnbert.evaluation.model_against_annotators import model_gap
 from music21_rnbert.evaluation.subjectivity import save_figure
-from music21_rnbert.pipeline.agreement import agreement
+from music21_rnbert.pipeline.measuring.agreement import agreement
 
 MEASURES = ["numeral", "numeral_lenient", "key", "degree", "quality", "inversion", "root", "seg"]
 PEOPLE, MODEL = "#0072b2", "#d55e00"
@@ -127,7 +127,7 @@ def kinds(pieces: list[Piece]) -> pd.DataFrame:
     shares = {}
     for name, chosen in choices.items():
         covered = sum(
-            np.diff(piece.grid.edges) @ (piece.grid.codes[[*pair]] >= 0).all(axis=0)
+            np.diff(piece.segments.edges) @ (piece.segments.codes[[*pair]] >= 0).all(axis=0)
             for piece, pairs in chosen
             for pair in pairs
         )

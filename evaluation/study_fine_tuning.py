@@ -15,7 +15,7 @@ from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.adapters.corpus_writer import write_corpus
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.evaluation import NUMERAL_RULES, accuracy
-from music21_rnbert.pipeline.benchmark import analyze_entries
+from music21_rnbert.pipeline.measuring.benchmark import analyze_entries
 from music21_rnbert.training import train
 
 MOST_NOTES = 1800

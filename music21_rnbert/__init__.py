@@ -20,15 +20,15 @@ if TYPE_CHECKING:
     from music21_rnbert.evaluation.rules import Rule
     from music21_rnbert.hookspecs import hookimpl
     from music21_rnbert.model.base import ModelSource
-    from music21_rnbert.pipeline.agreement import agreement
-    from music21_rnbert.pipeline.agreement_files import write_report
     from music21_rnbert.pipeline.analyze import analyze
     from music21_rnbert.pipeline.annotate import analyses_in, insert
     from music21_rnbert.pipeline.batch import analyze_folder
-    from music21_rnbert.pipeline.benchmark import benchmark
     from music21_rnbert.pipeline.check import check
     from music21_rnbert.pipeline.convert import read, read_all, write
-    from music21_rnbert.pipeline.evaluate import evaluate
+    from music21_rnbert.pipeline.measuring.agreement import agreement
+    from music21_rnbert.pipeline.measuring.benchmark import benchmark
+    from music21_rnbert.pipeline.measuring.evaluate import evaluate
+    from music21_rnbert.pipeline.measuring.outputs import write_agreement_report
     from music21_rnbert.pipeline.models import load_model
     from music21_rnbert.pipeline.report import report
 
@@ -37,13 +37,13 @@ _HOMES = {
     "Format": "converters.base",
     "ModelSource": "model.base",
     "Rule": "evaluation.rules",
-    "agreement": "pipeline.agreement",
+    "agreement": "pipeline.measuring.agreement",
     "analyses_in": "pipeline.annotate",
     "analyze": "pipeline.analyze",
     "analyze_folder": "pipeline.batch",
-    "benchmark": "pipeline.benchmark",
+    "benchmark": "pipeline.measuring.benchmark",
     "check": "pipeline.check",
-    "evaluate": "pipeline.evaluate",
+    "evaluate": "pipeline.measuring.evaluate",
     "hookimpl": "hookspecs",
     "insert": "pipeline.annotate",
     "load_model": "pipeline.models",
@@ -51,7 +51,7 @@ _HOMES = {
     "read_all": "pipeline.convert",
     "report": "pipeline.report",
     "write": "pipeline.convert",
-    "write_report": "pipeline.agreement_files",
+    "write_agreement_report": "pipeline.measuring.outputs",
 }
 
 __all__ = [
@@ -85,7 +85,7 @@ __all__ = [
     "read_all",
     "report",
     "write",
-    "write_report",
+    "write_agreement_report",
 ]
 
 

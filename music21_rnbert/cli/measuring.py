@@ -53,8 +53,8 @@ def show(
     result: "Agreement | Evaluation", listing: Path | None, *, as_json: bool, overwrite: bool
 ) -> None:
     """Print a result, and print or save its disagreements."""
-    from music21_rnbert.evaluation.disputes import as_lines
-    from music21_rnbert.pipeline.agreement_files import as_csv
+    from music21_rnbert.evaluation.disagreement_tables import as_lines
+    from music21_rnbert.pipeline.measuring.outputs import as_csv
 
     if listing and listing != PRINT:
         write_text(listing, as_csv(result.disagreements), overwrite=overwrite)

@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING, Any
 from music21_rnbert.evaluation.rules import MIREX_RULES, NUMERAL_RULES, RULES, Rule
 
 if TYPE_CHECKING:
+    from music21_rnbert.evaluation.annotator_agreement import Agreement, agreement
     from music21_rnbert.evaluation.ceilings import ceiling, near_copies
     from music21_rnbert.evaluation.comparison import accuracy, compare, pairwise
-    from music21_rnbert.evaluation.disputes import disagreements
-    from music21_rnbert.evaluation.grading import Evaluation, evaluate
-    from music21_rnbert.evaluation.panel import Agreement, agreement
+    from music21_rnbert.evaluation.disagreement_tables import disagreements
+    from music21_rnbert.evaluation.estimate_against_references import Evaluation, evaluate
     from music21_rnbert.evaluation.pieces import Piece
     from music21_rnbert.evaluation.reliability import alpha
     from music21_rnbert.evaluation.voting import consensus
 
 _HOME = {
-    "Agreement": "panel",
-    "Evaluation": "grading",
+    "Agreement": "annotator_agreement",
+    "Evaluation": "estimate_against_references",
     "Piece": "pieces",
     "accuracy": "comparison",
-    "agreement": "panel",
+    "agreement": "annotator_agreement",
     "alpha": "reliability",
     "ceiling": "ceilings",
     "compare": "comparison",
     "consensus": "voting",
-    "disagreements": "disputes",
-    "evaluate": "grading",
+    "disagreements": "disagreement_tables",
+    "evaluate": "estimate_against_references",
     "near_copies": "ceilings",
     "pairwise": "comparison",
 }

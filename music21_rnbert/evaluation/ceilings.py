@@ -8,7 +8,7 @@ from music21_rnbert.evaluation.averaging import average, interval, pools_by_defa
 from music21_rnbert.evaluation.comparison import PAIR, pairwise
 from music21_rnbert.evaluation.pieces import Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, STRICTEST_RULES, Rule
-from music21_rnbert.evaluation.tally import measure_names
+from music21_rnbert.evaluation.scoring import measure_names
 
 NEAR_COPY = 0.97
 

@@ -9,10 +9,10 @@ import pandas as pd
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.notes import Floats, Notes
-from music21_rnbert.evaluation.grid import cut
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, Rule
-from music21_rnbert.evaluation.tally import Judge, measure_names, share
+from music21_rnbert.evaluation.scoring import Scorer, measure_names, share
+from music21_rnbert.evaluation.segments import cut_into_segments
 
 PAIR = ["piece", "reference", "estimate"]
 
@@ -30,8 +30,8 @@ def compare(
     Only what the reference annotates counts, and with `notes` only while they sound. Where the
     estimate is silent it is wrong, unless it is `partial`. Nothing comparable gives NaN.
     """
-    grid = cut([reference, estimate], notes)
-    return _by_measure(measure_names(rules), *Judge(grid, rules).tally(0, 1, partial=partial))
+    segments = cut_into_segments([reference, estimate], notes)
+    return _by_measure(measure_names(rules), *Scorer(segments, rules).totals(0, 1, partial=partial))
 
 
 def accuracy(
@@ -74,22 +74,22 @@ def score_pairs(
     """The table of `pairwise` for any (reference, estimate) indices of each piece."""
     rows = []
     for piece, pairs in chosen:
-        judge, names = Judge(piece.grid, rules), piece.annotators
+        scorer, names = Scorer(piece.segments, rules), piece.annotators
         rows += [
-            ((piece.name, names[one], names[other]), judge.tally(one, other, partial=partial))
+            ((piece.name, names[one], names[other]), scorer.totals(one, other, partial=partial))
             for one, other in pairs
         ]
-    return tally_table(PAIR, rows, rules)
+    return totals_table(PAIR, rows, rules)
 
 
-def tally_table(
+def totals_table(
     columns: Sequence[str], rows: Sequence[tuple[tuple[str, ...], Floats]], rules: Sequence[Rule]
 ) -> pd.DataFrame:
-    """Spread tallies into a row a measure, each after the cells that say whose tally it is."""
+    """Spread totals into a row a measure, each after the cells that say whose they are."""
     names = measure_names(rules)
     table = pd.DataFrame([cells for cells, _ in rows], columns=columns, dtype=str)
     table = table.take(np.repeat(np.arange(len(rows)), len(names))).reset_index(drop=True)
-    matched, counted = np.hstack([np.zeros((2, 0)), *(tally for _, tally in rows)])
+    matched, counted = np.hstack([np.zeros((2, 0)), *(totals for _, totals in rows)])
     return table.assign(measure=np.tile(names, len(rows)), **_columns(matched, counted))
 
 

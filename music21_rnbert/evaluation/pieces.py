@@ -10,8 +10,8 @@ from typing import Self
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.evaluation.grid import Grid, cut
-from music21_rnbert.evaluation.lining import line_up
+from music21_rnbert.evaluation.common_timeline import line_up
+from music21_rnbert.evaluation.segments import Segments, cut_into_segments
 
 
 class TooFewPeopleError(AnalysisError):
@@ -45,8 +45,8 @@ class Piece:
     trained: frozenset[str] = frozenset()
 
     @cached_property
-    def grid(self) -> Grid:
-        return cut(self.analyses, self.notes)
+    def segments(self) -> Segments:
+        return cut_into_segments(self.analyses, self.notes)
 
     @cached_property
     def annotators(self) -> list[str]:

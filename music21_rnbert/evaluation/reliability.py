@@ -9,20 +9,20 @@ import pandas as pd
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.evaluation.pieces import Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, Rule
-from music21_rnbert.evaluation.tally import UNSAID, class_numbers
+from music21_rnbert.evaluation.scoring import UNSAID, class_numbers
 
 
 def alpha(pieces: Pieces, *, rules: Sequence[Rule] = RULES) -> pd.DataFrame:
     """Nominal alpha among the people, a row for each piece and rule. The units are beats."""
     rows = []
     for piece in as_pieces(pieces):
-        grid = piece.grid
-        codes = grid.codes[piece.people]
+        segments = piece.segments
+        codes = segments.codes[piece.people]
         for rule in rules:
             category = rule.category or rule.feature
-            classes = class_numbers(None if h.unknown else category(h) for h in grid.harmonies)
+            classes = class_numbers(None if h.unknown else category(h) for h in segments.harmonies)
             ratings = np.array([*classes, UNSAID])[codes]
-            rows.append((piece.name, rule.name, nominal_alpha(ratings, grid.beats)))
+            rows.append((piece.name, rule.name, nominal_alpha(ratings, segments.beats)))
     return pd.DataFrame(rows, columns=["piece", "measure", "alpha"])
 
 

@@ -72,7 +72,7 @@ def _numeral(harmony: Harmony) -> Hashable | None:
     return _key(harmony), degree, _quality(harmony), _inversion(harmony)
 
 
-class _Reading(NamedTuple):
+class _ChordInKeys(NamedTuple):
     """A chord, and the keys in which it is heard. `tonic` is the tonicized key's pitch class."""
 
     numeral: Hashable
@@ -83,12 +83,12 @@ class _Reading(NamedTuple):
     is_tonic_triad: bool
 
 
-def _reading(harmony: Harmony) -> _Reading | None:
+def _chord_in_keys(harmony: Harmony) -> _ChordInKeys | None:
     key, target, chord = harmony.key, harmony.tonicized, harmony.chord
     if key is None or target is None or chord is None:
         return None
     root, tonic = pitch_class(chord.root), pitch_class(target.tonic)
-    return _Reading(
+    return _ChordInKeys(
         numeral=_numeral(harmony),
         chord=(root, _quality(harmony), chord.inversion),
         key=key.index,
@@ -99,7 +99,7 @@ def _reading(harmony: Harmony) -> _Reading | None:
     )
 
 
-def _same_but_for_modulation(one: _Reading, other: _Reading) -> bool:
+def _same_but_for_modulation(one: _ChordInKeys, other: _ChordInKeys) -> bool:
     """In C, V/V then V is V then I in G: the applied chord and its goal are both forgiven."""
     if one.numeral == other.numeral:
         return True
@@ -109,7 +109,7 @@ def _same_but_for_modulation(one: _Reading, other: _Reading) -> bool:
 
 
 def _tonicized_chord(harmony: Harmony) -> Hashable | None:
-    reading = _reading(harmony)
+    reading = _chord_in_keys(harmony)
     return (reading.tonic, reading.chord) if reading else None
 
 
@@ -121,7 +121,7 @@ NUMERAL_RULES = (
     Rule("numeral", _numeral, "same key, degree, quality and inversion", per_slice=True),
     Rule(
         "numeral_lenient",
-        _reading,
+        _chord_in_keys,
         "numeral, forgiving a modulation read as a tonicization",
         match=_same_but_for_modulation,
         category=_tonicized_chord,
@@ -132,7 +132,7 @@ NUMERAL_RULES = (
 # The MIREX chord measures, as mir_eval defines them.
 
 
-class Sound(NamedTuple):
+class UnspelledChord(NamedTuple):
     """A chord without spelling: root pitch class, then tones and bass in semitones above it."""
 
     root: int
@@ -144,15 +144,15 @@ class Sound(NamedTuple):
         return frozenset((self.root + step) % 12 for step in self.semitones)
 
 
-_NO_CHORD = Sound(-1, frozenset(), -1)
-_UNKNOWN_CHORD = Sound(-1, frozenset(range(12)), -1)
+_NO_CHORD = UnspelledChord(-1, frozenset(), -1)
+_UNKNOWN_CHORD = UnspelledChord(-1, frozenset(range(12)), -1)
 _TRIAD_RANGE = frozenset(range(8))
 _MAJOR, _MINOR = frozenset({0, 4, 7}), frozenset({0, 3, 7})
 _MAJMIN = {_NO_CHORD.semitones, _MAJOR, _MINOR}
 _SEVENTHS = _MAJMIN | {_MAJOR | {10}, _MAJOR | {11}, _MINOR | {10}}
 
 
-def sound(harmony: Harmony, *, extended: bool = False) -> Sound:
+def sound(harmony: Harmony, *, extended: bool = False) -> UnspelledChord:
     """The bass joins the tones. Ninths and above are dropped, or folded in if `extended`."""
     if harmony.chord is None:
         return _UNKNOWN_CHORD if harmony.unknown else _NO_CHORD
@@ -160,11 +160,11 @@ def sound(harmony: Harmony, *, extended: bool = False) -> Sound:
 
 
 @lru_cache(maxsize=2**14)
-def _chord_sound(chord: Chord, extended: bool) -> Sound:
+def _chord_sound(chord: Chord, extended: bool) -> UnspelledChord:
     bass = chord.bass_interval.semitones % 12
     steps = (interval.semitones for interval in chord.intervals)
     tones = frozenset(step % 12 for step in steps if extended or step < 12)
-    return Sound(pitch_class(chord.root), tones | {bass}, bass)
+    return UnspelledChord(pitch_class(chord.root), tones | {bass}, bass)
 
 
 def _tones_rule(

@@ -12,10 +12,10 @@ from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.ceilings import near_copies
 from music21_rnbert.evaluation.differences import difference
-from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, STRICTEST_RULES
-from music21_rnbert.evaluation.tally import Judge
+from music21_rnbert.evaluation.scoring import Scorer
+from music21_rnbert.evaluation.segments import GAP
 
 
 def consensus(analyses: Pieces) -> Analysis:
@@ -30,53 +30,53 @@ def consensus(analyses: Pieces) -> Analysis:
         raise AnalysisError(f"a consensus is of one piece, but {len(pieces)} were given")
     piece = pieces[0]
     piece.require_two_people()
-    grid, people = piece.grid, np.array(piece.people)
+    segments, people = piece.segments, np.array(piece.people)
     support, winners = _vote(piece)
-    codes = grid.codes[people[winners], np.arange(len(winners))]
+    codes = segments.codes[people[winners], np.arange(len(winners))]
     labels = []
     for code, run in groupby(range(len(codes)), key=codes.__getitem__):
-        segments = list(run)
+        indices = list(run)
         if code != GAP:
-            labels.append(_label(piece, segments, support, winners[segments[0]]))
+            labels.append(_label(piece, indices, support, winners[indices[0]]))
     names = ", ".join(piece.annotators[person] for person in people)
     first = piece.analyses[people[0]]
     annotator = Annotator(f"consensus of {names}", automatic=True)
-    return Analysis(labels, grid.timeline, annotator, first.title or piece.name, first.composer)
+    return Analysis(labels, segments.timeline, annotator, first.title or piece.name, first.composer)
 
 
 def _vote(piece: Piece) -> tuple[Floats, Ints]:
     """The share of votes for each person's label in each segment, and each segment's winner."""
-    grid, people = piece.grid, piece.people
-    judge = Judge(grid, RULES)
+    segments, people = piece.segments, piece.people
+    scorer = Scorer(segments, RULES)
     numeral, chord = map(RULES.index, STRICTEST_RULES)
     copies = Counter(near_copies(piece)[["reference", "estimate"]].to_numpy().ravel())
     weights = [1 / (1 + copies[piece.annotators[person]]) for person in people]
-    votes, cast, likeness = np.zeros((3, len(people), len(grid.time)))
+    votes, cast, likeness = np.zeros((3, len(people), len(segments.time)))
     for candidate, voter in product(range(len(people)), repeat=2):
-        same, counted = judge.by_segment(people[candidate], people[voter], partial=True)
+        same, counted = scorer.by_segment(people[candidate], people[voter], partial=True)
         votes[candidate] += weights[voter] * np.where(counted[numeral], same[numeral], same[chord])
         cast[candidate] += weights[voter] * counted[chord]
         likeness[candidate] += weights[voter] * (same.sum(axis=0) - counted.sum(axis=0))
-    overall = np.broadcast_to((likeness @ grid.time)[:, None], votes.shape)
-    spoke = grid.codes[people] != GAP
+    overall = np.broadcast_to((likeness @ segments.time)[:, None], votes.shape)
+    spoke = segments.codes[people] != GAP
     ranks = [-np.round(each, 9) for each in (overall, likeness, votes)]
     return votes / np.where(cast > 0, cast, 1), np.lexsort([*ranks, ~spoke], axis=0)[0]
 
 
-def _label(piece: Piece, segments: list[int], support: Floats, winner: int) -> Label:
+def _label(piece: Piece, indices: list[int], support: Floats, winner: int) -> Label:
     """`winner` indexes the people. A rival reading that lasts as long becomes an alternative."""
-    grid = piece.grid
-    won = grid.label(piece.people[winner], segments[0])
-    codes, support = grid.codes[:, segments][piece.people], support[:, segments]
-    lengths = np.diff(grid.edges[segments[0] : segments[-1] + 2])
+    segments = piece.segments
+    won = segments.label(piece.people[winner], indices[0])
+    codes, support = segments.codes[:, indices][piece.people], support[:, indices]
+    lengths = np.diff(segments.edges[indices[0] : indices[-1] + 2])
     shares = {}
     for code in set(codes[:, 0]):
         share = np.where(codes == code, support, 0).max(axis=0)
         if share.all():
-            shares[grid.harmonies[code]] = round(float(np.average(share, weights=lengths)), 6)
+            shares[segments.harmonies[code]] = round(float(np.average(share, weights=lengths)), 6)
     rivals = [Alternative(*each) for each in shares.items() if difference(won.harmony, each[0])]
     return Label(
-        Span(grid.exact_edges[segments[0]], grid.exact_edges[segments[-1] + 1]),
+        Span(segments.exact_edges[indices[0]], segments.exact_edges[indices[-1] + 1]),
         won.harmony,
         "" if won.key else won.text,  # the numerals' text would mix the annotators' dialects
         confidence=shares.get(won.harmony),

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from music21_rnbert import RnbertWarning, read, write
-from music21_rnbert.pipeline import gathering
-from music21_rnbert.pipeline.agreement import agreement
-from music21_rnbert.pipeline.evaluate import evaluate
+from music21_rnbert.pipeline.measuring import inputs
+from music21_rnbert.pipeline.measuring.agreement import agreement
+from music21_rnbert.pipeline.measuring.evaluate import evaluate
 
 UPBEAT = "Time Signature: 3/4\nm0 b3 a: V\nm1 i\nm2 {} b3 {}\nm3 i\n"
 OTHER_PIECE = "Time Signature: 3/4\nm1 Eb: I\nm2 IV\nm3 V7\nm4 I\nm5 ii\nm6 V\nm7 I\n"
@@ -125,7 +125,7 @@ def test_complete_pieces_in_two_folders_stay_apart(as_json, piece):
 
 def test_the_model_joins_in_unless_it_trained_on_the_piece(rnbert, as_json, piece, monkeypatch):
     assert as_json("agreement", piece, "--model", "compact")["models"]["compact"]["pieces"] == 1
-    monkeypatch.setattr(gathering, "was_trained_on", lambda notes: True)
+    monkeypatch.setattr(inputs, "was_trained_on", lambda notes: True)
     found = as_json("agreement", piece, "--model", "compact")
     assert (found["models"], found["pieces"][0]["trained"]) == ({}, True)
     assert as_json("agreement", piece, "--model", "compact", "--include-trained")["models"]
@@ -237,7 +237,7 @@ def test_movements_are_not_taken_for_annotators(refusal, tmp_path):
 def test_training_pieces_are_left_out_of_a_folders_scores(rnbert, piece, awkward, monkeypatch):
     for name in ("voltas.musicxml", "voltas.harmonies.tsv"):
         shutil.copy(awkward / name, piece.parent)
-    monkeypatch.setattr(gathering, "was_trained_on", lambda notes: notes.timeline.end < 10)
+    monkeypatch.setattr(inputs, "was_trained_on", lambda notes: notes.timeline.end < 10)
     found = json.loads(rnbert("evaluate", piece.parent, piece.parent, "--json")[1])
     assert [pair["piece"] for pair in found["pairs"]] == ["voltas"]
     assert found["skipped"] == {"upbeat": "the model trained on it"}
@@ -251,7 +251,7 @@ def test_analyses_serve_in_place_of_paths(piece):
 
 def test_torch_is_not_loaded_without_a_model(piece):
     code = (
-        "import sys; from music21_rnbert.pipeline import agreement, evaluate, agreement_files;"
+        "import sys; from music21_rnbert.pipeline.measuring import agreement, evaluate, outputs;"
         "p = sys.argv[1]; agreement.agreement(p).to_json();"
         "evaluate.evaluate(p + '/analysis.txt', p).to_json(); print('torch' in sys.modules)"
     )

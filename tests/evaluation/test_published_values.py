@@ -11,7 +11,7 @@ import pytest
 from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.evaluation import pairwise
 from music21_rnbert.evaluation.averaging import average
-from music21_rnbert.pipeline.agreement import agreement
+from music21_rnbert.pipeline.measuring.agreement import agreement
 
 # Mean and sd of the 300 pairs, mean of the 600 ordered pairs, mean and sd of alpha.
 CASD = {

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from music21_rnbert.adapters.corpus import COLUMNS, CORPUS_TICKS
-from music21_rnbert.pipeline.benchmark import benchmark
+from music21_rnbert.pipeline.measuring.benchmark import benchmark
 from music21_rnbert.pipeline.models import load_model
 
 BAR = 4 * CORPUS_TICKS

@@ -41,8 +41,12 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Measure how far annotators agree, and the ceiling that this sets for a model."""
-    from music21_rnbert.pipeline.agreement import agreement
-    from music21_rnbert.pipeline.agreement_files import REPORT_PAGE, write_consensus, write_report
+    from music21_rnbert.pipeline.measuring.agreement import agreement
+    from music21_rnbert.pipeline.measuring.outputs import (
+        REPORT_PAGE,
+        write_agreement_report,
+        write_consensus,
+    )
     from music21_rnbert.pipeline.outputs import check_output
 
     if to is not None and consensus is None:
@@ -63,5 +67,5 @@ def command(
     if consensus:
         write_consensus(result, consensus, format=to, overwrite=force)
     if report:
-        print(f"report: {write_report(result, report, overwrite=force)}", file=sys.stderr)
+        print(f"report: {write_agreement_report(result, report, overwrite=force)}", file=sys.stderr)
     measuring.show(result, disagreements, as_json=as_json, overwrite=force)

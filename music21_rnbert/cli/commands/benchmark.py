@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Measure a model's accuracy on the test sets of a corpus."""
     from music21_rnbert.evaluation.results import JSON_VERSION, as_text, nested
-    from music21_rnbert.pipeline.benchmark import benchmark
+    from music21_rnbert.pipeline.measuring.benchmark import benchmark
 
     table = benchmark(corpus, sets or (), model=model, device=device)
     records = {each.pop("set"): each for each in nested(table, ["set", "analyses"], scores="score")}

@@ -38,7 +38,7 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Score an analysis against one or more references."""
-    from music21_rnbert.pipeline.evaluate import evaluate
+    from music21_rnbert.pipeline.measuring.evaluate import evaluate
 
     measuring.check_listing(
         disagreements, [estimate, score, *(references or ())], as_json=as_json, overwrite=force

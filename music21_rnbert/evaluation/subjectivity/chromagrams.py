@@ -8,7 +8,7 @@ import pandas as pd
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.evaluation.pieces import Pieces, as_pieces
 from music21_rnbert.evaluation.rules import MIREX_RULES, sound
-from music21_rnbert.evaluation.tally import Judge
+from music21_rnbert.evaluation.scoring import Scorer
 
 PITCH_CLASSES = ["C", "C#", "D", "Eb", "E", "F", "F#", "G", "Ab", "A", "Bb", "B"]
 # It matches as `majmin` does, but two people who write the same diminished chord agree too.
@@ -23,22 +23,22 @@ def chroma(pieces: Pieces) -> pd.DataFrame:
     """
     tables = []
     for piece in as_pieces(pieces):
-        grid = piece.grid
-        codes = np.repeat(grid.codes[piece.people], grid.beats.astype(int), axis=1)
-        tones = np.zeros((len(grid.harmonies) + 1, 12), dtype=bool)  # a gap takes the last row
-        for row, harmony in zip(tones, grid.harmonies, strict=False):
+        segments = piece.segments
+        codes = np.repeat(segments.codes[piece.people], segments.beats.astype(int), axis=1)
+        tones = np.zeros((len(segments.harmonies) + 1, 12), dtype=bool)  # a gap takes the last row
+        for row, harmony in zip(tones, segments.harmonies, strict=False):
             row[list(sound(harmony).pitch_classes) if harmony.chord else []] = True
 
-        judge, matches = Judge(grid, _TRIADS), np.zeros(codes.shape[1])
+        scorer, matches = Scorer(segments, _TRIADS), np.zeros(codes.shape[1])
         for one, other in permutations(codes, 2):
-            matches += judge.verdicts(one, other, partial=True)[0][0]
-        present = grid.known[codes].sum(axis=0)
+            matches += scorer.verdicts(one, other, partial=True)[0][0]
+        present = segments.known[codes].sum(axis=0)
         weight = matches / np.where(present > 1, present * (present - 1), np.nan)
         for person, row in zip(piece.people, codes, strict=True):
             where = {"piece": piece.name, "annotator": piece.annotators[person]}
             beats = {"beat": np.arange(len(row)) + 1, "weight": weight}
             columns = dict(zip(PITCH_CLASSES, tones[row].T, strict=True))
-            tables.append(pd.DataFrame(where | beats | columns)[grid.known[row]])
+            tables.append(pd.DataFrame(where | beats | columns)[segments.known[row]])
     if not tables:
         raise AnalysisError("there are no analyses by people here, so there is no chroma")
     return pd.concat(tables, ignore_index=True)

@@ -10,8 +10,8 @@ import numpy as np
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError
 from music21_rnbert.core.timeline import Span
-from music21_rnbert.evaluation.grid import cut
 from music21_rnbert.evaluation.rules import sound
+from music21_rnbert.evaluation.segments import cut_into_segments
 
 _NO_CHORD, _UNKNOWN = 12, 13
 
@@ -82,12 +82,12 @@ class ClockSearch:
 
 def _roots(analyses: Sequence[Analysis], gap: int) -> tuple[np.ndarray, np.ndarray]:
     """Common edges, and each analysis's root between them."""
-    grid = cut(analyses)
+    segments = cut_into_segments(analyses)
     roots = [
         sound(each).root if each.chord else _UNKNOWN if each.unknown else _NO_CHORD
-        for each in grid.harmonies
+        for each in segments.harmonies
     ]
-    return grid.edges, np.array([*roots, gap])[grid.codes]
+    return segments.edges, np.array([*roots, gap])[segments.codes]
 
 
 def _root_runs(reference: Analysis) -> tuple[np.ndarray, np.ndarray]:

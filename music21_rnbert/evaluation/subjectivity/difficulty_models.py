@@ -9,7 +9,7 @@ import pandas as pd
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.evaluation.subjectivity.factors.confirmatory import Fit, fit
 from music21_rnbert.evaluation.subjectivity.factors.estimation import Group
-from music21_rnbert.evaluation.subjectivity.factors.model import Model, Status, Term
+from music21_rnbert.evaluation.subjectivity.factors.model import FactorModel, Status, Term
 from music21_rnbert.evaluation.subjectivity.indicators import INDICATORS, MEASURES, ORDINAL
 
 GENERAL = "General"
@@ -109,7 +109,7 @@ def schmid_leiman(second_order: Fit) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["annotator", "indicator", GENERAL, *FACTORS, "residual"])
 
 
-def _constrained(form: Model, groups: int) -> Iterator[tuple[str, str, Model]]:
+def _constrained(form: FactorModel, groups: int) -> Iterator[tuple[str, str, FactorModel]]:
     """The name, the base's name and the model of each step after equal form."""
     yield "no length slope", "equal form", form.setting([_LENGTH_SLOPE], Status.FIXED)
     if groups < 2:
@@ -138,24 +138,24 @@ def _constrained(form: Model, groups: int) -> Iterator[tuple[str, str, Model]]:
     yield "equal means", "equal means but minutes", means
 
 
-def _measurement(indicators: pd.DataFrame, predictors: Sequence[str]) -> Model:
+def _measurement(indicators: pd.DataFrame, predictors: Sequence[str]) -> FactorModel:
     observed = (*INDICATORS, *predictors)
     continuous = [name for name in observed if name != ORDINAL]
     free = [Term("path", name, factor) for factor, names in FACTORS.items() for name in names]
     free += [*map(_variance, [*continuous, *FACTORS]), *(Term("mean", each) for each in continuous)]
     free += [Term("cut", ORDINAL, str(rank)) for rank in range(1, indicators[ORDINAL].nunique())]
     ones = [Term("path", names[0], factor) for factor, names in FACTORS.items()]
-    model = Model(observed, tuple(FACTORS), ORDINAL, {}).setting(free, Status.FREE)
+    model = FactorModel(observed, tuple(FACTORS), ORDINAL, {}).setting(free, Status.FREE)
     return model.setting([*ones, Term("scale", ORDINAL)], Status.FIXED, 1)
 
 
-def _second_order(indicators: pd.DataFrame, predictors: Sequence[str]) -> Model:
+def _second_order(indicators: pd.DataFrame, predictors: Sequence[str]) -> FactorModel:
     first = _measurement(indicators, predictors)
     marker, *others = (Term("path", factor, GENERAL) for factor in _ON_GENERAL)
     free = [*others, _variance(GENERAL), *(Term("path", GENERAL, name) for name in predictors)]
     free += [Term("covariance", predictors[0], name) for name in predictors[1:]]
     return (
-        Model(first.observed, (*FACTORS, GENERAL), ORDINAL, first.terms)
+        FactorModel(first.observed, (*FACTORS, GENERAL), ORDINAL, first.terms)
         .setting(free, Status.FREE)
         .setting([marker], Status.FIXED, 1)
         .setting([*_FACTOR_MEANS, Term("mean", GENERAL)], Status.FIXED)

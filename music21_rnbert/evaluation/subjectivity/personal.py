@@ -9,10 +9,10 @@ import pandas as pd
 
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.harmony import Harmony
-from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import MIREX_RULES, sound
-from music21_rnbert.evaluation.tally import Judge, share
+from music21_rnbert.evaluation.scoring import Scorer, share
+from music21_rnbert.evaluation.segments import GAP
 
 _PRIOR_VOTES = 0.01
 _NO_VOTE = (-2, -2, -2)
@@ -44,13 +44,13 @@ def _chord_use(pieces: Sequence[Piece]) -> tuple[list[Harmony], pd.DataFrame]:
     numbers: dict[Harmony, int] = {}
     use: Counter[tuple[int, str, int]] = Counter()
     for index, piece in enumerate(pieces):
-        grid = piece.grid
+        segments = piece.segments
         for person in piece.people:
-            for code in np.unique(grid.codes[person]):
-                if grid.known[code]:
-                    chord = Harmony(None, grid.harmonies[code].chord)
+            for code in np.unique(segments.codes[person]):
+                if segments.known[code]:
+                    chord = Harmony(None, segments.harmonies[code].chord)
                     key = index, piece.annotators[person], numbers.setdefault(chord, len(numbers))
-                    use[key] += int(grid.beats[grid.codes[person] == code].sum())
+                    use[key] += int(segments.beats[segments.codes[person] == code].sum())
     rows = [(*key, beats) for key, beats in use.items()]
     return list(numbers), pd.DataFrame(rows, columns=["piece", "annotator", "chord", "beats"])
 
@@ -59,13 +59,13 @@ def _guesses(
     piece: Piece, elsewhere: pd.DataFrame, parts: np.ndarray
 ) -> Iterator[tuple[tuple[int, str], np.ndarray]]:
     """For each person and vocabulary, the index of a chord for each segment."""
-    said = np.array([*map(_parts, piece.grid.harmonies), _NO_VOTE])
+    said = np.array([*map(_parts, piece.segments.harmonies), _NO_VOTE])
     for person in piece.people:
         voters = [other for other in piece.people if other != person]
         own = elsewhere["annotator"] == piece.annotators[person]
         if not voters or own.all() or not own.any():
             continue
-        ballots, of_segment = np.unique(piece.grid.codes[voters], axis=1, return_inverse=True)
+        ballots, of_segment = np.unique(piece.segments.codes[voters], axis=1, return_inverse=True)
         for vocabulary, use in (("own", elsewhere[own]), ("others", elsewhere[~own])):
             beats = use.groupby("chord")["beats"].sum()
             known = beats.sort_values(ascending=False, kind="stable").index.to_numpy()
@@ -90,14 +90,16 @@ def _vote(said: np.ndarray, candidates: np.ndarray, parts: np.ndarray) -> np.nda
 def _scores(
     piece: Piece, guesses: dict[tuple[int, str], np.ndarray], chords: list[Harmony]
 ) -> Iterator[tuple[str, str, str, str, float]]:
-    """Judge the guesses as further rows of the piece's grid."""
-    grid, guessed = piece.grid, np.array(list(guesses.values()))
+    """Score the guesses as further rows of the piece's segments."""
+    segments, guessed = piece.segments, np.array(list(guesses.values()))
     chosen = np.unique(guessed[guessed != GAP])
-    codes = np.where(guessed == GAP, GAP, np.searchsorted(chosen, guessed) + len(grid.harmonies))
-    harmonies = [*grid.harmonies, *(chords[index] for index in chosen)]
-    wider = replace(grid, codes=np.vstack([grid.codes, codes]), harmonies=harmonies)
-    judge = Judge(wider, MIREX_RULES)
-    for row, (person, vocabulary) in enumerate(guesses, start=len(grid.codes)):
-        scores = share(*judge.tally(person, row, partial=True))
+    codes = np.where(
+        guessed == GAP, GAP, np.searchsorted(chosen, guessed) + len(segments.harmonies)
+    )
+    harmonies = [*segments.harmonies, *(chords[index] for index in chosen)]
+    wider = replace(segments, codes=np.vstack([segments.codes, codes]), harmonies=harmonies)
+    scorer = Scorer(wider, MIREX_RULES)
+    for row, (person, vocabulary) in enumerate(guesses, start=len(segments.codes)):
+        scores = share(*scorer.totals(person, row, partial=True))
         for rule, score in zip(MIREX_RULES, scores, strict=False):
             yield piece.name, piece.annotators[person], vocabulary, rule.name, score

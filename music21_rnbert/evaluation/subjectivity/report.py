@@ -9,6 +9,7 @@ import pandas as pd
 
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.scoring import SEGMENTATION
 from music21_rnbert.evaluation.subjectivity.chromagrams import chroma
 from music21_rnbert.evaluation.subjectivity.personal import personalisation
 from music21_rnbert.evaluation.subjectivity.plots.charts import (
@@ -30,7 +31,6 @@ from music21_rnbert.evaluation.subjectivity.workload import (
     effort_correlations,
     effort_summary,
 )
-from music21_rnbert.evaluation.tally import SEGMENTATION
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,8 +14,8 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.label import Label
-from music21_rnbert.evaluation.grid import GAP
 from music21_rnbert.evaluation.pieces import Pieces, as_pieces
+from music21_rnbert.evaluation.segments import GAP
 
 _COLUMNS = ["piece", "annotator", "label", "root_position", "chord", "inverted", "beats"]
 
@@ -28,8 +28,8 @@ def label_use(pieces: Pieces) -> pd.DataFrame:
     rows = []
     for piece in as_pieces(pieces):
         for person in piece.people:
-            analysis, on_segment = piece.analyses[person], piece.grid.labels[person]
-            beats = np.bincount(on_segment - GAP, piece.grid.beats, len(analysis) + 1)[1:]
+            analysis, on_segment = piece.analyses[person], piece.segments.labels[person]
+            beats = np.bincount(on_segment - GAP, piece.segments.beats, len(analysis) + 1)[1:]
             for alike in _alike(analysis):
                 described = _describe(analysis[alike[0]])
                 rows.append((piece.name, piece.annotators[person], *described, beats[alike].sum()))

@@ -9,14 +9,19 @@ from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.evaluation.subjectivity.factors import estimation
 from music21_rnbert.evaluation.subjectivity.factors.confirmatory import fit
 from music21_rnbert.evaluation.subjectivity.factors.estimation import Group
-from music21_rnbert.evaluation.subjectivity.factors.model import Model, Status, Structure, Term
+from music21_rnbert.evaluation.subjectivity.factors.model import (
+    FactorModel,
+    Status,
+    Structure,
+    Term,
+)
 from music21_rnbert.evaluation.subjectivity.factors.moments import jackknife_covariance
 
 NAMES = ("a", "b", "c", "d", "level")
 LOADINGS = np.array([1, 0.8, 1.2, 0.6, 0.7])
 ON_B = Term("path", "b", "F")
 MODEL = (
-    Model(NAMES, ("F",), "level", {})
+    FactorModel(NAMES, ("F",), "level", {})
     .setting([Term("path", name, "F") for name in NAMES], Status.FREE)
     .setting([Term("covariance", name, name) for name in "abcdF"], Status.FREE)
     .setting([Term("mean", name) for name in "abcd"], Status.FREE)

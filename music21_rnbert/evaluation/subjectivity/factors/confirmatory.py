@@ -11,8 +11,12 @@ import pandas as pd
 from scipy import linalg, stats
 
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.evaluation.subjectivity.factors.estimation import Group, Problem, estimate
-from music21_rnbert.evaluation.subjectivity.factors.model import Model, Status, Term
+from music21_rnbert.evaluation.subjectivity.factors.estimation import (
+    FittingProblem,
+    Group,
+    estimate,
+)
+from music21_rnbert.evaluation.subjectivity.factors.model import FactorModel, Status, Term
 
 
 class ChiSquared(NamedTuple):
@@ -28,7 +32,7 @@ class ChiSquared(NamedTuple):
 class Fit:
     """`values` has a row a group and a column for each of the model's terms."""
 
-    model: Model
+    model: FactorModel
     groups: Sequence[Group]
     values: np.ndarray
     misfit: float
@@ -107,7 +111,9 @@ class Fit:
         absent = [Term("path", *pair) for pair in product(model.observed, model.latent)]
         absent += [Term("covariance", *pair) for pair in combinations(model.observed, 2)]
         wide = model.setting([term for term in absent if term not in model.terms], Status.FIXED)
-        columns = linalg.block_diag(*Problem(wide, self.groups).term_jacobians(self._as(wide)))
+        columns = linalg.block_diag(
+            *FittingProblem(wide, self.groups).term_jacobians(self._as(wide))
+        )
         novel = self._projection @ columns
         pull = novel.T @ self._problem.residuals(self.values).ravel()
         room = (novel**2).sum(axis=0)
@@ -134,7 +140,7 @@ class Fit:
             roots.append(np.sqrt(squares[np.triu_indices_from(squares)].mean()))
         return float(np.average(roots, weights=[group.size for group in self.groups]))
 
-    def _as(self, model: Model) -> np.ndarray:
+    def _as(self, model: FactorModel) -> np.ndarray:
         return np.array([[row.get(term, 0.0) for term in model.terms] for row in self.by_term])
 
     def _traces(self, projection: np.ndarray) -> tuple[float, float]:
@@ -146,8 +152,8 @@ class Fit:
         return [row[Term("scale", self.model.ordinal)] ** -2 for row in self.by_term]
 
     @cached_property
-    def _problem(self) -> Problem:
-        return Problem(self.model, self.groups)
+    def _problem(self) -> FittingProblem:
+        return FittingProblem(self.model, self.groups)
 
     @cached_property
     def _jacobian(self) -> np.ndarray:
@@ -162,7 +168,9 @@ class Fit:
         return linalg.block_diag(*(group.correlations for group in self.groups))
 
 
-def fit(model: Model, groups: Sequence[Group], *, starts: int = 3, near: Fit | None = None) -> Fit:
+def fit(
+    model: FactorModel, groups: Sequence[Group], *, starts: int = 3, near: Fit | None = None
+) -> Fit:
     """Fit a model from several starts, and from the estimates of a similar one, `near`."""
     guess = near.by_term if near else None
     return Fit(model, groups, *estimate(model, groups, starts=starts, guess=guess))
@@ -173,13 +181,13 @@ def _projection_off(jacobian: np.ndarray) -> np.ndarray:
     return np.eye(len(basis)) - basis @ basis.T
 
 
-def _without_covariances(model: Model) -> Model:
+def _without_covariances(model: FactorModel) -> FactorModel:
     """The baseline of CFI and TLI, in which nothing correlates."""
     continuous = [name for name in model.observed if name != model.ordinal]
     free = [Term("mean", name) for name in continuous]
     free += [Term("covariance", name, name) for name in continuous]
     free += [term for term in model.terms if term.kind == "cut"]
-    empty = Model(model.observed, (), model.ordinal, {})
+    empty = FactorModel(model.observed, (), model.ordinal, {})
     return empty.setting(free, Status.FREE).setting([Term("scale", model.ordinal)], Status.FIXED, 1)
 
 

@@ -8,7 +8,12 @@ import numpy as np
 import pandas as pd
 
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.evaluation.subjectivity.factors.model import Model, Status, Structure, Term
+from music21_rnbert.evaluation.subjectivity.factors.model import (
+    FactorModel,
+    Status,
+    Structure,
+    Term,
+)
 from music21_rnbert.evaluation.subjectivity.factors.moments import (
     Moments,
     jackknife_covariance,
@@ -54,10 +59,10 @@ class Estimate(NamedTuple):
     converged: bool
 
 
-class Problem:
+class FittingProblem:
     """A model's weighted residuals on some groups, as a function of its free parameters."""
 
-    def __init__(self, model: Model, groups: Sequence[Group]) -> None:
+    def __init__(self, model: FactorModel, groups: Sequence[Group]) -> None:
         self.groups = groups
         self.structure = Structure(model, list(model.terms))
         self.slots = model.slots(len(groups))
@@ -111,7 +116,7 @@ class Problem:
 
 
 def estimate(
-    model: Model,
+    model: FactorModel,
     groups: Sequence[Group],
     *,
     starts: int,
@@ -127,7 +132,7 @@ def estimate(
         values, misfits, converged = zip(*parts, strict=True)
         return Estimate(np.vstack(values), sum(misfits), all(converged))
 
-    problem, random = Problem(model, groups), np.random.default_rng(0)
+    problem, random = FittingProblem(model, groups), np.random.default_rng(0)
     plain = np.array([_plain_start(model, group.moments) for group in groups])
     spread = np.array([0.5 * (term.kind in ("path", "covariance")) for term in model.terms])
     tries = [plain, *(plain * random.lognormal(0, spread) for _ in range(starts - 1))]
@@ -136,7 +141,7 @@ def estimate(
     return min(map(problem.minimise, tries), key=lambda each: (not each.converged, each.misfit))
 
 
-def _plain_start(model: Model, moments: Moments) -> list[float]:
+def _plain_start(model: FactorModel, moments: Moments) -> list[float]:
     means = dict(zip(model.observed, moments.means, strict=True))
     variances = dict(zip(model.observed, np.diag(moments.covariances), strict=True))
     typical = float(np.median(list(variances.values())))

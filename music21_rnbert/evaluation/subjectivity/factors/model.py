@@ -30,7 +30,7 @@ class Status(Enum):
     ANCHORED = auto()  # fixed in the first group and free in the others
 
 
-class Setting(NamedTuple):
+class TermSetting(NamedTuple):
     """How a term is treated, and its value where it is fixed."""
 
     status: Status
@@ -38,17 +38,19 @@ class Setting(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class FactorModel:
     """Terms that are not listed are 0."""
 
     observed: tuple[str, ...]
     latent: tuple[str, ...]
     ordinal: str
-    terms: Mapping[Term, Setting]
+    terms: Mapping[Term, TermSetting]
 
     def setting(self, terms: Iterable[Term], status: Status, value: float = 0.0) -> Self:
         """A copy in which these terms are treated otherwise."""
-        return replace(self, terms={**self.terms, **dict.fromkeys(terms, Setting(status, value))})
+        return replace(
+            self, terms={**self.terms, **dict.fromkeys(terms, TermSetting(status, value))}
+        )
 
     def slots(self, groups: int) -> np.ndarray:
         """For each group and term, the index of its free parameter, or -1 where it is fixed."""
@@ -66,7 +68,7 @@ class Model:
 class Structure:
     """Turns one group's values for `terms` into moments and their derivatives."""
 
-    def __init__(self, model: Model, terms: Sequence[Term]) -> None:
+    def __init__(self, model: FactorModel, terms: Sequence[Term]) -> None:
         places = {name: place for place, name in enumerate(model.observed + model.latent)}
         self._size, self._seen = len(places), len(model.observed)
         self._ordinal = places[model.ordinal]

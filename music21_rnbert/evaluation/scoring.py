@@ -1,4 +1,4 @@
-"""Apply rules to a grid, and add up the time that matches and the time that counts."""
+"""Apply rules to the segments of a piece, and add up the time that matches and the time that counts."""
 
 import operator
 from collections.abc import Hashable, Iterable, Sequence
@@ -8,8 +8,8 @@ import numpy as np
 
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.notes import Bools, Floats, Ints
-from music21_rnbert.evaluation.grid import GAP, Grid
 from music21_rnbert.evaluation.rules import Rule, sound
+from music21_rnbert.evaluation.segments import GAP, Segments
 
 SEGMENTATION = ("overseg", "underseg", "seg")
 UNSAID = -1
@@ -17,7 +17,7 @@ _NO_CHORD = Harmony(None, None)
 
 
 def measure_names(rules: Sequence[Rule]) -> list[str]:
-    """The measures that some rules give, in the order of a tally's columns."""
+    """The measures that some rules give, in the order of the columns of `Scorer.totals`."""
     per_slice = [f"{rule.name}_per_slice" for rule in rules if rule.per_slice]
     return [*(rule.name for rule in rules), *per_slice, *SEGMENTATION]
 
@@ -34,46 +34,48 @@ def share(matched: Floats, counted: Floats) -> Floats:
     return np.minimum(ratio, 1)
 
 
-class Judge:
-    """Some rules, worked out once for each harmony of a grid."""
+class Scorer:
+    """Some rules, worked out once for each harmony of a piece."""
 
-    def __init__(self, grid: Grid, rules: Sequence[Rule]) -> None:
-        self.grid, self.rules = grid, rules
+    def __init__(self, segments: Segments, rules: Sequence[Rule]) -> None:
+        self.segments, self.rules = segments, rules
         # GAP indexes the last harmony, so an estimate that is silent says "no chord".
-        self._harmonies = harmonies = [*grid.harmonies, _NO_CHORD]
+        self._harmonies = harmonies = [*segments.harmonies, _NO_CHORD]
         self._features = [[rule.feature(each) for each in harmonies] for rule in rules]
         shape = len(rules), len(harmonies)
         self._classes = np.array([*map(class_numbers, self._features)], dtype=int).reshape(shape)
-        self._says = (self._classes != UNSAID) & grid.known
+        self._says = (self._classes != UNSAID) & segments.known
         self._counts = self._says.copy()
         for row, rule in zip(self._counts, rules, strict=True):
             if rule.counts:
                 row &= [rule.counts(each) for each in harmonies]
         self._per_slice = [index for index, rule in enumerate(rules) if rule.per_slice]
 
-    def tally(
-        self, reference: int, estimate: int, witness: int | None = None, *, partial: bool
+    def totals(
+        self, reference: int, estimate: int, within: int | None = None, *, partial: bool
     ) -> Floats:
         """A row of what matched over a row of what counted, with a column for each measure.
 
-        Where the estimate is silent it is wrong, or, if it may be `partial`, left out. With a
-        `witness`, only what that analysis annotates too is counted.
+        Where the estimate is silent it is wrong, or, if it may be `partial`, left out. `within`
+        is a third analysis: only what it annotates too is counted.
         """
-        codes = self.grid.codes[[reference, estimate]]
-        if witness is not None:
-            codes[0, ~self.grid.known[self.grid.codes[witness]]] = GAP
+        codes = self.segments.codes[[reference, estimate]]
+        if within is not None:
+            codes[0, ~self.segments.known[self.segments.codes[within]]] = GAP
         verdicts, column = self._distinct_verdicts(codes, partial)
         return np.hstack([self._add_up(verdicts, column), self._segmentation(codes, partial)])
 
-    def tally_any(self, references: Sequence[int], estimate: int, *, partial: bool) -> Floats:
-        """A tally in which it is enough to match any one reference. Segmentation has none."""
+    def totals_any(self, references: Sequence[int], estimate: int, *, partial: bool) -> Floats:
+        """Totals in which it is enough to match any one reference. Segmentation has none."""
         each = [self.by_segment(reference, estimate, partial=partial) for reference in references]
-        total = self._add_up(np.any(each, axis=0), np.arange(len(self.grid.time)))
+        total = self._add_up(np.any(each, axis=0), np.arange(len(self.segments.time)))
         return np.hstack([total, np.zeros((2, len(SEGMENTATION)))])
 
     def by_segment(self, reference: int, estimate: int, *, partial: bool) -> Bools:
         """Whether each segment matches, and whether it counts: shape (2, rules, segments)."""
-        verdicts, column = self._distinct_verdicts(self.grid.codes[[reference, estimate]], partial)
+        verdicts, column = self._distinct_verdicts(
+            self.segments.codes[[reference, estimate]], partial
+        )
         return verdicts[:, :, column]
 
     def verdicts(self, reference: Ints, estimate: Ints, *, partial: bool) -> tuple[Bools, Bools]:
@@ -102,8 +104,8 @@ class Judge:
         return np.array(self.verdicts(pairs // size, pairs % size, partial=partial)), column
 
     def _add_up(self, verdicts: Bools, column: Ints) -> Floats:
-        by_time = verdicts @ np.bincount(column, self.grid.time)
-        by_slice = verdicts[:, self._per_slice] @ np.bincount(column, self.grid.slices)
+        by_time = verdicts @ np.bincount(column, self.segments.time)
+        by_slice = verdicts[:, self._per_slice] @ np.bincount(column, self.segments.slices)
         return np.hstack([by_time, by_slice])
 
     @cached_property
@@ -112,9 +114,9 @@ class Judge:
 
     def _segmentation(self, codes: Ints, partial: bool) -> Floats:
         """One less the directional Hamming distances, with the time left out closed up."""
-        time = self.grid.time
-        kept = (time > 0) & (self.grid.known[codes].all(axis=0) if partial else codes[0] != GAP)
-        if not self.grid.known[codes[0, kept]].any():
+        time = self.segments.time
+        kept = (time > 0) & (self.segments.known[codes].all(axis=0) if partial else codes[0] != GAP)
+        if not self.segments.known[codes[0, kept]].any():
             return np.zeros((2, len(SEGMENTATION)))
         chords, time = self._chords[codes[:, kept]], time[kept]
         changes = np.ones(chords.shape, dtype=bool)

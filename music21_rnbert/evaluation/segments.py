@@ -12,7 +12,7 @@ from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Floats, Ints, Notes, to_quarters
 from music21_rnbert.core.timeline import Timeline
-from music21_rnbert.evaluation.lining import line_up, on_one_axis
+from music21_rnbert.evaluation.common_timeline import line_up, on_one_axis
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
 
 GAP = -1
@@ -20,7 +20,7 @@ SECONDS_PER_UNIT = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class Segments:
     """Segments in which no analysis changes its label and no bar ends.
 
     Segment `i` runs from `edges[i]` to `edges[i + 1]`, in quarter notes, or in seconds if there
@@ -101,7 +101,7 @@ class Grid:
         return np.array([to_seconds(to_quarters(round(q * TICKS_PER_QUARTER))) for q in quarters])
 
 
-def cut(analyses: Sequence[Analysis], notes: Notes | None = None) -> Grid:
+def cut_into_segments(analyses: Sequence[Analysis], notes: Notes | None = None) -> Segments:
     """Analyses whose bars differ from each other's, or from the score's, are lined up first."""
     if not on_one_axis(analyses, notes):
         analyses = line_up(analyses, notes)
@@ -116,7 +116,7 @@ def cut(analyses: Sequence[Analysis], notes: Notes | None = None) -> Grid:
         latest = np.searchsorted(starts, edges[:-1], side="right") - 1
         labels[row] = np.where(edges[:-1] < np.r_[ends, -np.inf][latest], latest, GAP)
         codes[row] = np.array([*_encode(analysis, vocabulary), GAP])[labels[row]]
-    return Grid(analyses, notes, edges, labels, codes, list(vocabulary))
+    return Segments(analyses, notes, edges, labels, codes, list(vocabulary))
 
 
 def _spans(analysis: Analysis) -> Floats:

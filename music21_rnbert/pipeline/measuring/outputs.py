@@ -1,4 +1,4 @@
-"""Write what an agreement study found: a report, consensus analyses, a list of disagreements."""
+"""Write a measurement to files: a page with figures, consensus analyses, tables as CSV."""
 
 import html
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ import pandas as pd
 from music21_rnbert.converters.cells import as_text_cell
 from music21_rnbert.core.errors import OutputError
 from music21_rnbert.core.files import check_writable, file_errors, write_text
-from music21_rnbert.evaluation.panel import Agreement
+from music21_rnbert.evaluation.annotator_agreement import Agreement
 from music21_rnbert.evaluation.results import as_html
 from music21_rnbert.evaluation.voting import consensus
 from music21_rnbert.pipeline.convert import find_format, is_analysis_file, write
@@ -29,7 +29,7 @@ _STYLE = (
 
 
 @file_errors()
-def write_report(result: Agreement, folder: PathName, *, overwrite: bool = False) -> Path:
+def write_agreement_report(result: Agreement, folder: PathName, *, overwrite: bool = False) -> Path:
     """Write a page with figures, and beside it every table as CSV. Returns the page's path."""
     from music21_rnbert.evaluation.subjectivity import exhibits, save_figure  # slow: scipy.stats
 

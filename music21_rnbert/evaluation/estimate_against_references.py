@@ -1,4 +1,4 @@
-"""Everything about how good an estimate is, against one reference or many."""
+"""How good an estimate is, against one reference or many."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,13 +12,18 @@ import pandas as pd
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, RnbertWarning
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.evaluation import ceilings, comparison, contest, disputes
+from music21_rnbert.evaluation import (
+    ceilings,
+    comparison,
+    disagreement_tables,
+    model_against_annotators,
+)
 from music21_rnbert.evaluation.averaging import average, interval
-from music21_rnbert.evaluation.grid import GAP
+from music21_rnbert.evaluation.measurement import Measurement
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
 from music21_rnbert.evaluation.rules import RULES, Rule
-from music21_rnbert.evaluation.study import Study
+from music21_rnbert.evaluation.segments import GAP
 
 _ENOUGH_COVERAGE = 0.95
 _MOST_COLUMNS_SHOWN = 6
@@ -41,7 +46,7 @@ def evaluate(
 
 
 @dataclass(repr=False, eq=False)
-class Evaluation(Study):
+class Evaluation(Measurement):
     """The last analysis of each piece is the estimate, and the others are its references.
 
     `analysed` says that a model has just made estimates from scores.
@@ -65,8 +70,8 @@ class Evaluation(Study):
         """The share of the references' time that the estimate labels too."""
         both = theirs = 0.0
         for piece in self.pieces:
-            labelled = piece.grid.codes != GAP
-            time = piece.grid.time * labelled[:-1].any(axis=0)
+            labelled = piece.segments.codes != GAP
+            time = piece.segments.time * labelled[:-1].any(axis=0)
             both, theirs = both + time @ labelled[-1], theirs + time.sum()
         return float(both / theirs) if theirs else np.nan
 
@@ -84,13 +89,13 @@ class Evaluation(Study):
         """
         pooled = bool(self.pooled)
         chosen = [(p, range(len(p.analyses) - 1), len(p.analyses) - 1) for p in self.pieces]
-        matches = contest.any_annotator(chosen, self.rules, partial=self.partial)
-        panels = [replace(piece, analyses=piece.analyses[:-1]) for piece in self.pieces]
+        matches = model_against_annotators.any_annotator(chosen, self.rules, partial=self.partial)
+        references = [replace(piece, analyses=piece.analyses[:-1]) for piece in self.pieces]
         columns = [
             average(self.pairs, pooled=pooled),
             interval(self.pairs, pooled=pooled),
             average(matches, pooled=pooled).rename("any"),
-            ceilings.ceiling(panels, rules=self.rules, pooled=pooled).ceiling,
+            ceilings.ceiling(references, rules=self.rules, pooled=pooled).ceiling,
         ]
         return pd.concat(columns, axis=1)
 
@@ -101,7 +106,7 @@ class Evaluation(Study):
     @cached_property
     def disagreements(self) -> pd.DataFrame:
         """Where the estimate (`other`) departs from each reference (`annotator`)."""
-        return disputes.list_disagreements(self._chosen)
+        return disagreement_tables.list_disagreements(self._chosen)
 
     @property
     def _chosen(self) -> list[tuple[Piece, list[tuple[int, int]]]]:

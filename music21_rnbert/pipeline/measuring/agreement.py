@@ -13,13 +13,14 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
-from music21_rnbert.pipeline import folders, gathering
-from music21_rnbert.pipeline.gathering import Loader, Source
+from music21_rnbert.pipeline import folders
+from music21_rnbert.pipeline.measuring import inputs
+from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.models import ModelChoice
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
 
 if TYPE_CHECKING:
-    from music21_rnbert.evaluation.panel import Agreement
+    from music21_rnbert.evaluation.annotator_agreement import Agreement
 
 
 @file_errors()
@@ -37,9 +38,9 @@ def agreement(
     A file with several annotators is a piece, and so are all the other files together. Folders
     are searched for pieces and matched by name. `score` is that of a single piece, or a folder.
     """
-    from music21_rnbert.evaluation.panel import Agreement
+    from music21_rnbert.evaluation.annotator_agreement import Agreement
 
-    given = gathering.as_sources(sources)
+    given = inputs.as_sources(sources)
     places = [each for each in given if isinstance(each, Path) and each.is_dir()]
     corpora = [Corpus(place) for place in places if is_corpus(place)]
     loaders = [
@@ -51,12 +52,12 @@ def agreement(
         raise AnalysisError(
             f"found no analyses in {', '.join(map(str, places)) or 'what was given'}"
         )
-    if score is not None and (corpora or (len(loaders) > 1 and not gathering.as_folder(score))):
+    if score is not None and (corpora or (len(loaders) > 1 and not inputs.as_folder(score))):
         raise OptionError(
             f"a score goes with one piece, and there are {len(loaders)}; give a folder of scores"
         )
     # In one folder, most pieces may well have one analysis; among several, a name failed to match.
-    pieces, skipped = gathering.load_each(loaders, expect_lone=len(places) - len(corpora) < 2)
+    pieces, skipped = inputs.load_each(loaders, expect_lone=len(places) - len(corpora) < 2)
     if model is not None:
         splits = {entry.score: entry.split for corpus in corpora for entry in corpus.entries}
         pieces = _with_model(pieces, model, device, splits, include_trained)
@@ -82,11 +83,11 @@ def _with_model(
 
     def is_trained(piece: Piece) -> bool:
         split = splits.get(piece.name)
-        return split == "train" if split else gathering.seen_in_training(piece)
+        return split == "train" if split else inputs.seen_in_training(piece)
 
     trained = {piece.name for piece in scored if is_trained(piece)}
     run = {piece.name for piece in scored if include_trained or piece.name not in trained}
-    return gathering.with_model(pieces, model, device, run=run, trained=trained)
+    return inputs.with_model(pieces, model, device, run=run, trained=trained)
 
 
 def _of_files(
@@ -95,33 +96,33 @@ def _of_files(
     scores = [each for each in sources if isinstance(each, Path) and is_score_file(each)]
     if len(scores) + (score is not None) > 1:
         raise OptionError("several scores were given; put each piece's files in its own folder")
-    files = [gathering.read_source(each) for each in sources if each not in scores]
-    panels = [file for file in files if len(file) > 1]
+    files = [inputs.read_source(each) for each in sources if each not in scores]
+    groups = [file for file in files if len(file) > 1]
     singles = [file[0] for file in files if len(file) == 1]
-    if len(panels) == 1:
-        panels = [[analysis for file in files for analysis in file]]
-    elif len(panels) > 1:
-        panels += [[analysis] for analysis in singles]
+    if len(groups) == 1:
+        groups = [[analysis for file in files for analysis in file]]
+    elif len(groups) > 1:
+        groups += [[analysis] for analysis in singles]
     elif singles:
-        panels = [singles]
-    if scores and len(panels) != 1:
+        groups = [singles]
+    if scores and len(groups) != 1:
         raise OptionError(f"{scores[0]} is a score, which goes with the analyses of one piece")
-    for analyses in panels:
-        name = gathering.piece_name(analyses)
-        own_score = gathering.score_for(gathering.name_of(Path(analyses[0].source)), score)
+    for analyses in groups:
+        name = inputs.piece_name(analyses)
+        own_score = inputs.score_for(inputs.name_of(Path(analyses[0].source)), score)
         yield name, partial(_piece, analyses, scores[0] if scores else own_score, check)
 
 
 def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) -> Iterator[Loader]:
     def load(group: list[folders.Piece], given: ScoreSource | None, name: str) -> Piece:
         paths = [path for each in group for path in (*each.analyses, *each.automatic)]
-        if len(paths) == 1 and not gathering.may_hold_several_people(paths[0]):
+        if len(paths) == 1 and not inputs.may_hold_several_people(paths[0]):
             raise TooFewPeopleError(name, [paths[0].name])  # most of a large folder: leave unread
-        analyses = [analysis for path in paths for analysis in gathering.read_source(path)]
+        analyses = [analysis for path in paths for analysis in inputs.read_source(path)]
         found = next((each.score for each in group if each.score), None)
         return _piece(analyses, found if given is None else given, check, name)
 
-    scores = gathering.as_folder(score)
+    scores = inputs.as_folder(score)
     searched = [*places, scores] if scores else places
     for row in folders.match_pieces([*map(folders.find_pieces, searched)]) if places else ():
         members = [(place, each) for place, each in zip(places, row, strict=False) if each]
@@ -148,7 +149,7 @@ def _of_corpus(corpus: Corpus) -> Iterator[Loader]:
 
 
 def _piece(analyses: list[Analysis], score: ScoreSource | None, check: bool, name: str) -> Piece:
-    analyses = gathering.named_apart(analyses)
+    analyses = inputs.named_apart(analyses)
     Piece(name, analyses).require_two_people()
     notes = None if score is None else load_score(score)
-    return gathering.mark_saved_analyses(Piece(name, analyses, notes).aligned(check=check))
+    return inputs.mark_saved_analyses(Piece(name, analyses, notes).aligned(check=check))

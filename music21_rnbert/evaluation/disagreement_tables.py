@@ -1,4 +1,4 @@
-"""Where people disagree, and how."""
+"""List where people disagree, and how."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, groupby
@@ -9,8 +9,8 @@ import pandas as pd
 
 from music21_rnbert.core.label import Label
 from music21_rnbert.evaluation.differences import difference
-from music21_rnbert.evaluation.grid import GAP, Grid
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
+from music21_rnbert.evaluation.segments import GAP, Segments
 
 _COLUMNS = "piece bar beat start length kind annotator label other other_label".split()  # noqa: SIM905
 
@@ -49,49 +49,49 @@ def as_lines(table: pd.DataFrame) -> Iterator[str]:
 
 
 def _rows(piece: Piece, one: int, other: int) -> Iterator[dict[str, Any]]:
-    grid = piece.grid
-    for kind, segments in _stretches(grid, one, other):
-        for first, last in _by_bar(grid, segments):
-            start = grid.exact_edges[first]
-            position = grid.timeline.locate(start) if grid.timeline else None
+    segments = piece.segments
+    for kind, indices in _stretches(segments, one, other):
+        for first, last in _by_bar(segments, indices):
+            start = segments.exact_edges[first]
+            position = segments.timeline.locate(start) if segments.timeline else None
             yield {
                 "piece": piece.name,
                 "bar": position.measure.name if position else None,
                 "beat": float(position.beat) if position else None,
                 "start": float(start),
-                "length": float(grid.exact_edges[last + 1] - start),
+                "length": float(segments.exact_edges[last + 1] - start),
                 "kind": kind,
                 "annotator": piece.annotators[one],
-                "label": _text(grid.label(one, first)),
+                "label": _text(segments.label(one, first)),
                 "other": piece.annotators[other],
-                "other_label": _text(grid.label(other, first)),
+                "other_label": _text(segments.label(other, first)),
             }
 
 
-def _stretches(grid: Grid, one: int, other: int) -> Iterator[tuple[str, list[int]]]:
+def _stretches(segments: Segments, one: int, other: int) -> Iterator[tuple[str, list[int]]]:
     """The runs of segments in which two analyses hold the same two differing harmonies."""
-    codes = [*zip(*grid.codes[[one, other]].tolist(), strict=True)]
+    codes = [*zip(*segments.codes[[one, other]].tolist(), strict=True)]
     runs = [(pair, list(run)) for pair, run in groupby(range(len(codes)), key=codes.__getitem__)]
-    known = {code: each for code, each in enumerate(grid.harmonies) if not each.unknown}
+    known = {code: each for code, each in enumerate(segments.harmonies) if not each.unknown}
     kinds = {
         (a, b): difference(known[a], known[b]) if a in known and b in known else None
         for a, b in set(codes)
     }
     nothing = (GAP, GAP)
     pairs = [nothing, *(pair for pair, _ in runs), nothing]
-    for before, (pair, segments), after in zip(pairs, runs, pairs[2:], strict=False):
-        if (kind := kinds[pair]) and np.any(grid.time[segments] > 0):
+    for before, (pair, indices), after in zip(pairs, runs, pairs[2:], strict=False):
+        if (kind := kinds[pair]) and np.any(segments.time[indices] > 0):
             between_agreements = kinds.get(before) == kinds.get(after) == ""
             late = between_agreements and pair in ((before[0], after[1]), (after[0], before[1]))
-            yield "timing" if late else kind, segments
+            yield "timing" if late else kind, indices
 
 
-def _by_bar(grid: Grid, segments: list[int]) -> Iterator[tuple[int, int]]:
+def _by_bar(segments: Segments, indices: list[int]) -> Iterator[tuple[int, int]]:
     def bar(segment: int) -> str:
-        timeline = grid.timeline
-        return timeline.locate(grid.exact_edges[segment]).measure.name if timeline else ""
+        timeline = segments.timeline
+        return timeline.locate(segments.exact_edges[segment]).measure.name if timeline else ""
 
-    for _, run in groupby(segments, key=bar):
+    for _, run in groupby(indices, key=bar):
         within = list(run)
         yield within[0], within[-1]
 

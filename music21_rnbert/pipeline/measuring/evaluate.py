@@ -15,14 +15,15 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece
-from music21_rnbert.pipeline import folders, gathering
+from music21_rnbert.pipeline import folders
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
-from music21_rnbert.pipeline.gathering import Loader, Source
+from music21_rnbert.pipeline.measuring import inputs
+from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
 
 if TYPE_CHECKING:
-    from music21_rnbert.evaluation.grading import Evaluation
+    from music21_rnbert.evaluation.estimate_against_references import Evaluation
 
 File = Path | Analysis
 
@@ -45,29 +46,27 @@ def evaluate(
     Folders are matched piece by piece, and `score` may then be a folder too. `annotator` picks
     the estimate from a file with several; without references, the others there serve as such.
     """
-    from music21_rnbert.evaluation.grading import Evaluation
+    from music21_rnbert.evaluation.estimate_against_references import Evaluation
 
-    given = gathering.as_sources(references)
-    reader = _Reader(annotator, check, wants_model=model is not None, has_references=bool(given))
-    source = (
-        estimate if isinstance(estimate, stream.Stream) else gathering.as_sources([estimate])[0]
+    given = inputs.as_sources(references)
+    finder = _PieceFinder(
+        annotator, check, wants_model=model is not None, has_references=bool(given)
     )
+    source = estimate if isinstance(estimate, stream.Stream) else inputs.as_sources([estimate])[0]
     for each in (source, *given):
         if isinstance(each, Path) and is_corpus(each):
             raise OptionError(f"{each} is a corpus; score a model on it with `rnbert benchmark`")
     if isinstance(source, Path) and source.is_dir():
-        loaders = list(reader.of_folders(source, given or [source], score))
+        loaders = list(finder.of_folders(source, given or [source], score))
     else:
-        loaders = [reader.of_one_piece(source, given, score)]
-    pieces, skipped = gathering.load_each(loaders)
+        loaders = [finder.of_one_piece(source, given, score)]
+    pieces, skipped = inputs.load_each(loaders)
 
-    if run := reader.to_analyse:
+    if run := finder.to_analyse:
         trained = {
-            each.name for each in pieces if each.name in run and gathering.seen_in_training(each)
+            each.name for each in pieces if each.name in run and inputs.seen_in_training(each)
         }
-        pieces = gathering.with_model(
-            pieces, model or DEFAULT_MODEL, device, run=run, trained=trained
-        )
+        pieces = inputs.with_model(pieces, model or DEFAULT_MODEL, device, run=run, trained=trained)
     seen = [piece for piece in pieces if piece.annotators[-1] in piece.trained]
     if seen and not include_trained and len(seen) < len(pieces):
         skipped |= {piece.name: "the model trained on it" for piece in seen}
@@ -81,7 +80,7 @@ def evaluate(
 
 
 @dataclass
-class _Reader:
+class _PieceFinder:
     """Finds each piece's estimate and references. A piece in `to_analyse` lacks its estimate."""
 
     annotator: str | None
@@ -100,11 +99,11 @@ class _Reader:
             raise OptionError("the estimate is a score already, so leave out --score")
         if self.wants_model and not is_score:
             raise OptionError("a model analyses a score, but the estimate is an analysis already")
-        name = gathering.name_of(estimate) if isinstance(estimate, Path) else "piece"
+        name = inputs.name_of(estimate) if isinstance(estimate, Path) else "piece"
         files: list[File] = []
         for reference in references:
             if isinstance(reference, Path) and reference.is_dir():
-                found = gathering.piece_in(reference, name)
+                found = inputs.piece_in(reference, name)
                 files += found.analyses or found.automatic
                 score = found.score if score is None else score
             else:
@@ -112,7 +111,7 @@ class _Reader:
         if isinstance(estimate, stream.Stream) or (is_score and isinstance(estimate, Path)):
             return name, partial(self._load, [], files, estimate)
         return name, partial(
-            self._load, [estimate], files or [estimate], gathering.score_for(name, score)
+            self._load, [estimate], files or [estimate], inputs.score_for(name, score)
         )
 
     def of_folders(
@@ -123,7 +122,7 @@ class _Reader:
             raise AnalysisError(f"found no analyses or scores in {estimates}")
         places = [each for each in references if isinstance(each, Path) and each.is_dir()]
         loose = [each for each in references if each not in places]
-        scores = gathering.as_folder(score)
+        scores = inputs.as_folder(score)
         if len(ours) > 1 and (loose or (score is not None and not scores)):
             raise OptionError(
                 f"{estimates} holds {len(ours)} pieces, so references and scores must be folders"
@@ -176,7 +175,7 @@ class _Reader:
         name: str,
     ) -> Piece:
         """Without `estimates`, the score is left for the model to analyse."""
-        theirs = [analysis for each in references for analysis in gathering.read_source(each)]
+        theirs = [analysis for each in references for analysis in inputs.read_source(each)]
         ours = [self._pick(estimates)] if estimates else []
         others = [each for each in theirs if not any(_is_same(each, own) for own in ours)]
         if not others and self.has_references:
@@ -185,8 +184,8 @@ class _Reader:
             raise AnalysisError(f"there is no reference to compare {name} with")
         people = [each for each in others if not each.annotator.automatic]
         notes = None if score is None else load_score(score)
-        piece = Piece(name, gathering.named_apart([*(people or others), *ours]), notes)
-        piece = gathering.mark_saved_analyses(piece.aligned(check=self.check))
+        piece = Piece(name, inputs.named_apart([*(people or others), *ours]), notes)
+        piece = inputs.mark_saved_analyses(piece.aligned(check=self.check))
         if not ours:
             self.to_analyse.add(name)
         return replace(
@@ -194,7 +193,7 @@ class _Reader:
         )
 
     def _pick(self, files: Sequence[File]) -> Analysis:
-        analyses = [analysis for each in files for analysis in gathering.read_source(each)]
+        analyses = [analysis for each in files for analysis in inputs.read_source(each)]
         if self.annotator is not None:
             analyses = by_annotator(analyses, self.annotator)
         chosen = [each for each in analyses if each.annotator.automatic] or analyses

@@ -6,10 +6,10 @@ from itertools import permutations
 import pandas as pd
 
 from music21_rnbert.evaluation.averaging import average, interval
-from music21_rnbert.evaluation.comparison import PAIR, tally_table
+from music21_rnbert.evaluation.comparison import PAIR, totals_table
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.rules import Rule
-from music21_rnbert.evaluation.tally import Judge
+from music21_rnbert.evaluation.scoring import Scorer
 
 
 def model_pairs(pieces: Sequence[Piece], rules: Sequence[Rule]) -> pd.DataFrame:
@@ -20,13 +20,13 @@ def model_pairs(pieces: Sequence[Piece], rules: Sequence[Rule]) -> pd.DataFrame:
     """
     models, people = [], []
     for piece in pieces:
-        judge, names = Judge(piece.grid, rules), piece.annotators
+        scorer, names = Scorer(piece.segments, rules), piece.annotators
         for model in piece.models:
             for reference, other in permutations(piece.people, 2):
                 cells = (names[model], piece.name, names[reference], names[other])
-                models.append((cells, judge.tally(reference, model, other, partial=False)))
-                people.append((cells, judge.tally(reference, other, partial=True)))
-    table, theirs = (tally_table(["model", *PAIR], rows, rules) for rows in (models, people))
+                models.append((cells, scorer.totals(reference, model, other, partial=False)))
+                people.append((cells, scorer.totals(reference, other, partial=True)))
+    table, theirs = (totals_table(["model", *PAIR], rows, rules) for rows in (models, people))
     gap = table.score - theirs.score
     return table.drop(columns="matched").assign(
         score=table.score.where(gap.notna()), people=theirs.score.where(gap.notna()), gap=gap
@@ -40,11 +40,11 @@ def any_annotator(
     rows = [
         (
             (piece.annotators[estimate], piece.name),
-            Judge(piece.grid, rules).tally_any(references, estimate, partial=partial),
+            Scorer(piece.segments, rules).totals_any(references, estimate, partial=partial),
         )
         for piece, references, estimate in chosen
     ]
-    return tally_table(["model", "piece"], rows, rules)
+    return totals_table(["model", "piece"], rows, rules)
 
 
 def model_gap(pairs: pd.DataFrame, by: Sequence[str], *, pooled: bool) -> pd.DataFrame:

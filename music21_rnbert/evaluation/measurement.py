@@ -12,7 +12,7 @@ from music21_rnbert.evaluation.rules import RULES, Rule
 
 
 @dataclass(repr=False, eq=False)
-class Study(Result):
+class Measurement(Result):
     """Pieces to measure. `skipped` says why each of the others was left out."""
 
     pieces: Sequence[Piece]

@@ -1,4 +1,4 @@
-"""Everything about how far a panel of annotators agrees, and where a model stands among them."""
+"""How far annotators agree, and where a model stands among them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +10,20 @@ import pandas as pd
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError
-from music21_rnbert.evaluation import ceilings, comparison, contest, disputes, reliability, voting
+from music21_rnbert.evaluation import (
+    ceilings,
+    comparison,
+    disagreement_tables,
+    model_against_annotators,
+    reliability,
+    voting,
+)
 from music21_rnbert.evaluation.averaging import average
 from music21_rnbert.evaluation.comparison import PAIR
+from music21_rnbert.evaluation.measurement import Measurement
 from music21_rnbert.evaluation.pieces import Piece, Pieces, TooFewPeopleError, as_pieces
 from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
 from music21_rnbert.evaluation.rules import RULES, Rule
-from music21_rnbert.evaluation.study import Study
 
 _MOST_ROWS_SHOWN = 20
 
@@ -34,7 +41,7 @@ def agreement(
 
 
 @dataclass(repr=False, eq=False)
-class Agreement(Study):
+class Agreement(Measurement):
     """Each table is worked out when first asked for. Pieces with one person move to `skipped`."""
 
     include_trained: bool = False
@@ -86,7 +93,7 @@ class Agreement(Study):
     @cached_property
     def model_pairs(self) -> pd.DataFrame:
         """A row for each model, piece, ordered pair of people and measure."""
-        table = contest.model_pairs(self._for_models, self.rules)
+        table = model_against_annotators.model_pairs(self._for_models, self.rules)
         return ceilings.mark_near_copies(table, self.near_copies)
 
     @cached_property
@@ -98,9 +105,9 @@ class Agreement(Study):
         """
         by, pooled = ["model", "measure"], bool(self.pooled)
         chosen = [(each, each.people, model) for each in self._for_models for model in each.models]
-        matches = contest.any_annotator(chosen, self.rules, partial=False)
-        compared = self._contest[["model", "piece"]].drop_duplicates()
-        table = contest.model_gap(self._contest, by, pooled=pooled)
+        matches = model_against_annotators.any_annotator(chosen, self.rules, partial=False)
+        compared = self._independent_model_pairs[["model", "piece"]].drop_duplicates()
+        table = model_against_annotators.model_gap(self._independent_model_pairs, by, pooled=pooled)
         table.insert(5, "any", average(matches.merge(compared), pooled=pooled, by=by))
         return table.reset_index()
 
@@ -108,16 +115,18 @@ class Agreement(Study):
     def models_by_person(self) -> pd.DataFrame:
         """`models`, for each person as the `reference`."""
         by = ["model", "reference", "measure"]
-        return contest.model_gap(self._contest, by, pooled=bool(self.pooled)).reset_index()
+        return model_against_annotators.model_gap(
+            self._independent_model_pairs, by, pooled=bool(self.pooled)
+        ).reset_index()
 
     @cached_property
     def people_disagreements(self) -> pd.DataFrame:
-        return disputes.disagreements(self.pieces)
+        return disagreement_tables.disagreements(self.pieces)
 
     @cached_property
     def disagreements(self) -> pd.DataFrame:
         """Those among the people, and then those of each person with each model (`other`)."""
-        with_models = disputes.list_disagreements(
+        with_models = disagreement_tables.list_disagreements(
             (piece, list(product(piece.people, piece.models))) for piece in self._for_models
         )
         tables = [each for each in (self.people_disagreements, with_models) if len(each)]
@@ -137,7 +146,7 @@ class Agreement(Study):
         return next((each for each in ("numeral", "majmin", *scored) if each in scored), "")
 
     @property
-    def _contest(self) -> pd.DataFrame:
+    def _independent_model_pairs(self) -> pd.DataFrame:
         return self.model_pairs[~self.model_pairs.near_copy]
 
     @cached_property

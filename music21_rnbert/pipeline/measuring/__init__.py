@@ -1,0 +1,1 @@
+"""The jobs that measure analyses against each other."""
