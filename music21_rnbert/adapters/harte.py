@@ -1,4 +1,9 @@
-"""Chord symbols in Harte's syntax (`G:7/3`), as JAMS, .lab files and mir_eval use it."""
+"""Chord symbols in Harte's syntax (`G:7/3`), as JAMS, .lab files and mir_eval use it.
+
+mir_eval is the tests' oracle and not the parser. Its chord tones are semitones without spelling,
+it cannot write a symbol, and importing it loads most of scipy, which would double the time of a
+command that reads a .lab file.
+"""
 
 import re
 from collections import Counter

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from music21_rnbert.evaluation.rules import MIREX_RULES, NUMERAL_RULES, RULES, Rule
 
 if TYPE_CHECKING:
-    from music21_rnbert.evaluation.annotator_agreement import Agreement, agreement
+    from music21_rnbert.evaluation.annotator_agreement import Agreement
     from music21_rnbert.evaluation.ceilings import ceiling, near_copies
     from music21_rnbert.evaluation.comparison import accuracy, compare, pairwise
     from music21_rnbert.evaluation.disagreement_tables import disagreements
-    from music21_rnbert.evaluation.estimate_against_references import Evaluation, evaluate
+    from music21_rnbert.evaluation.estimate_against_references import Evaluation
     from music21_rnbert.evaluation.pieces import Piece
     from music21_rnbert.evaluation.reliability import alpha
     from music21_rnbert.evaluation.voting import consensus
@@ -23,13 +23,11 @@ _HOME = {
     "Evaluation": "estimate_against_references",
     "Piece": "pieces",
     "accuracy": "comparison",
-    "agreement": "annotator_agreement",
     "alpha": "reliability",
     "ceiling": "ceilings",
     "compare": "comparison",
     "consensus": "voting",
     "disagreements": "disagreement_tables",
-    "evaluate": "estimate_against_references",
     "near_copies": "ceilings",
     "pairwise": "comparison",
 }
@@ -43,13 +41,11 @@ __all__ = [
     "Piece",
     "Rule",
     "accuracy",
-    "agreement",
     "alpha",
     "ceiling",
     "compare",
     "consensus",
     "disagreements",
-    "evaluate",
     "near_copies",
     "pairwise",
 ]

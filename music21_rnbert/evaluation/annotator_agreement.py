@@ -1,6 +1,6 @@
 """How far annotators agree, and where a model stands among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -21,23 +21,10 @@ from music21_rnbert.evaluation import (
 from music21_rnbert.evaluation.averaging import average
 from music21_rnbert.evaluation.comparison import PAIR
 from music21_rnbert.evaluation.measurement import Measurement
-from music21_rnbert.evaluation.pieces import Piece, Pieces, TooFewPeopleError, as_pieces
+from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
 from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
-from music21_rnbert.evaluation.rules import RULES, Rule
 
 _MOST_ROWS_SHOWN = 20
-
-
-def agreement(
-    pieces: Pieces,
-    *,
-    rules: Sequence[Rule] = RULES,
-    pooled: bool | None = None,
-    include_trained: bool = False,
-) -> "Agreement":
-    """Line up each piece's analyses, refusing any of other music, and measure their agreement."""
-    checked = [piece.aligned() for piece in as_pieces(pieces)]
-    return Agreement(checked, rules, pooled, include_trained)
 
 
 @dataclass(repr=False, eq=False)

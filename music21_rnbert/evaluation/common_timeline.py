@@ -4,17 +4,15 @@ import math
 import warnings
 from collections.abc import Sequence
 
-import numpy as np
-
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError, RnbertWarning
-from music21_rnbert.core.notes import Floats, Ints, Notes
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.notes import Notes
+from music21_rnbert.evaluation.clock_search import matching_time
 from music21_rnbert.numerics.alignment import align, align_to
 
 _SAME_LENGTH = 0.01
-_LONGEST_LAG, _LAG_STEP = 15.0, 0.25  # seconds
-_SAMPLES = 1000
+_LONGEST_LAG = 15  # seconds
+_LAGS = [quarter / 4 for quarter in range(-4 * _LONGEST_LAG, 4 * _LONGEST_LAG)]
 _TELLING_GAIN = 0.2
 
 
@@ -82,27 +80,17 @@ def _last_equally(one: Analysis, other: Analysis) -> bool:
 
 def _lag(one: Analysis, other: Analysis) -> str:
     """Say so if the roots of two recordings would agree far better with one clock moved."""
-    if not (one and other):
+    ends = [float(each[-1].end) if each else 0 for each in (one, other)]
+    if min(ends) < 2 * _LONGEST_LAG:
         return ""
-    ends = float(one[-1].end), float(other[-1].end)
-    times = np.linspace(0, max(ends), _SAMPLES)
-    lags = np.arange(-_LONGEST_LAG, _LONGEST_LAG, _LAG_STEP)
-    theirs = _roots_at(other, times, silent=-2)
-    matches = (_roots_at(one, times - lags[:, None], silent=-1) == theirs).mean(axis=1)
-    if min(ends) < 2 * _LONGEST_LAG or matches.max() - matches[lags == 0][0] < _TELLING_GAIN:
+    matches = matching_time(one, [other], _LAGS, count_no_chord=False).ravel() / max(ends)
+    if matches.max() - matches[_LAGS.index(0)] < _TELLING_GAIN:
         return ""
-    lag = lags[matches.argmax()]
+    lag = _LAGS[matches.argmax()]
     return (
         f"{one.source or 'one analysis'} would fit {other.source or 'the other'} far better "
         f"{abs(lag):g} s {'later' if lag > 0 else 'earlier'}; they may be of different recordings"
     )
-
-
-def _roots_at(analysis: Analysis, times: Floats, *, silent: int) -> Ints:
-    starts, ends = np.array([(float(label.start), float(label.end)) for label in analysis]).T
-    roots = np.array([pitch_class(each.chord.root) if each.chord else silent for each in analysis])
-    latest = np.searchsorted(starts, times, side="right") - 1
-    return np.where((latest >= 0) & (times < ends[latest]), roots[latest], silent)
 
 
 def _warn(doubt: str) -> None:

@@ -9,8 +9,9 @@ import pandas as pd
 
 from music21_rnbert.core.label import Label
 from music21_rnbert.evaluation.differences import difference
+from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
-from music21_rnbert.evaluation.segments import GAP, Segments
+from music21_rnbert.evaluation.segments import Segments
 
 _COLUMNS = "piece bar beat start length kind annotator label other other_label".split()  # noqa: SIM905
 

@@ -1,7 +1,7 @@
 """How good an estimate is, against one reference or many."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AnalysisError, RnbertWarning
-from music21_rnbert.core.notes import Notes
+from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.evaluation import (
     ceilings,
     comparison,
@@ -19,30 +17,13 @@ from music21_rnbert.evaluation import (
     model_against_annotators,
 )
 from music21_rnbert.evaluation.averaging import average, interval
+from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.measurement import Measurement
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
-from music21_rnbert.evaluation.rules import RULES, Rule
-from music21_rnbert.evaluation.segments import GAP
 
 _ENOUGH_COVERAGE = 0.95
 _MOST_COLUMNS_SHOWN = 6
-
-
-def evaluate(
-    estimate: Analysis,
-    references: Analysis | Sequence[Analysis],
-    notes: Notes | None = None,
-    *,
-    rules: Sequence[Rule] = RULES,
-    partial: bool = False,
-) -> "Evaluation":
-    """Line the analyses up, refusing any of other music, and score the estimate against each."""
-    references = [references] if isinstance(references, Analysis) else list(references)
-    if not references:
-        raise AnalysisError("an evaluation needs at least one reference")
-    piece = Piece(references[0].title or "piece", [*references, estimate], notes)
-    return Evaluation([piece.aligned()], rules, partial=partial)
 
 
 @dataclass(repr=False, eq=False)

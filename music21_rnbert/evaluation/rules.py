@@ -35,6 +35,9 @@ class Rule:
     category: Feature | None = None
     per_slice: bool = False
 
+    def __repr__(self) -> str:
+        return f"<Rule {self.name}>"
+
 
 # Roman numerals, in the classes of the RNBert paper.
 
@@ -42,6 +45,7 @@ _AUGMENTED_SIXTH = "augmented sixth"
 
 
 def _key(harmony: Harmony) -> int | None:
+    """Not mir_eval's key score, which gives credit for near keys and refuses Cb and E#."""
     return harmony.key.index if harmony.key else None
 
 
@@ -129,7 +133,8 @@ NUMERAL_RULES = (
 )
 
 
-# The MIREX chord measures, as mir_eval defines them.
+# The MIREX chord measures, as mir_eval defines them; the tests hold them to its values. They are
+# written here because it takes 70 times as long, and scores 0 where nothing can be compared.
 
 
 class UnspelledChord(NamedTuple):

@@ -1,4 +1,4 @@
-"""Apply rules to the segments of a piece, and add up the time that matches and the time that counts."""
+"""Apply rules to a piece's segments, and add up the time that matches and the time that counts."""
 
 import operator
 from collections.abc import Hashable, Iterable, Sequence
@@ -8,8 +8,9 @@ import numpy as np
 
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.notes import Bools, Floats, Ints
+from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.rules import Rule, sound
-from music21_rnbert.evaluation.segments import GAP, Segments
+from music21_rnbert.evaluation.segments import Segments
 
 SEGMENTATION = ("overseg", "underseg", "seg")
 UNSAID = -1

@@ -13,9 +13,9 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Floats, Ints, Notes, to_quarters
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.evaluation.common_timeline import line_up, on_one_axis
+from music21_rnbert.evaluation.label_times import GAP, label_spans, labels_at
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
 
-GAP = -1
 SECONDS_PER_UNIT = 0.1
 
 
@@ -106,23 +106,16 @@ def cut_into_segments(analyses: Sequence[Analysis], notes: Notes | None = None) 
     if not on_one_axis(analyses, notes):
         analyses = line_up(analyses, notes)
     timeline = analyses[0].timeline if analyses else None
-    spans = [_spans(analysis) for analysis in analyses]
+    spans = [label_spans(analysis) for analysis in analyses]
     barlines = [float(measure.start) for measure in timeline.measures] if timeline else [0.0]
     edges = np.unique(np.concatenate([barlines, *(each.ravel() for each in spans)]))
     vocabulary: dict[Harmony, int] = {}
     labels = np.empty((len(analyses), len(edges) - 1), dtype=np.int64)
     codes = np.empty_like(labels)
-    for row, (analysis, (starts, ends)) in enumerate(zip(analyses, spans, strict=True)):
-        latest = np.searchsorted(starts, edges[:-1], side="right") - 1
-        labels[row] = np.where(edges[:-1] < np.r_[ends, -np.inf][latest], latest, GAP)
+    for row, (analysis, own) in enumerate(zip(analyses, spans, strict=True)):
+        labels[row] = labels_at(own, edges[:-1])
         codes[row] = np.array([*_encode(analysis, vocabulary), GAP])[labels[row]]
     return Segments(analyses, notes, edges, labels, codes, list(vocabulary))
-
-
-def _spans(analysis: Analysis) -> Floats:
-    """A row of starts and a row of ends."""
-    times = [time for label in analysis for time in (label.span.start, label.span.end)]
-    return np.array([time.numerator / time.denominator for time in times]).reshape(-1, 2).T
 
 
 def _encode(analysis: Analysis, vocabulary: dict[Harmony, int]) -> list[int]:

@@ -12,10 +12,10 @@ from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation.ceilings import near_copies
 from music21_rnbert.evaluation.differences import difference
+from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import RULES, STRICTEST_RULES
 from music21_rnbert.evaluation.scoring import Scorer
-from music21_rnbert.evaluation.segments import GAP
 
 
 def consensus(analyses: Pieces) -> Analysis:

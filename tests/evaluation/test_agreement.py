@@ -4,8 +4,9 @@ import math
 import numpy as np
 import pytest
 
+from music21_rnbert import agreement, evaluate
 from music21_rnbert.core.errors import AlignmentError, AnalysisError, RnbertWarning
-from music21_rnbert.evaluation import Piece, agreement, alpha, ceiling, evaluate, near_copies
+from music21_rnbert.evaluation import Agreement, Piece, Rule, alpha, ceiling, near_copies
 from music21_rnbert.evaluation.reliability import nominal_alpha
 from tests.evaluation.written import chords, numerals
 
@@ -70,7 +71,7 @@ def _with_model(name, model_text, trained=()):
 
 
 def test_a_model_is_judged_where_the_people_are():
-    result = agreement(_with_model("piece", "C: I IV V7 I I6 V7 I6 I6"))
+    result = Agreement([_with_model("piece", "C: I IV V7 I I6 V7 I6 I6")])
     row = result.models.set_index("measure").loc["numeral"]
     assert row[["score", "people", "gap"]].tolist() == [3 / 4, 1 / 2, 1 / 4]
     assert row["any"] == 4 / 8
@@ -83,16 +84,23 @@ def test_training_pieces_are_left_out_of_the_models_figures_only():
         _with_model("new", "C: I6 IV V I I V I I"),
         _with_model("seen", "C: I IV V I I V I I", trained=["m"]),
     ]
-    found = agreement(pieces).to_dict()
+    found = Agreement(pieces).to_dict()
     assert [piece["trained"] for piece in found["pieces"]] == [False, True]
     assert (found["models"]["m"]["pieces"], found["models"]["m"]["scores"]["numeral"]) == (1, 0.5)
-    assert agreement(pieces, include_trained=True).to_dict()["models"]["m"]["pieces"] == 2
-    assert agreement(pieces[1]).to_dict()["models"] == {}
+    assert Agreement(pieces, include_trained=True).to_dict()["models"]["m"]["pieces"] == 2
+    assert Agreement(pieces[1:]).to_dict()["models"] == {}
 
 
 def test_one_person_is_refused_even_beside_a_model():
     with pytest.raises(AnalysisError, match=r"single annotator \(a\); automatic analyses do not"):
         agreement([numerals("C: I V", "a"), numerals("C: I V", "m", automatic=True)])
+
+
+def test_a_rule_of_ones_own_replaces_the_others():
+    bass = Rule("bass", lambda harmony: harmony.chord and harmony.chord.bass)
+    a, b = numerals("C: I IV V I", "a"), numerals("C: I ii6 V I6", "b")
+    assert evaluate(a, b, rules=[bass]).scores["bass"] == 3 / 4
+    assert list(agreement(a, b, rules=[bass]).alphas.measure) == ["bass"]
 
 
 def test_different_pieces_are_refused():

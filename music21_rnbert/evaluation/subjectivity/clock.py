@@ -10,10 +10,7 @@ import numpy as np
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError
 from music21_rnbert.core.timeline import Span
-from music21_rnbert.evaluation.rules import sound
-from music21_rnbert.evaluation.segments import cut_into_segments
-
-_NO_CHORD, _UNKNOWN = 12, 13
+from music21_rnbert.evaluation.clock_search import matching_time
 
 
 class Clock(NamedTuple):
@@ -46,6 +43,12 @@ class ClockSearch:
     offsets: Sequence[float] = tuple(step / 10 for step in range(-150, 151))
     shifts: Sequence[int] = (0, -1, 1)
 
+    def __repr__(self) -> str:
+        ranges = (
+            f"{name} {min(values):g} to {max(values):g}" for name, values in vars(self).items()
+        )
+        return f"<ClockSearch: {', '.join(ranges)}>"
+
     def fit(self, reference: Analysis, people: Sequence[Analysis]) -> list[Clock]:
         """One time map for the best mean `root` score, then each person's own best shift.
 
@@ -58,48 +61,16 @@ class ClockSearch:
                 raise AlignmentError(f"{name} has bars; only times in seconds may be stretched")
             if analysis.annotator.automatic:
                 raise AlignmentError(f"{name} is automatic; fitting its clock would flatter it")
-        runs = _root_runs(reference)
-        shared = self._best(runs, people)
+        shared = self._best(reference, people)
         only = replace(self, stretches=[shared.stretch], offsets=[shared.offset])
-        return [only._best(runs, [person]) for person in people]
+        return [only._best(reference, [person]) for person in people]
 
-    def _best(self, runs: tuple[np.ndarray, np.ndarray], people: Sequence[Analysis]) -> Clock:
-        edges, roots = runs
+    def _best(self, reference: Analysis, people: Sequence[Analysis]) -> Clock:
+        matched = matching_time(
+            reference, people, self.offsets, self.stretches, self.shifts, count_no_chord=True
+        )
         stretches, offsets = np.array(self.stretches), np.array(self.offsets)
-        spans = np.array([edges[:-1], edges[1:]])[..., None, None] * stretches[:, None] + offsets
-        times, totals = _time_so_far(people, reach=np.abs(spans).max(initial=0))
-        matched = np.zeros((len(self.shifts), len(stretches), len(offsets)))
-        for root in np.unique(roots[roots != _UNKNOWN]):
-            for row, shift in zip(matched, self.shifts, strict=True):
-                heard = root if root == _NO_CHORD else (root + shift) % 12
-                before, after = np.interp(spans[:, roots == root], times, totals[heard])
-                row += (after - before).sum(axis=0)
         departure = np.abs(stretches[:, None] - 1) * 100 + np.abs(offsets)
         scores = matched / stretches[:, None] - 1e-9 * departure  # the mildest map wins a tie
         shift, stretch, offset = np.unravel_index(scores.argmax(), scores.shape)
         return Clock(float(stretches[stretch]), float(offsets[offset]), self.shifts[shift])
-
-
-def _roots(analyses: Sequence[Analysis], gap: int) -> tuple[np.ndarray, np.ndarray]:
-    """Common edges, and each analysis's root between them."""
-    segments = cut_into_segments(analyses)
-    roots = [
-        sound(each).root if each.chord else _UNKNOWN if each.unknown else _NO_CHORD
-        for each in segments.harmonies
-    ]
-    return segments.edges, np.array([*roots, gap])[segments.codes]
-
-
-def _root_runs(reference: Analysis) -> tuple[np.ndarray, np.ndarray]:
-    edges, (roots,) = _roots([reference], gap=_UNKNOWN)
-    starts = np.flatnonzero(np.diff(roots, prepend=-1))
-    return np.r_[edges[starts], edges[-1]], roots[starts]
-
-
-def _time_so_far(people: Sequence[Analysis], reach: float) -> tuple[np.ndarray, np.ndarray]:
-    """For each root, the time that people have given it so far; beyond their ends, no chord."""
-    edges, roots = _roots(people, gap=_NO_CHORD)
-    times = np.r_[edges[0] - reach - 1, edges, edges[-1] + reach + 1]
-    roots = np.pad(roots, ((0, 0), (1, 1)), constant_values=_NO_CHORD)
-    votes = (roots == np.arange(_NO_CHORD + 1)[:, None, None]).sum(axis=1)
-    return times, np.pad(np.cumsum(votes * np.diff(times), axis=1), ((0, 0), (1, 0)))

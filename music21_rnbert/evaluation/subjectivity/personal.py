@@ -9,10 +9,10 @@ import pandas as pd
 
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.harmony import Harmony
+from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.rules import MIREX_RULES, sound
 from music21_rnbert.evaluation.scoring import Scorer, share
-from music21_rnbert.evaluation.segments import GAP
 
 _PRIOR_VOTES = 0.01
 _NO_VOTE = (-2, -2, -2)

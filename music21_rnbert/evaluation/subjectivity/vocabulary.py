@@ -14,8 +14,8 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.label import Label
+from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.pieces import Pieces, as_pieces
-from music21_rnbert.evaluation.segments import GAP
 
 _COLUMNS = ["piece", "annotator", "label", "root_position", "chord", "inverted", "beats"]
 

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from joblib import cpu_count
-
+from music21_rnbert.core.cpus import cpu_count
 from music21_rnbert.core.errors import OptionError, OutputError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import check_writable, file_errors
 from music21_rnbert.core.limits import MAX_XML_SIZE

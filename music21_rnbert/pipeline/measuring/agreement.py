@@ -13,6 +13,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
+from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.pipeline import folders
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
@@ -32,6 +33,7 @@ def agreement(
     pooled: bool | None = None,
     include_trained: bool = False,
     check: bool = True,
+    rules: Sequence[Rule] | None = None,
 ) -> "Agreement":
     """How far people agree, and with `model`, how it does as one more annotator.
 
@@ -61,7 +63,7 @@ def agreement(
     if model is not None:
         splits = {entry.score: entry.split for corpus in corpora for entry in corpus.entries}
         pieces = _with_model(pieces, model, device, splits, include_trained)
-    return Agreement(pieces, plugins.rules(), pooled, include_trained, skipped=skipped)
+    return Agreement(pieces, rules or plugins.rules(), pooled, include_trained, skipped=skipped)
 
 
 def _with_model(

@@ -15,6 +15,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece
+from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.pipeline import folders
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.measuring import inputs
@@ -40,6 +41,7 @@ def evaluate(
     pooled: bool | None = None,
     include_trained: bool = False,
     check: bool = True,
+    rules: Sequence[Rule] | None = None,
 ) -> "Evaluation":
     """Score an analysis, or `model`'s analysis of a score, against each reference.
 
@@ -76,7 +78,7 @@ def evaluate(
     elif seen and not include_trained:
         message = "the model trained on this music, so it will do worse on new pieces"
         warnings.warn(message, RnbertWarning, stacklevel=2)
-    return Evaluation(pieces, plugins.rules(), pooled, partial, bool(run), skipped=skipped)
+    return Evaluation(pieces, rules or plugins.rules(), pooled, partial, bool(run), skipped=skipped)
 
 
 @dataclass
