@@ -29,7 +29,31 @@ _MOST_ROWS_SHOWN = 20
 
 @dataclass(repr=False, eq=False)
 class Agreement(Measurement):
-    """Each table is worked out when first asked for. Pieces with one person move to `skipped`."""
+    """How far annotators agree, as `music21_rnbert.agreement` returns it.
+
+    Each table, such as `summary`, is worked out when first asked for.
+
+    Parameters
+    ----------
+    pieces
+        `Piece` values, of which those with one person move to `skipped`. `Piece.aligned` checks
+        that a piece's analyses are of the same music.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+    pooled
+        Whether long pieces weigh more. By default they do for scores, and not for recordings.
+    include_trained
+        Also count the pieces that the model trained on, which flatter it.
+    skipped
+        Why each of the other pieces was left out, by its name.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> result = Agreement([Piece("song", analyses).aligned()])
+    >>> [label.figure for label in result.consensus()]
+    ['C', 'F', 'G', 'C']
+    """
 
     include_trained: bool = False
 
@@ -120,7 +144,18 @@ class Agreement(Measurement):
         return pd.concat(tables, ignore_index=True) if tables else with_models
 
     def consensus(self, piece: str | None = None) -> Analysis:
-        """The people's vote on the only piece, or on the one of that name."""
+        """The label that most people chose at each moment.
+
+        Parameters
+        ----------
+        piece
+            The piece's name, if there are several.
+
+        Examples
+        --------
+        >>> len(music21_rnbert.agreement("measuring/songs").consensus("song-1"))
+        4
+        """
         chosen = [each for each in self.pieces if piece in (None, each.name)]
         if len(chosen) != 1:
             raise OptionError(f"name one of the pieces: {some(each.name for each in self.pieces)}")

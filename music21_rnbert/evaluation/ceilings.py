@@ -18,6 +18,17 @@ def near_copies(pieces: Pieces) -> pd.DataFrame:
 
     Numerals are judged piece by piece. People do agree on the chord symbols of an easy song, so
     there the `tetrads_inv` score over everything that the two both annotated decides.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> near_copies([a, a, b])[["reference", "estimate"]].to_numpy().tolist()
+    [['a', 'a (2)']]
     """
     table = pairwise(pieces, rules=STRICTEST_RULES)
     numerals, chords = (
@@ -46,8 +57,22 @@ def ceiling(
 ) -> pd.DataFrame:
     """A row for each measure: the mean agreement of two people, and its 95% interval.
 
-    Near-copies are left out. If `pooled`, long pieces weigh more; by default they do so for
-    scores and not for recordings.
+    Near-copies are left out. The interval needs five pieces.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+    pooled
+        Whether long pieces weigh more. By default they do for scores, and not for recordings.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> print(f"{ceiling(analyses).ceiling['root']:.2f}")
+    0.83
     """
     pieces = as_pieces(pieces)
     pairs = mark_near_copies(pairwise(pieces, rules=rules), near_copies(pieces))

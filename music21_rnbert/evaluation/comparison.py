@@ -27,8 +27,26 @@ def compare(
 ) -> pd.DataFrame:
     """A row for each measure: its `score`, and the time or slices `matched` and `counted`.
 
-    Only what the reference annotates counts, and with `notes` only while they sound. Where the
-    estimate is silent it is wrong, unless it is `partial`. Nothing comparable gives NaN.
+    The reference comes first, as in mir_eval. Nothing comparable gives NaN.
+
+    Parameters
+    ----------
+    reference
+        The analysis that is taken to be right. Only what it annotates counts.
+    estimate
+        The analysis that is judged.
+    notes
+        The score's notes. With them, rests are left out and the per-slice measures are added.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+    partial
+        Score only the part that the estimate labels. Otherwise the rest counts as wrong.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> compare(a, c).loc["root"].to_dict()
+    {'score': 0.75, 'matched': 6.0, 'counted': 8.0}
     """
     segments = cut_into_segments([reference, estimate], notes)
     return _by_measure(measure_names(rules), *Scorer(segments, rules).totals(0, 1, partial=partial))
@@ -40,7 +58,23 @@ def accuracy(
     rules: Sequence[Rule] = RULES,
     partial: bool = False,
 ) -> pd.DataFrame:
-    """`compare`, pooled over many (reference, estimate, notes), so that long pieces weigh more."""
+    """`compare`, pooled over many pieces, so that long ones weigh more.
+
+    Parameters
+    ----------
+    cases
+        For each piece: the reference, the estimate, and the score's notes or None.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+    partial
+        Score only the part that the estimate labels. Otherwise the rest counts as wrong.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> float(accuracy([(a, b, None), (a, c, None)]).score["root"])
+    0.875
+    """
     names = measure_names(rules)
     nothing = _by_measure(names, *np.zeros((2, len(names))))
     return pool([nothing, *(compare(*case, rules=rules, partial=partial) for case in cases)])
@@ -57,8 +91,21 @@ def pairwise(
 ) -> pd.DataFrame:
     """A row for each piece, pair of people and measure, over the time that both annotated.
 
-    The earlier analysis is the reference; `both_ways` adds the reverse, since `majmin`,
-    `sevenths` and `mirex` are not symmetric.
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+    both_ways
+        Also take the later analysis as the reference, and not only the earlier, since `majmin`,
+        `sevenths` and `mirex` are not symmetric.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> pairwise(analyses).query("measure == 'root'").score.tolist()
+    [1.0, 0.75, 0.75]
     """
     choose = permutations if both_ways else combinations
     chosen = [(piece, list(choose(piece.people, 2))) for piece in as_pieces(pieces)]

@@ -22,6 +22,19 @@ def disagreements(pieces: Pieces) -> pd.DataFrame:
     `timing`: both make the same change of chord, at different moments. `tonicization`: one chord,
     heard in a new key by one and as applied by the other. Otherwise the first to differ of `key`,
     `root`, `quality` and `inversion`. Recordings have no bars, and their times are seconds.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> disagreements([a, b])[["start", "kind", "label", "other_label"]]
+       start       kind label other_label
+    0    2.0  inversion     F         F/3
+    1    4.0    quality     G         G:7
     """
     return list_disagreements(
         (piece, list(combinations(piece.people, 2))) for piece in as_pieces(pieces)

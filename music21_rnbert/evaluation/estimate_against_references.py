@@ -28,9 +28,34 @@ _MOST_COLUMNS_SHOWN = 6
 
 @dataclass(repr=False, eq=False)
 class Evaluation(Measurement):
-    """The last analysis of each piece is the estimate, and the others are its references.
+    """How close an estimate is to its references, as `music21_rnbert.evaluate` returns it.
 
-    `analysed` says that a model has just made estimates from scores.
+    Its tables are `scores`, `summary`, `pairs` and `disagreements`.
+
+    Parameters
+    ----------
+    pieces
+        In each `Piece`, the last analysis is the estimate and the others are its references.
+        `Piece.aligned` checks that they are of the same music.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+    pooled
+        Whether long pieces weigh more. By default they do for scores, and not for recordings.
+    partial
+        Score only the part that the estimate labels. Otherwise the rest counts as wrong.
+    analysed
+        Whether a model has just made the estimates from scores.
+    skipped
+        Why each of the other pieces was left out, by its name.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> result = music21_rnbert.evaluate(c, a, b)
+    >>> float(result.scores["root"])
+    0.75
+    >>> result.disagreements.kind.tolist()
+    ['root', 'root', 'quality']
     """
 
     partial: bool = False

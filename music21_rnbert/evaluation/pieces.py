@@ -34,9 +34,24 @@ class TooFewPeopleError(AnalysisError):
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """Analyses of one piece by people and by models, with its `notes` if they are known.
+    """The analyses of one piece, by people and by models.
 
-    `trained` names the automatic annotators that saw this piece in training.
+    Parameters
+    ----------
+    name
+        What the piece is called in tables.
+    analyses
+        One for each annotator.
+    notes
+        The score's notes. With them, rests are left out and the per-slice measures are added.
+    trained
+        The names of the automatic annotators that saw this piece in training.
+
+    Examples
+    --------
+    >>> piece = Piece("song", music21_rnbert.read_all("measuring/songs/song-1.jams"))
+    >>> piece.annotators
+    ['a', 'b', 'c']
     """
 
     name: str

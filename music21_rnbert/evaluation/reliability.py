@@ -13,7 +13,23 @@ from music21_rnbert.evaluation.scoring import UNSAID, class_numbers
 
 
 def alpha(pieces: Pieces, *, rules: Sequence[Rule] = RULES) -> pd.DataFrame:
-    """Nominal alpha among the people, a row for each piece and rule. The units are beats."""
+    """Krippendorff's nominal alpha among the people, a row for each piece and rule.
+
+    It is 1 for full agreement and 0 for no more than chance. The units are beats.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> alpha([a, b]).query("measure == 'root'").alpha.tolist()
+    [1.0]
+    """
     rows = []
     for piece in as_pieces(pieces):
         segments = piece.segments

@@ -18,13 +18,35 @@ Feature = Callable[[Harmony], Hashable | None]
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """One measure of agreement.
+    """One measure of agreement: when two harmonies count as the same.
 
-    `feature` picks out what is compared, or gives None where a harmony does not say (as a chord
-    symbol names no key). `match` takes the reference's feature and then the estimate's. `counts`
-    narrows the reference harmonies that are judged; an unknown chord never is. `category` gives
-    the classes for Krippendorff's alpha, where they are not the features. `per_slice` asks for a
-    second measure, `<name>_per_slice`, that counts slices instead of time.
+    Parameters
+    ----------
+    name
+        What the measure is called in tables.
+    feature
+        Picks out of a `Harmony` what is compared, such as its bass note. It gives None where a
+        harmony does not say, as a chord symbol names no key.
+    description
+        A few words on when it matches.
+    match
+        Whether the reference's feature and then the estimate's agree. By default, when they are
+        equal.
+    counts
+        Which of the reference's harmonies are judged. An unknown chord never is.
+    category
+        The classes for Krippendorff's alpha, where they are not the features.
+    per_slice
+        Add a second measure, `<name>_per_slice`, that counts slices instead of time.
+
+    Examples
+    --------
+    Three of these two people's four chords have the same bass.
+
+    >>> bass = Rule("bass", lambda harmony: harmony.chord and harmony.chord.bass)
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> float(music21_rnbert.evaluate(b, a, rules=[bass]).scores["bass"])
+    0.75
     """
 
     name: str

@@ -24,6 +24,17 @@ def consensus(analyses: Pieces) -> Analysis:
     Every label is one that somebody wrote. A tie goes to the label that has most in common with
     the others, then to the person who agrees most overall, then to the first. Near-copies share
     one vote. The result is marked automatic, so that it is never counted as one more person.
+
+    Parameters
+    ----------
+    analyses
+        Two or more people's analyses of one piece, or a `Piece`.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> [label.figure for label in consensus(analyses)]
+    ['C', 'F', 'G', 'C']
     """
     pieces = as_pieces(analyses)
     if len(pieces) != 1:

@@ -18,15 +18,14 @@ from music21_rnbert.evaluation.subjectivity.indicators import (
     indicator_correlations,
 )
 from music21_rnbert.evaluation.subjectivity.personal import personalisation
-from music21_rnbert.evaluation.subjectivity.plots.canvas import save_figure
-from music21_rnbert.evaluation.subjectivity.plots.charts import (
-    plot_boxes,
+from music21_rnbert.evaluation.subjectivity.plots.annotators import (
     plot_chroma,
     plot_effort,
-    plot_heat_map,
     plot_overlap,
 )
+from music21_rnbert.evaluation.subjectivity.plots.canvas import save_figure
 from music21_rnbert.evaluation.subjectivity.plots.paths import plot_paths
+from music21_rnbert.evaluation.subjectivity.plots.scores import plot_boxes, plot_heat_map
 from music21_rnbert.evaluation.subjectivity.reference import mirex_2017, reference_agreement
 from music21_rnbert.evaluation.subjectivity.report import Exhibit, exhibits
 from music21_rnbert.evaluation.subjectivity.significance import (

@@ -20,6 +20,17 @@ def chroma(pieces: Pieces) -> pd.DataFrame:
 
     The bass is included, and no chord is empty. A beat's `weight` is the share of ordered pairs
     of people who have the same triad there, among those who annotated it; it is NaN with no pair.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> chroma(analyses).loc[0, ["C", "D", "E", "G"]].astype(bool).tolist()
+    [True, False, True, True]
     """
     tables = []
     for piece in as_pieces(pieces):

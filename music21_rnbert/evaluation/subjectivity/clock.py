@@ -37,7 +37,22 @@ class Clock(NamedTuple):
 
 @dataclass(frozen=True)
 class ClockSearch:
-    """The stretches, offsets in seconds, and shifts in semitones to try."""
+    """What `reference_agreement` tries, to fit a reference that was timed on another recording.
+
+    Parameters
+    ----------
+    stretches
+        Factors on the reference's times, for a recording that runs faster or slower.
+    offsets
+        Seconds by which the reference is moved later.
+    shifts
+        Semitones by which its chords are moved up.
+
+    Examples
+    --------
+    >>> ClockSearch(offsets=range(-30, 31), shifts=[0])
+    <ClockSearch: stretches 0.98 to 1.02, offsets -30 to 30, shifts 0 to 0>
+    """
 
     stretches: Sequence[float] = tuple(step / 500 for step in range(490, 511))
     offsets: Sequence[float] = tuple(step / 10 for step in range(-150, 151))
@@ -54,6 +69,19 @@ class ClockSearch:
 
         Fitting on agreement flatters it, so a model's output is refused, and so are analyses with
         bars, which have one clock already.
+
+        Parameters
+        ----------
+        reference
+            The analysis to move.
+        people
+            The analyses to fit it to, all of one recording.
+
+        Examples
+        --------
+        >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+        >>> ClockSearch().fit(a, [b])
+        [Clock(stretch=1.0, offset=0.0, shift=0)]
         """
         for analysis in (reference, *people):
             name = analysis.source or analysis.annotator.name or "an analysis"

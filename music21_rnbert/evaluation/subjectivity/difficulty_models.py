@@ -48,7 +48,22 @@ class DifficultyModels:
 
 
 def first_order_models(indicators: pd.DataFrame, *, starts: int = 3) -> DifficultyModels:
-    """Four correlated factors, for each annotator alone and for all; then General above them."""
+    """Four correlated factors, for each annotator alone and for all; then General above them.
+
+    Parameters
+    ----------
+    indicators
+        The table from `difficulty_indicators`.
+    starts
+        How many starting points to fit from. More are slower, and likelier to find the best fit.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> indicators = pd.read_csv("measuring/indicators.csv")
+    >>> list(first_order_models(indicators, starts=1).fits)
+    ['first order, a', 'first order', 'second order, Sevenths on General', 'second order']
+    """
     groups, measurement = _groups(indicators, ()), _measurement(indicators, ())
     apart = {("Sevenths", "Triad"), ("Inversions", "Triad")}
     pairs = [(a, b) for a in FACTORS for b in FACTORS if a < b and (a, b) not in apart]
@@ -67,6 +82,20 @@ def invariance_models(indicators: pd.DataFrame, *, starts: int = 3) -> Difficult
     """Regress General on length, then make ever more of the model equal between annotators.
 
     With a `batch` column, a learning effect is tested first, and left out of the later models.
+
+    Parameters
+    ----------
+    indicators
+        The table from `difficulty_indicators`.
+    starts
+        How many starting points to fit from. More are slower, and likelier to find the best fit.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> indicators = pd.read_csv("measuring/indicators.csv")
+    >>> list(invariance_models(indicators, starts=1).fits)
+    ['equal form', 'no length slope']
     """
     fits: dict[str, Fit] = {}
     bases = {}
@@ -90,6 +119,20 @@ def schmid_leiman(second_order: Fit) -> pd.DataFrame:
 
     A row for each annotator and indicator; `residual` is the variance that neither explains. The
     rows of predictors, such as `length`, hold their standardised slope under General.
+
+    Parameters
+    ----------
+    second_order
+        One of the `fits` that have a General factor, such as those of `invariance_models`.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import invariance_models
+    >>> import pandas as pd
+    >>> indicators = pd.read_csv("measuring/indicators.csv")
+    >>> fit = invariance_models(indicators, starts=1).fits["equal form"]
+    >>> list(schmid_leiman(fit).columns[2:])
+    ['General', 'Triad', 'Sevenths', 'Inversions', 'Annotation', 'residual']
     """
     rows = []
     for values, (annotator, variances) in zip(

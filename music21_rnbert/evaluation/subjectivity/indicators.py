@@ -22,6 +22,22 @@ def difficulty_indicators(effort: pd.DataFrame, reference_scores: pd.DataFrame) 
     The twelve scores against the reference become minus their probit. Minutes, distinct labels
     and `length` (centred) are in log2. Levels of difficulty that someone used less than twice are
     merged with a neighbour. Rows that lack any of these are left out, with a warning.
+
+    Parameters
+    ----------
+    effort
+        The table from `effort`.
+    reference_scores
+        The table from `reference_agreement`.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import effort, reference_agreement
+    >>> songs = music21_rnbert.agreement("measuring/songs").pieces
+    >>> references = {song.name: song.analyses[0] for song in songs}
+    >>> scores = reference_agreement(songs, references)
+    >>> len(difficulty_indicators(effort(songs), scores))  # six songs by three people
+    18
     """
     require_reports(effort, "minutes")
     require_reports(effort, ORDINAL)
@@ -55,7 +71,20 @@ def difficulty_indicators(effort: pd.DataFrame, reference_scores: pd.DataFrame) 
 
 
 def indicator_correlations(indicators: pd.DataFrame) -> pd.DataFrame:
-    """Pearson's r between the indicators, but polyserial r with difficulty."""
+    """Pearson's r between the indicators, but polyserial r with difficulty.
+
+    Parameters
+    ----------
+    indicators
+        The table from `difficulty_indicators`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> indicators = pd.read_csv("measuring/indicators.csv")
+    >>> indicator_correlations(indicators).shape
+    (15, 15)
+    """
     return correlations(indicators[list(INDICATORS)], ORDINAL)
 
 

@@ -24,6 +24,17 @@ def personalisation(pieces: Pieces) -> pd.DataFrame:
     The others vote on the root, third and seventh. The prediction is the chord with the largest
     product of votes among those that the person used in other pieces (`own`) or, as a control,
     that everyone else did (`others`). Only what `own` gains on `others` is personal.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+
+    Examples
+    --------
+    >>> songs = music21_rnbert.agreement("measuring/songs").pieces
+    >>> personalisation(songs).vocabulary.unique().tolist()
+    ['own', 'others']
     """
     pieces = as_pieces(pieces)
     chords, use = _chord_use(pieces)

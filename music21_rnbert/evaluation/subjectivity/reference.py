@@ -36,9 +36,26 @@ def reference_agreement(
 ) -> pd.DataFrame:
     """Score each person against the piece's reference, in a table like that of `pairwise`.
 
-    The reference must be of the same music, and people count where they annotated. With a
-    `search`, it is taken to be of another recording: it is moved by the `stretch`, `offset` and
-    `shift` in the table and counts whole, and people say "no chord" wherever they are silent.
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+    references
+        Each piece's reference analysis, by the piece's name. It must be of the same music, and
+        people count where they annotated.
+    search
+        A `ClockSearch`, if the references are of other recordings. Each is then moved by the
+        `stretch`, `offset` and `shift` in the table and counts whole, and people say "no chord"
+        wherever they are silent.
+    rules
+        What counts as the same chord. By default, all the numeral and chord-symbol measures.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> scores = reference_agreement({"song": [b, c]}, {"song": a})
+    >>> scores.query("measure == 'root'").score.tolist()
+    [1.0, 0.75]
     """
     chosen, clocks = [], []
     for piece in _with_references(as_pieces(pieces), references):
@@ -62,7 +79,20 @@ def reference_agreement(
 
 
 def mirex_2017(ceiling: pd.DataFrame) -> pd.DataFrame:
-    """The best MIREX 2017 `score` on each data set, and its `gap` above a table from `ceiling`."""
+    """The best MIREX 2017 `score` on each data set, and its `gap` above people's agreement.
+
+    Parameters
+    ----------
+    ceiling
+        The table from `ceiling`, or the `summary` of an `Agreement`.
+
+    Examples
+    --------
+    >>> result = music21_rnbert.agreement("measuring/songs")
+    >>> mirex_2017(result.summary).head(1)
+             data_set measure  score  ceiling  low  high  gap
+    0  Isophonics2009    root   0.87      ...
+    """
     rows = [
         (name, measure, score)
         for name, scores in _MIREX_2017.items()

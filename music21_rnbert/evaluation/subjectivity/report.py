@@ -12,13 +12,12 @@ from music21_rnbert.evaluation.pieces import Piece, Pieces, as_pieces
 from music21_rnbert.evaluation.scoring import SEGMENTATION
 from music21_rnbert.evaluation.subjectivity.chromagrams import chroma
 from music21_rnbert.evaluation.subjectivity.personal import personalisation
-from music21_rnbert.evaluation.subjectivity.plots.charts import (
-    plot_boxes,
+from music21_rnbert.evaluation.subjectivity.plots.annotators import (
     plot_chroma,
     plot_effort,
-    plot_heat_map,
     plot_overlap,
 )
+from music21_rnbert.evaluation.subjectivity.plots.scores import plot_boxes, plot_heat_map
 from music21_rnbert.evaluation.subjectivity.significance import by_piece, inversion_tests
 from music21_rnbert.evaluation.subjectivity.vocabulary import (
     label_use,
@@ -41,7 +40,26 @@ _Content = tuple[pd.DataFrame | None, "Figure | None"]
 
 @dataclass(frozen=True)
 class Exhibit:
-    """`name` suits a file. With neither table nor figure, the caption says what was missing."""
+    """One section of the page on agreement.
+
+    Parameters
+    ----------
+    name
+        A short name that suits a file.
+    title
+        Its heading.
+    caption
+        How to read it or, with neither table nor figure, what was missing.
+    table
+        Its numbers, if any.
+    figure
+        Its matplotlib figure, if any.
+
+    Examples
+    --------
+    >>> Exhibit("effort", "Time and difficulty", "Not shown: nobody reported any.").figure is None
+    True
+    """
 
     name: str
     title: str
@@ -51,7 +69,23 @@ class Exhibit:
 
 
 def exhibits(pieces: Pieces, pairs: pd.DataFrame, alphas: pd.DataFrame) -> list[Exhibit]:
-    """Describe some pieces, given their tables from `pairwise` and `alpha`."""
+    """The captioned tables and figures of `rnbert agreement --report`.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+    pairs
+        The table from `pairwise`.
+    alphas
+        The table from `alpha`.
+
+    Examples
+    --------
+    >>> result = music21_rnbert.agreement("partial-annotator.jams")
+    >>> [each.name for each in exhibits(result.pieces, result.pairs, result.alphas)]
+    ['vocabulary', 'agreement-by-piece', ...]
+    """
     pieces = as_pieces(pieces)
     work = effort(pieces)
     pairs = pairs[~pairs["measure"].isin(SEGMENTATION) & ~pairs["measure"].str.endswith("_slice")]

@@ -13,6 +13,19 @@ def inversion_tests(scores: pd.DataFrame) -> pd.DataFrame:
     """Two-sided Wilcoxon signed-rank tests of each measure against its `_inv` form.
 
     Asking for the bass never raises a score, so a small `p` is near certain: read the drops.
+
+    Parameters
+    ----------
+    scores
+        The table from `pairwise` or `reference_agreement`.
+
+    Examples
+    --------
+    Two of these people differ only in the bass of one triad in four.
+
+    >>> result = music21_rnbert.agreement("measuring/songs/song-1.jams")
+    >>> float(inversion_tests(result.pairs).set_index("measure").largest_drop["triads"])
+    0.25
     """
     wide = scores.pivot(index=PAIR, columns="measure", values="score")
     rows = []
@@ -32,6 +45,22 @@ def reference_tests(reference_scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.D
 
     `effect_size` is the chance that a score against the reference is the higher, ties counting
     half. `p_holm` is corrected for the number of measures.
+
+    Parameters
+    ----------
+    reference_scores
+        The table from `reference_agreement`.
+    pairs
+        The table from `pairwise`.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import reference_agreement
+    >>> result = music21_rnbert.agreement("measuring/songs")
+    >>> references = {song.name: result.consensus(song.name) for song in result.pieces}
+    >>> scores = reference_agreement(result.pieces, references)
+    >>> list(reference_tests(scores, result.pairs))
+    ['measure', 'reference', 'pairs', 'u', 'effect_size', 'p', 'p_holm']
     """
     who = np.sort(pairs[["reference", "estimate"]].to_numpy(str), axis=1)
     once = pairs[
@@ -50,7 +79,21 @@ def reference_tests(reference_scores: pd.DataFrame, pairs: pd.DataFrame) -> pd.D
 
 
 def by_piece(scores: pd.DataFrame, value: str = "score") -> pd.DataFrame:
-    """Mean values with a row a measure and a column a piece, from the lowest piece up."""
+    """Mean values with a row a measure and a column a piece, from the lowest piece up.
+
+    Parameters
+    ----------
+    scores
+        The table from `pairwise`, `reference_agreement` or `alpha`.
+    value
+        The column to average: "score", or "alpha" for the table from `alpha`.
+
+    Examples
+    --------
+    >>> result = music21_rnbert.agreement("measuring/songs/song-1.jams")
+    >>> by_piece(result.pairs).loc["root"].round(2).to_dict()
+    {'song-1': 0.83}
+    """
     table = scores.pivot_table(value, index="measure", columns="piece", sort=False)
     if table.empty:
         raise AnalysisError("nothing could be compared; each piece needs at least two people")
@@ -58,6 +101,21 @@ def by_piece(scores: pd.DataFrame, value: str = "score") -> pd.DataFrame:
 
 
 def difficulty_correlation(scores: pd.DataFrame, effort: pd.DataFrame) -> float:
-    """Pearson's r between each piece's mean score and its mean reported difficulty."""
+    """Pearson's r between each piece's mean score and its mean reported difficulty.
+
+    Parameters
+    ----------
+    scores
+        The table from `pairwise` or `reference_agreement`.
+    effort
+        The table from `effort`.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import effort
+    >>> result = music21_rnbert.agreement("measuring/songs")
+    >>> difficulty_correlation(result.pairs, effort(result.pieces)) < 0  # harder, less agreement
+    True
+    """
     require_reports(effort, "difficulty")
     return float(by_piece(scores).mean().corr(effort.groupby("piece")["difficulty"].mean()))

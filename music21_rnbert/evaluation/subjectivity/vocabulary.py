@@ -24,6 +24,17 @@ def label_use(pieces: Pieces) -> pd.DataFrame:
     """A row for each piece, person and label, with the `beats` on which it stands.
 
     `chord` is false for "no chord" and "unknown"; `root_position` is the label without its bass.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+
+    Examples
+    --------
+    >>> a, b, c = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> label_use([a])[["label", "beats"]].to_numpy().tolist()
+    [['C', 2], ['F', 1], ['G', 1]]
     """
     rows = []
     for piece in as_pieces(pieces):
@@ -43,6 +54,17 @@ def vocabularies(use: pd.DataFrame) -> pd.DataFrame:
     """From `label_use`, a row for each person, then for the `union` and for what is `shared`.
 
     The shares of inversions are among the distinct labels, and among the beats with a chord.
+
+    Parameters
+    ----------
+    use
+        The table from `label_use`.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> vocabularies(label_use(analyses)).labels.to_dict()
+    {'a': 3, 'b': 3, 'c': 3, 'union': 6, 'shared': 1}
     """
 
     def describe(part: pd.DataFrame) -> dict[str, float]:
@@ -67,7 +89,19 @@ def vocabularies(use: pd.DataFrame) -> pd.DataFrame:
 
 
 def vocabulary_overlap(use: pd.DataFrame) -> pd.DataFrame:
-    """From `label_use`, how many labels each two people both use. The diagonal has their own."""
+    """From `label_use`, how many labels each two people both use. The diagonal has their own.
+
+    Parameters
+    ----------
+    use
+        The table from `label_use`.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> vocabulary_overlap(label_use(analyses)).loc["a"].to_dict()
+    {'a': 3, 'b': 1, 'c': 2}
+    """
     uses = pd.crosstab(use["annotator"], use["label"]).clip(upper=1).loc[use["annotator"].unique()]
     return uses @ uses.T
 

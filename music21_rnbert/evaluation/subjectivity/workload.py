@@ -22,6 +22,17 @@ def effort(pieces: Pieces) -> pd.DataFrame:
 
     `minutes`, `difficulty` and `batch` come from the metadata `reported_time`,
     `reported_difficulty` and `batch`, and are NaN where those are missing.
+
+    Parameters
+    ----------
+    pieces
+        The analyses of one piece, a dict of such lists by each piece's name, or `Piece` values.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> effort(analyses).minutes.tolist()
+    [2.0, 3.0, 4.0]
     """
     pieces = as_pieces(pieces)
     labels = label_use(pieces).groupby(["piece", "annotator"]).size()
@@ -36,7 +47,20 @@ def effort(pieces: Pieces) -> pd.DataFrame:
 
 
 def effort_summary(effort: pd.DataFrame) -> pd.DataFrame:
-    """The mean, sd (over n - 1) and range of each quantity, for each person and for `all`."""
+    """The mean, sd (over n - 1) and range of each quantity, for each person and for `all`.
+
+    Parameters
+    ----------
+    effort
+        The table from `effort`.
+
+    Examples
+    --------
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> summary = effort_summary(effort(analyses)).set_index(["quantity", "annotator"])
+    >>> summary.loc[("minutes", "all"), ["mean", "sd"]].to_dict()
+    {'mean': 3.0, 'sd': 1.0}
+    """
     everyone = pd.concat([effort, effort.assign(annotator="all")])
     values = everyone.melt("annotator", _QUANTITIES, "quantity").dropna()
     grouped = values.groupby(["quantity", "annotator"], sort=False)["value"]
@@ -47,6 +71,18 @@ def effort_correlations(effort: pd.DataFrame) -> pd.DataFrame:
     """Pearson's r and the line of `y` on `x`, over the pieces' means and then for each person.
 
     People's rows are never pooled, since each has their own pace and their own idea of hard.
+
+    Parameters
+    ----------
+    effort
+        The table from `effort`.
+
+    Examples
+    --------
+    >>> songs = music21_rnbert.agreement("measuring/songs").pieces
+    >>> effort_correlations(effort(songs))[["x", "y", "annotator", "slope"]].head(1)
+                x        y    annotator  slope
+    0  difficulty  minutes  piece means    4.0
     """
     require_reports(effort, "minutes", "difficulty")
     means = effort.groupby("piece")[_QUANTITIES].mean()

@@ -35,10 +35,41 @@ def agreement(
     check: bool = True,
     rules: Sequence[Rule] | None = None,
 ) -> "Agreement":
-    """How far people agree, and with `model`, how it does as one more annotator.
+    """Measure how far people agree, and how a model does as one more annotator.
 
-    A file with several annotators is a piece, and so are all the other files together. Folders
-    are searched for pieces and matched by name. `score` is that of a single piece, or a folder.
+    Parameters
+    ----------
+    *sources
+        Analyses, their files, folders or an aligned corpus. A file with several annotators is a
+        piece, and so are all the other files together. Folders are searched for pieces and matched
+        by name.
+    score
+        The music of a single piece, or a folder of scores.
+    model
+        A model, such as "compact", to analyse each score and be set beside the people.
+    device
+        Where the model runs: "auto", "cpu", "cuda" or "mps".
+    pooled
+        Whether long pieces weigh more. By default they do for scores, and not for recordings.
+    include_trained
+        Also count the pieces that the model trained on, which flatter it.
+    check
+        Refuse analyses whose chords suggest different music. False trusts the bar numbers.
+    rules
+        Measures of your own, in place of the built-in ones and those of plugins.
+
+    Returns
+    -------
+    Agreement
+        It prints as the command does, and holds tables such as `summary` and `disagreements`.
+
+    Examples
+    --------
+    Three people label four chords. All agree on the roots, except that one hears D minor for F.
+
+    >>> result = agreement("measuring/songs/song-1.jams")
+    >>> print(f"{result.summary.pairwise['root']:.2f}")
+    0.83
     """
     from music21_rnbert.evaluation.annotator_agreement import Agreement
 

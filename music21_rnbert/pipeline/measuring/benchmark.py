@@ -31,10 +31,33 @@ def benchmark(
     model: ModelChoice = DEFAULT_MODEL,
     device: str = "auto",
 ) -> "pd.DataFrame":
-    """A row for each set and measure, pooled over the labelled, sounding time of its analyses.
+    """Measure a model's accuracy on the test sets of a corpus.
 
-    The default sets are those of `augnet-v1`, `rnbert` and `test` that the corpus has. A score
-    that lies in several sets is analysed once.
+    A score that lies in several sets is analysed once.
+
+    Parameters
+    ----------
+    corpus
+        The folder of an aligned corpus, which holds `analyses.tsv`.
+    sets
+        Splits or published test sets. By default, those of "augnet-v1", "rnbert" and "test" that
+        the corpus has.
+    model
+        The model to measure: a name, a checkpoint or a loaded model.
+    device
+        Where the model runs: "auto", "cpu", "cuda" or "mps".
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each set and measure, pooled over the labelled, sounding time of its analyses.
+
+    Examples
+    --------
+    >>> table = benchmark("measuring/corpus", "test")
+    >>> table.loc[table.measure == "numeral", ["set", "analyses", "score"]]
+        set  analyses  score
+    4  test         1    ...
     """
     import pandas as pd
 

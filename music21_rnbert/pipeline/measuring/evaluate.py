@@ -43,10 +43,51 @@ def evaluate(
     check: bool = True,
     rules: Sequence[Rule] | None = None,
 ) -> "Evaluation":
-    """Score an analysis, or `model`'s analysis of a score, against each reference.
+    """Score an analysis, or a model's analysis of a score, against each reference.
 
-    Folders are matched piece by piece, and `score` may then be a folder too. `annotator` picks
-    the estimate from a file with several; without references, the others there serve as such.
+    The estimate comes first, as in `rnbert evaluate`, since any number of references may follow.
+    Folders are matched piece by piece, by name.
+
+    Parameters
+    ----------
+    estimate
+        What is judged: an analysis or its file, a score for the model to analyse, or a folder of
+        either.
+    *references
+        The analyses that are taken to be right, or their files or folders. Without any, the other
+        analyses in the estimate's file serve.
+    score
+        The music, or a folder of scores. Each analysis is checked against its notes, rests are left
+        out, and the per-slice measures are added.
+    annotator
+        Whose analysis is the estimate, in a file that holds several.
+    model
+        The model that analyses a score: a name, a checkpoint or a loaded model. By default,
+        "compact".
+    device
+        Where the model runs: "auto", "cpu", "cuda" or "mps".
+    partial
+        Score only the part that the estimate labels. Otherwise the rest counts as wrong.
+    pooled
+        Whether long pieces weigh more. By default they do for scores, and not for recordings.
+    include_trained
+        Also count the pieces that the model trained on, which flatter it.
+    check
+        Refuse analyses whose chords suggest different music. False trusts the bar numbers.
+    rules
+        Measures of your own, in place of the built-in ones and those of plugins.
+
+    Returns
+    -------
+    Evaluation
+        It prints as the command does, and holds the tables `scores`, `summary`, `pairs` and
+        `disagreements`.
+
+    Examples
+    --------
+    >>> result = evaluate("minor-six-seven.rntxt", "minor-six-seven.harmonies.tsv")
+    >>> float(result.scores["numeral"])
+    1.0
     """
     from music21_rnbert.evaluation.estimate_against_references import Evaluation
 

@@ -30,7 +30,30 @@ _STYLE = (
 
 @file_errors()
 def write_agreement_report(result: Agreement, folder: PathName, *, overwrite: bool = False) -> Path:
-    """Write a page with figures, and beside it every table as CSV. Returns the page's path."""
+    """Write a page of figures on the annotators' agreement, with every table beside it as CSV.
+
+    This is `rnbert agreement --report`. It needs the `stats` extra.
+
+    Parameters
+    ----------
+    result
+        What `agreement` returned.
+    folder
+        Where the files go. It is made if need be.
+    overwrite
+        Replace what is already there.
+
+    Returns
+    -------
+    pathlib.Path
+        The page.
+
+    Examples
+    --------
+    >>> result = music21_rnbert.agreement("partial-annotator.jams")
+    >>> write_agreement_report(result, "agreement-report").name
+    'index.html'
+    """
     from music21_rnbert.evaluation.subjectivity import exhibits, save_figure  # slow: scipy.stats
 
     folder = Path(folder).expanduser()

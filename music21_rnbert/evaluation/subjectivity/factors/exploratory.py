@@ -27,9 +27,29 @@ class FactorSolution:
 def parallel_analysis(
     correlations: pd.DataFrame, rows: int, *, reduced: bool = True, draws: int = 500, seed: int = 0
 ) -> int:
-    """Count the leading eigenvalues above the 95th percentile of those of random normal data.
+    """How many factors to keep: the leading eigenvalues above the 95th percentile of chance.
 
-    `reduced` puts squared multiple correlations on the diagonal, in place of ones.
+    Parameters
+    ----------
+    correlations
+        A square table, such as that from `indicator_correlations`.
+    rows
+        How many analyses the correlations were taken over.
+    reduced
+        Put squared multiple correlations on the diagonal, in place of ones.
+    draws
+        How many tables of random normal data stand for chance.
+    seed
+        The same seed gives the same draws.
+
+    Examples
+    --------
+    Six ratings that fall into two groups of three:
+
+    >>> import numpy as np, pandas as pd
+    >>> r = pd.DataFrame(np.kron(np.eye(2), np.full((3, 3), 0.64)) + 0.36 * np.eye(6))
+    >>> parallel_analysis(r, rows=200)
+    2
     """
     if rows <= len(correlations):
         raise AnalysisError(
@@ -50,7 +70,22 @@ def parallel_analysis(
 
 
 def minimum_average_partial(correlations: pd.DataFrame) -> int:
-    """Velicer's MAP: how many components, partialled out, leave the least squared correlation."""
+    """Velicer's MAP: how many components, partialled out, leave the least squared correlation.
+
+    Parameters
+    ----------
+    correlations
+        A square table, such as that from `indicator_correlations`.
+
+    Examples
+    --------
+    Six ratings that fall into two groups of three:
+
+    >>> import numpy as np, pandas as pd
+    >>> r = pd.DataFrame(np.kron(np.eye(2), np.full((3, 3), 0.64)) + 0.36 * np.eye(6))
+    >>> minimum_average_partial(r)
+    2
+    """
     matrix = correlations.to_numpy()
     apart = ~np.eye(len(matrix), dtype=bool)
     averages = []
@@ -64,7 +99,29 @@ def minimum_average_partial(correlations: pd.DataFrame) -> int:
 
 
 def principal_factors(correlations: pd.DataFrame, count: int) -> FactorSolution:
-    """Extract iterated principal factors, and rotate them by oblimin without Kaiser's scaling."""
+    """Extract iterated principal factors, and rotate them by oblimin without Kaiser's scaling.
+
+    Parameters
+    ----------
+    correlations
+        A square table, such as that from `indicator_correlations`.
+    count
+        How many factors to extract.
+
+    Returns
+    -------
+    FactorSolution
+        With `loadings`, `factor_correlations`, `communalities`, `variance_shares` and `converged`.
+
+    Examples
+    --------
+    Six ratings that fall into two groups of three:
+
+    >>> import numpy as np, pandas as pd
+    >>> r = pd.DataFrame(np.kron(np.eye(2), np.full((3, 3), 0.64)) + 0.36 * np.eye(6))
+    >>> principal_factors(r, 2).communalities.round(2).tolist()
+    [0.64, 0.64, 0.64, 0.64, 0.64, 0.64]
+    """
     if not 1 <= count < len(correlations):
         raise OptionError(f"cannot extract {count} factors; expected 1 to {len(correlations) - 1}")
     matrix = correlations.to_numpy()

@@ -40,6 +40,19 @@ def polyserial(continuous: ArrayLike, ordinal: ArrayLike) -> float:
     """Correlate a variable with the normal one that is taken to lie behind ordered levels.
 
     Cut points come from the levels' cumulative shares, then r alone by maximum likelihood.
+
+    Parameters
+    ----------
+    continuous
+        A measured value for each case, such as the minutes spent on each piece.
+    ordinal
+        A rating for each case, such as difficulty from 1 to 5.
+
+    Examples
+    --------
+    >>> minutes, difficulty = [4, 9, 7, 12, 10, 20], [1, 1, 2, 2, 3, 3]
+    >>> polyserial(minutes, difficulty) > 0.5
+    True
     """
     table = pd.DataFrame({"continuous": np.asarray(continuous), "ordinal": np.asarray(ordinal)})
     return float(correlations(table, "ordinal").iloc[0, 1])

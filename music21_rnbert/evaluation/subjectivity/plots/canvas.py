@@ -32,7 +32,23 @@ def short(name: object) -> str:
 
 
 def save_figure(figure: "Figure", path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Write a figure in the format that its suffix names, such as .png, .svg or .pdf."""
+    """Write a figure in the format that its suffix names, such as .png, .svg or .pdf.
+
+    Parameters
+    ----------
+    figure
+        What one of the `plot_` functions returned.
+    path
+        The file to write.
+    overwrite
+        Replace what is already there.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import chroma, plot_chroma
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> save_figure(plot_chroma(chroma(analyses)), "song-1.svg")
+    """
     path = Path(path)
     if path.suffix.lower()[1:] not in figure.canvas.get_supported_filetypes():
         raise OptionError(f"{path}: unknown kind of picture; expected .png, .svg or .pdf")

@@ -32,9 +32,23 @@ _HALF_WIDTH, _ABOVE_ROWS = 0.68, -1.2
 
 
 def plot_paths(parameters: pd.DataFrame, group: str | None = None) -> "Figure":
-    """Draw the unstandardised paths in `Fit.parameters()`; fixed ones are dashed.
+    """Draw a model's unstandardised paths, with the fixed ones dashed: the paper's Figure 5.
 
-    `group` names the annotator, and may be left out where all have the same paths.
+    Parameters
+    ----------
+    parameters
+        The table from a fit's `parameters()`.
+    group
+        The annotator. It may be left out where all have the same paths.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import invariance_models
+    >>> import pandas as pd
+    >>> indicators = pd.read_csv("measuring/indicators.csv")
+    >>> fit = invariance_models(indicators, starts=1).fits["equal form"]
+    >>> plot_paths(fit.parameters())
+    <Figure size ... with 1 Axes>
     """
     paths = parameters[parameters["kind"] == "path"]
     if group is not None:

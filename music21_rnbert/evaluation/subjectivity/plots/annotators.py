@@ -1,4 +1,4 @@
-"""Scatter plots, matrices, chromagrams and box plots: all the figures but the path diagram."""
+"""Figures of each annotator's effort, vocabulary and pitch classes."""
 
 import math
 from typing import TYPE_CHECKING
@@ -20,12 +20,30 @@ _AXIS_NAMES = {
     "labels": "distinct labels",
 }
 _JITTER = 0.03  # of each axis's range
-_MOST_NAMED_PIECES = 80
-_FEWEST_NOTCHED = 20  # with fewer scores a notch outgrows its box
 
 
 def plot_effort(effort: pd.DataFrame, correlations: pd.DataFrame, x: str, y: str) -> "Figure":
-    """Figures 1, 3 and 4: a panel a person, from `effort` and `effort_correlations`."""
+    """Draw one quantity against another, a panel a person: the paper's Figures 1, 3 and 4.
+
+    Parameters
+    ----------
+    effort
+        The table from `effort`.
+    correlations
+        The table from `effort_correlations`, for the lines.
+    x
+        "difficulty" or "minutes".
+    y
+        "minutes" or "labels".
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import effort, effort_correlations
+    >>> songs = music21_rnbert.agreement("measuring/songs").pieces
+    >>> work = effort(songs)
+    >>> plot_effort(work, effort_correlations(work), "difficulty", "minutes")
+    <Figure size ... with 3 Axes>
+    """
     lines = correlations[(correlations["x"] == x) & (correlations["y"] == y)].set_index("annotator")
     people = list(effort.dropna(subset=[x, y]).groupby("annotator", sort=False))
     if lines.empty or not people:
@@ -51,7 +69,20 @@ def plot_effort(effort: pd.DataFrame, correlations: pd.DataFrame, x: str, y: str
 
 
 def plot_overlap(overlap: pd.DataFrame) -> "Figure":
-    """Figure 2, from `vocabulary_overlap`."""
+    """Draw how many labels each two people share: the paper's Figure 2.
+
+    Parameters
+    ----------
+    overlap
+        The table from `vocabulary_overlap`.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import label_use, vocabulary_overlap
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> plot_overlap(vocabulary_overlap(label_use(analyses)))
+    <Figure size ... with 1 Axes>
+    """
     names = [short(name) for name in overlap.index]
     margin = 0.08 * max(map(len, names))
     side = 2 + 0.42 * len(names) + margin
@@ -68,7 +99,20 @@ def plot_overlap(overlap: pd.DataFrame) -> "Figure":
 
 
 def plot_chroma(chroma: pd.DataFrame) -> "Figure":
-    """Figure 6, from `chroma` of one piece. A beat without a weight is grey."""
+    """Draw the pitch classes that each person hears on each beat: the paper's Figure 6.
+
+    Parameters
+    ----------
+    chroma
+        The table from `chroma`, for one piece. A beat without a weight is grey.
+
+    Examples
+    --------
+    >>> from music21_rnbert.evaluation.subjectivity import chroma
+    >>> analyses = music21_rnbert.read_all("measuring/songs/song-1.jams")
+    >>> plot_chroma(chroma(analyses))
+    <Figure size ... with 4 Axes>
+    """
     if (count := chroma["piece"].nunique()) != 1:
         raise AnalysisError(f"a chromagram shows one piece, and this table has {count}")
     people = list(chroma.groupby("annotator", sort=False))
@@ -99,53 +143,4 @@ def plot_chroma(chroma: pd.DataFrame) -> "Figure":
     figure.colorbar(
         image, ax=panels, aspect=35, pad=0.02, label="share of pairs with the same triad"
     )
-    return literal(figure)
-
-
-def plot_heat_map(
-    table: pd.DataFrame, means: pd.Series, label: str, difficulty: pd.Series | None = None
-) -> "Figure":
-    """Figures 7 and 10: a `by_piece` table, each measure's mean, and each piece's difficulty."""
-    rows, columns = table.shape
-    names = [short(name) for name in table.columns] if columns <= _MOST_NAMED_PIECES else []
-    width = 4.5 + 0.15 * min(columns, _MOST_NAMED_PIECES)
-    figure = new_figure(width, 1.6 + 0.24 * rows + 0.07 * max(map(len, names), default=0))
-    axes = figure.subplots(subplot_kw={"facecolor": "lightgrey"})
-    lowest = min(0, np.nanmin(table.to_numpy()))
-    image = axes.imshow(table, vmin=lowest, vmax=1, aspect="auto", interpolation="nearest")
-    axes.set_yticks(range(rows), list(table.index))
-    axes.set_xticks(range(len(names)), names, rotation=90, fontsize=8)
-    axes.set_xlabel("pieces, from least agreement to most")
-    right = axes.secondary_yaxis("right")
-    right.set_ticks(range(rows), [f"{mean:.2f}" for mean in means[table.index]])
-    right.set_ylabel("mean")
-    if difficulty is not None and names:
-        top = axes.secondary_xaxis("top")
-        marks = difficulty.reindex(table.columns).map("{:.2f}".format, na_action="ignore")
-        top.set_ticks(range(columns), list(marks.fillna("")), rotation=90, fontsize=8)
-        top.set_xlabel("mean reported difficulty")
-    figure.colorbar(image, label=label, pad=0.02)
-    return literal(figure)
-
-
-def plot_boxes(scores: pd.DataFrame, label: str) -> "Figure":
-    """Figures 8 and 9: a box a measure, notched at the median's 95% interval."""
-    boxes = dict(list(scores.dropna(subset="score").groupby("measure", sort=False)["score"]))
-    if not boxes:
-        raise AnalysisError("there are no scores to draw")
-    figure = new_figure(1.5 + 0.55 * len(boxes), 4)
-    axes = figure.subplots()
-    axes.boxplot(
-        list(boxes.values()),
-        notch=min(map(len, boxes.values())) >= _FEWEST_NOTCHED,
-        patch_artist=True,
-        boxprops={"facecolor": "lightsteelblue"},
-        medianprops={"color": "black"},
-        flierprops={"markersize": 3},
-    )
-    axes.set_xticks(
-        range(1, len(boxes) + 1), list(boxes), rotation=40, ha="right", rotation_mode="anchor"
-    )
-    axes.set(ylabel=label, ylim=(-0.03, 1.03))
-    axes.grid(axis="y", alpha=0.3)
     return literal(figure)
