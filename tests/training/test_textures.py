@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from music21 import pitch
 
-from evaluation.study_textures import carried_back
+from evaluation.studies.study_textures import carried_back
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import OptionError

@@ -37,7 +37,7 @@ class _Tuning(NamedTuple):
     calibration: Calibration
 
 
-# Chosen on the `valid` split; evaluation/study_assistant.py fits the calibration.
+# Chosen on the `valid` split; evaluation/studies/study_assistant.py fits the calibration.
 _TUNING = _Tuning(4.0, Calibration(bias=-0.08, cadences={"PAC": 0.4}, phrase_end=0.4))
 _DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, cadences={"PAC": 0.4}, phrase_end=0.4))
 _RUN = 8

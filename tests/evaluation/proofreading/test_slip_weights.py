@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 @pytest.fixture(autouse=True)
 def _scripts(monkeypatch, pytestconfig):
-    monkeypatch.syspath_prepend(pytestconfig.rootpath / "evaluation")
+    monkeypatch.syspath_prepend(pytestconfig.rootpath / "evaluation" / "studies")
 
 
 def test_the_fit_finds_the_weights_that_made_its_cases():

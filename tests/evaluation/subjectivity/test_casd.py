@@ -16,7 +16,7 @@ PEOPLE = ["A1", "A2", "A3", "A4"]
 @pytest.fixture(scope="module")
 def study_koops(pytestconfig):
     with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(pytestconfig.rootpath / "evaluation")
+        patch.syspath_prepend(pytestconfig.rootpath / "evaluation" / "studies")
         return import_module("study_koops")
 
 

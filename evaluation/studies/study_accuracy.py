@@ -1,7 +1,7 @@
 """A model's accuracy by set and by repertoire, with intervals, and the kinds of its errors.
 
-    python evaluation/study_accuracy.py CORPUS test augnet-v1 rnbert
-    python evaluation/study_accuracy.py CORPUS valid --errors errors.csv
+    python evaluation/studies/study_accuracy.py CORPUS test augnet-v1 rnbert
+    python evaluation/studies/study_accuracy.py CORPUS valid --errors errors.csv
 
 The repertoires and the errors are those of the first set. Intervals come from drawing works again.
 """

@@ -1,6 +1,6 @@
 """Whether models differ in numeral accuracy by more than chance: a paired bootstrap over works.
 
-    python evaluation/compare_models.py CORPUS compact mine another
+    python evaluation/studies/compare_models.py CORPUS compact mine another
 
 Each model is set against the first, on `valid`, which is the split to choose on.
 """

@@ -1,6 +1,6 @@
 """How a model's accuracy holds up in other textures: synthetic ones, and the set's real ones.
 
-    python evaluation/study_textures.py CORPUS --set valid --model compact --every 4
+    python evaluation/studies/study_textures.py CORPUS --set valid --model compact --every 4
 
 A synthetic row has the pieces that its texture suits, and is scored over the original's time.
 `Change` is its numeral accuracy less that of the same pieces as written. `--every` thins out the

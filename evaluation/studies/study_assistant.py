@@ -1,7 +1,7 @@
 """How far the model's confidence, cadences and corrections can be relied on.
 
-    python evaluation/study_assistant.py CORPUS --set test
-    python evaluation/study_assistant.py CORPUS --set valid --fit
+    python evaluation/studies/study_assistant.py CORPUS --set test
+    python evaluation/studies/study_assistant.py CORPUS --set valid --fit
 
 With --fit it prints the calibration and thresholds that suit the set, and what each grain gives,
 in place of the corrections.

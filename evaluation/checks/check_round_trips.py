@@ -1,6 +1,6 @@
 """Measure what survives each round trip between RomanText, DCML and JAMS.
 
-    python evaluation/check_round_trips.py FOLDER... [--every N]
+    python evaluation/checks/check_round_trips.py FOLDER... [--every N]
 
 Reads each `analysis*.txt`, `*.rntxt` and `*.harmonies.tsv` below the folders, and takes it through
 none, one or both of the other formats back to its own. A label is kept if, after every step, there

@@ -1,6 +1,6 @@
 """Time our RomanText reader against music21's on the same files, in one run.
 
-    python evaluation/benchmark_romantext.py FOLDER [--files 30]
+    python evaluation/benchmarks/benchmark_romantext.py FOLDER [--files 30]
 
 Times are CPU seconds. Our caches are empty at the start, and music21's pickles are not used.
 """

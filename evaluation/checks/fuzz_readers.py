@@ -1,6 +1,6 @@
 """Feed our readers damaged files, and pass what they accept on to the writers.
 
-    python evaluation/fuzz_readers.py FOLDER [READER...] [--seconds N] [--seed N]
+    python evaluation/checks/fuzz_readers.py FOLDER [READER...] [--seconds N] [--seed N]
 
 The files are seeded mutations of those in tests/data and of a few written here. Accepted files
 join the pool, so that damage builds up. A reader or writer may refuse with one of our errors. Any
@@ -27,7 +27,7 @@ from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.pipeline.scores import load_score, load_scores
 
-DATA = Path(__file__).parent.parent / "tests" / "data"
+DATA = Path(__file__).parents[2] / "tests" / "data"
 PATIENCE = 5  # seconds of processor time
 POOL_SIZE = 300
 

@@ -1,7 +1,7 @@
 """Measure how many slips `rnbert check` finds, and how many untouched labels it flags.
 
-    python evaluation/study_proofreading.py CORPUS [--set valid] [--model compact] [--seed 0]
-    python evaluation/study_proofreading.py CORPUS --fit [--model compact]
+    python evaluation/studies/study_proofreading.py CORPUS [--set valid] [--model NAME] [--seed 0]
+    python evaluation/studies/study_proofreading.py CORPUS --fit [--model compact]
 
 slips.py makes the slips. A dropped key change is one slip, found if at least half of the labels
 under it are flagged; those labels do not count as untouched. A key finding flags every label of

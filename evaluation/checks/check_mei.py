@@ -1,6 +1,6 @@
 """Compare the notes that we read from MEI files with Verovio's, bar by bar.
 
-    python evaluation/check_mei.py FOLDER [--show]
+    python evaluation/checks/check_mei.py FOLDER [--show]
 
 Every `.mei` file below FOLDER is read as `rnbert analyze` reads it. docs/mei.md has the method.
 """

@@ -1,6 +1,6 @@
 """How much of the training set's labelled time the cleaning repairs and masks.
 
-    python evaluation/study_cleaning.py CORPUS
+    python evaluation/studies/study_cleaning.py CORPUS
 
 Shares are of all labelled time, in every source's copy. A label that is changed twice counts under
 both kinds, and once in the totals.

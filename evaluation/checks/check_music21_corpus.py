@@ -1,6 +1,6 @@
 """Analyse all of music21's bundled corpus, export each piece three ways, and read it back.
 
-    python evaluation/check_music21_corpus.py LOG [--minutes N] [--match REGEX] [--again]
+    python evaluation/checks/check_music21_corpus.py LOG [--minutes N] [--match REGEX] [--again]
 
 LOG gets one JSON line for each file, and a later run goes on where it stopped. The collections
 take turns, each in a shuffled order, so that a short run meets every kind of file. RomanText files

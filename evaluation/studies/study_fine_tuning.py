@@ -1,6 +1,6 @@
 """How well fine-tuning picks up a habit: dominant sevenths labelled as triads, but for V42.
 
-    python evaluation/study_fine_tuning.py CORPUS [--pieces 5 17] [--set steps=200]
+    python evaluation/studies/study_fine_tuning.py CORPUS [--pieces 5 17] [--set steps=200]
 
 A program gives the habit to the short DCML analyses of `valid`. Two thirds are always held out.
 """

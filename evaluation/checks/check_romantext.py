@@ -1,6 +1,6 @@
 """Read every RomanText file in a folder, and compare its chords and positions with music21's.
 
-    python evaluation/check_romantext.py FOLDER [--cache FOLDER] [--show KIND]
+    python evaluation/checks/check_romantext.py FOLDER [--cache FOLDER] [--show KIND]
 
 music21 needs several minutes for When-in-Rome, so its answers are kept in the cache.
 Each difference is put down to a known fault of music21 or to a mistake in the file that our reader

@@ -1,6 +1,6 @@
 """Recompute Koops et al., "Harmonic Subjectivity in Popular Music", and report both sets of values.
 
-    python evaluation/study_koops.py CASD REPORT [--force]
+    python evaluation/studies/study_koops.py CASD REPORT [--force]
 
 CASD holds `jams/ID.jams` (github.com/chordify/CASD) and `billboard/ID.lab` (McGill Billboard).
 The paper's values are in study_koops.toml.
@@ -35,7 +35,7 @@ INTRODUCTION = """\
 Koops, de Haas, Burgoyne, Bransen and Volk, *Harmonic Subjectivity in Popular Music* (Utrecht
 University, UU-CS-2017-018), beside our values from its data: the Chordify Annotator Subjectivity
 Dataset (CC BY-NC-SA 4.0; 50 songs, annotators A1 to A4) and the McGill Billboard labels (CC0).
-Written by `python evaluation/study_koops.py CASD REPORT`.
+Written by `python evaluation/studies/study_koops.py CASD REPORT`.
 
 A value of ours is **bold** where it differs: by more than one unit of the paper's last digit, or
 by more than the tolerance below. Counts must be equal. A part reproduces with exceptions if four

@@ -1,6 +1,6 @@
 """Compare numeral accuracy from MIDI with that from notation, against the same human analysis.
 
-    python evaluation/check_midi.py SAMPLES
+    python evaluation/checks/check_midi.py SAMPLES
 
 SAMPLES/midi/PIECE holds ASAP's `midi_score.mid`, performances, and `NAME_annotations.txt` for
 each. SAMPLES/scores/PIECE holds `score.mxl` and `analysis.txt`. Every result is carried over to

@@ -1,6 +1,6 @@
 """Analyse a sample of music21's corpus with one worker process and with several.
 
-    python evaluation/benchmark_corpus.py
+    python evaluation/benchmarks/benchmark_corpus.py
 
 Times are wall-clock and include starting the workers, so run it on an idle machine. Exits with 1
 if the outputs differ, or if each worker gives less than 0.85 of a lone one's throughput (1.7 times

@@ -1,6 +1,6 @@
 """Time base-size RNBert as we run it, against the same networks in fp32, one window at a time.
 
-    python evaluation/benchmark_gpu_musicbert.py CORPUS
+    python evaluation/benchmarks/benchmark_gpu_musicbert.py CORPUS
 
 Weights do not affect speed, so they are random. Both sides go from notes, already read, to the
 probabilities of keys and numerals. Exits with 1 if ours is less than three times as fast.

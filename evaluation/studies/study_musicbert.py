@@ -1,6 +1,6 @@
 """Score an RNBert model on a set of an aligned corpus, in the layout of the paper's table.
 
-    python evaluation/study_musicbert.py CORPUS MODEL [--set valid]
+    python evaluation/studies/study_musicbert.py CORPUS MODEL [--set valid]
 
 MODEL is `musicbert`, or a folder from `rnbert train`. Accuracy is pooled over labelled, sounding
 time; the last column counts each slice once instead.

@@ -1,6 +1,6 @@
 """Rebuild the table by which training scores are recognised, and check it on the other splits.
 
-python evaluation/fingerprint_training_scores.py CORPUS
+python evaluation/checks/fingerprint_training_scores.py CORPUS
 """
 
 import argparse

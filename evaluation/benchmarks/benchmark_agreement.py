@@ -1,6 +1,6 @@
 """Score all 600 ordered pairs of CASD here and with mir_eval; compare the values and the times.
 
-    python evaluation/benchmark_agreement.py CASD/jams
+    python evaluation/benchmarks/benchmark_agreement.py CASD/jams
 
 Reading the files is timed on neither side. Exits with 1 if a value differs by more than 1e-9 or
 ours is less than 20 times as fast.

@@ -1,6 +1,6 @@
 """Time `compact` on a whole corpus, from notes that are already read to finished analyses.
 
-    python evaluation/benchmark_gpu.py CORPUS
+    python evaluation/benchmarks/benchmark_gpu.py CORPUS
 
 Decoding takes one CPU core whatever the device, so the model's own share of the time is given too.
 Exits with 1 if the whole takes 15 seconds or more.

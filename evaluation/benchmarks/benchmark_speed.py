@@ -1,6 +1,6 @@
 """Time every feature, on small and large inputs, beside music21's parse and beside a peer.
 
-    python evaluation/benchmark_speed.py SCORES [--parts peer hook long features commands]
+    python evaluation/benchmarks/benchmark_speed.py SCORES [--parts PART...]
         [--peer COMMAND] [--loaded-peer COMMAND]
 
 SCORES has a folder for each piece, with a `score.*` and an `analysis.txt`. Prints Markdown tables,

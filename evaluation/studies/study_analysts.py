@@ -1,6 +1,6 @@
 """Set a model beside human analysts, on the scores of a corpus that several people analysed.
 
-python evaluation/study_analysts.py CORPUS REPORT [--model compact] [--force]
+python evaluation/studies/study_analysts.py CORPUS REPORT [--model compact] [--force]
 """
 
 import argparse
@@ -28,7 +28,8 @@ SUSPECT_KEY_AGREEMENT = 0.97
 REPORT = """\
 # `{model}` among human analysts
 
-Written by `python evaluation/study_analysts.py CORPUS REPORT`. The corpus has {scores} scores that
+Written by `python evaluation/studies/study_analysts.py CORPUS REPORT`.
+The corpus has {scores} scores that
 two or more people analysed (DCML, BPS-FH, TAVERN, BCMH, Tymoczko and When in Rome; CC BY-NC-SA
 4.0). Figures are shares of labelled, sounding time, pooled over scores. Intervals are 95%, from
 drawing the scores again.
