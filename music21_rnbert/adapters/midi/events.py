@@ -9,7 +9,7 @@ from pathlib import Path
 import mido
 import numpy as np
 
-from music21_rnbert.adapters.midi.tidying import tidied
+from music21_rnbert.adapters.midi.tidying import tidied, unwrapped
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.limits import MAX_HOURS, MAX_MIDI_SIZE, MAX_QUARTERS, in_file
@@ -21,6 +21,8 @@ from music21_rnbert.core.timeline import Metre
 _DRUM_CHANNEL = 9
 _FIRST_UNPITCHED_PROGRAM = 115  # from the wood block on, General MIDI has drums and noises
 _SUSTAIN, _PEDAL_DOWN = 64, 64
+_ALL_SOUND_OFF, _RESET_CONTROLLERS, _ALL_NOTES_OFF = 120, 121, 123  # 124 to 127 end notes too
+_NEVER = np.iinfo(np.int64).max
 _FINEST_UNIT = 64
 _BARLINES_PER_QUARTER = _FINEST_UNIT // 4
 
@@ -89,7 +91,7 @@ def read_recording(path: Path) -> Recording:
 def _open(path: Path) -> mido.MidiFile:
     MAX_MIDI_SIZE.check_size(path, ScoreError)
     try:
-        content = path.read_bytes()
+        content = unwrapped(path.read_bytes())
     except OSError as error:
         raise ScoreError(f"{path}: cannot be read: {error.strerror}") from error
     if not content.startswith(b"MThd"):
@@ -122,6 +124,8 @@ class _Events:
         self.strikes: defaultdict[tuple[int, int, int], list[int]] = defaultdict(list)
         self.lifts: defaultdict[tuple[int, int, int], list[int]] = defaultdict(list)
         self.pedals: defaultdict[int, list[tuple[int, bool]]] = defaultdict(list)
+        self.notes_off: defaultdict[int, list[int]] = defaultdict(list)
+        self.sound_off: defaultdict[int, list[int]] = defaultdict(list)
         self.tempos: dict[int, float] = {}
         self.metres: dict[int, Metre] = {}
         self.signatures: dict[int, int] = {}
@@ -141,13 +145,23 @@ class _Events:
                     self.strikes[number, event.channel, event.note].append(tick)
             elif event.type in ("note_on", "note_off"):
                 self.lifts[number, event.channel, event.note].append(tick)
-            elif event.is_cc(_SUSTAIN):
-                self.pedals[event.channel].append((tick, event.value >= _PEDAL_DOWN))
+            elif event.is_cc():
+                self._add_control(tick, event)
             elif event.type == "program_change" and event.channel != _DRUM_CHANNEL:
                 unpitched.discard(event.channel)
                 if event.program >= _FIRST_UNPITCHED_PROGRAM:
                     unpitched.add(event.channel)
         self.last_tick = max(self.last_tick, tick)
+
+    def _add_control(self, tick: int, event: mido.Message) -> None:
+        if event.control == _SUSTAIN:
+            self.pedals[event.channel].append((tick, event.value >= _PEDAL_DOWN))
+        elif event.control == _RESET_CONTROLLERS:
+            self.pedals[event.channel].append((tick, False))
+        elif event.control == _ALL_SOUND_OFF:
+            self.sound_off[event.channel].append(tick)
+        elif event.control >= _ALL_NOTES_OFF:
+            self.notes_off[event.channel].append(tick)
 
     def _add_meta(self, tick: int, event: mido.MetaMessage) -> None:
         if event.type == "set_tempo" and event.tempo:
@@ -167,14 +181,19 @@ class _Events:
             for channel, changes in self.pedals.items()
         }
         parts = {part: i for i, part in enumerate(sorted({key[:2] for key in self.strikes}))}
+        notes_off, sound_off = (
+            {channel: np.sort([*ticks[channel], _NEVER]) for channel in range(16)}
+            for ticks in (self.notes_off, self.sound_off)
+        )
         blocks = []
         for (track, channel, pitch), strikes in self.strikes.items():
             onset = np.array(strikes)
             release = _releases(onset, self.lifts[track, channel, pitch], self.last_tick)
-            damped = release
+            damped = release = _cut_short(onset, release, notes_off[channel])
             if channel in pedals:
-                again = np.append(onset[1:], np.iinfo(np.int64).max)
+                again = np.append(onset[1:], _NEVER)
                 damped = np.maximum(np.minimum(_damped(release, *pedals[channel]), again), release)
+            release, damped = (_cut_short(onset, t, sound_off[channel]) for t in (release, damped))
             blocks.append(np.broadcast_arrays(onset, release, damped, pitch, parts[track, channel]))
         table = np.concatenate(blocks, axis=1)
         return table[:, np.argsort(table[0], kind="stable")]
@@ -186,6 +205,10 @@ def _releases(onset: Ints, lifts: list[int], end: int) -> Ints:
         return np.array(lifts)
     stops = np.sort([*lifts, *onset, end])
     return stops[np.minimum(np.searchsorted(stops, onset, "right"), len(stops) - 1)]
+
+
+def _cut_short(onset: Ints, end: Ints, stops: Ints) -> Ints:
+    return np.minimum(end, stops[np.searchsorted(stops, onset, "right")])
 
 
 def _damped(release: Ints, ticks: Ints, down: Ints) -> Ints:

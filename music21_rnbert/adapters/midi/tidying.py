@@ -16,17 +16,31 @@ _NOTE_ON = 0x9
 _ONE_DATA_BYTE = (0xC, 0xD)
 
 
+def unwrapped(content: bytes) -> bytes:
+    """The MIDI file inside a RIFF wrapper; anything else as it is."""
+    start = 12 if content[:4] == b"RIFF" and content[8:12] == b"RMID" else len(content)
+    while start < len(content):
+        size = int.from_bytes(content[start + 4 : start + 8], "little")
+        if content[start : start + 4] == b"data":
+            return content[start + 8 : start + 8 + size]
+        start += 8 + size + size % 2
+    return content
+
+
 def tidied(content: bytes, refusal: Refusal) -> bytes:
     """Other meta events become text. Real damage is left for mido to report."""
-    kept, start, notes = bytearray(), 0, 0
+    kept, start, notes, tracks = bytearray(), 0, 0, 0
     while start < len(content):
         end = start + 8 + int.from_bytes(content[start + 4 : start + 8])
         chunk = bytearray(content[start:end])
         if chunk.startswith(b"MTrk"):
             MAX_NOTES.check(notes := notes + _tidy_track(chunk), refusal)
+            tracks += 1
         if chunk.startswith((b"MThd", b"MTrk")) or end >= len(content):
             kept += chunk
         start = end
+    if int.from_bytes(kept[10:12]) < tracks < 1 << 15:  # mido would stop at the header's count
+        kept[10:12] = tracks.to_bytes(2)
     return bytes(kept)
 
 
