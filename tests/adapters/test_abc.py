@@ -1,6 +1,7 @@
 """Expected notes follow the ABC standard, version 2.1."""
 
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 from music21 import converter
@@ -10,6 +11,8 @@ from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.pipeline.musicxml import write_musicxml
 from music21_rnbert.pipeline.scores import load_score, load_scores, open_stream
+
+FAULTS = Path(__file__).parents[1] / "data" / "faults"
 
 
 @pytest.fixture
@@ -144,7 +147,97 @@ def test_a_book_keeps_its_order_and_survives_a_bad_tune(tmp_path):
     assert [(each.pitch[0], each.timeline.end) for each in pieces] == [(60, 4), (64, 4), (65, 4)]
 
 
-@pytest.mark.parametrize("body", ["C/0 |", "C0 |", "[M:x] C |", "z4 |"])
+@pytest.mark.parametrize("body", ["C/0 |", "C0 |", "[M:x] C |", "z4 |", "(&C4|D4&E4|F4&)|"])
 def test_mistakes_name_their_line(tune, body):
     with pytest.raises(ScoreError, match=r"tune.abc: tune X:1: line \d"):
         load_score(tune(body))
+
+
+def pitches(path):
+    return load_score(path).pitch.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("voice-name.abc", [72, 74, 76, 77]),
+        ("late-clef.abc", [72, 74, 76, 77, 79, 81, 83, 84, 48, 50, 52, 53]),
+        ("text-block.abc", [60, 62, 64, 65, 67, 69, 71, 72]),
+    ],
+)
+def test_names_clefs_and_text_move_no_notes(name, expected):
+    assert pitches(FAULTS / name) == expected
+
+
+SOUNDING = [
+    ("%%MIDI transpose -12\nK:C -8va\nc4|", [60]),
+    ("%%MIDI transpose -24\nK:C bass\nc4|", [48]),
+    ('V:1 name="A perc -8 transpose=3" snm="2 bass"\nc4|', [72]),
+    ("c4|[K:transpose=-2]c4|[K:transpose=0]c4|", [72, 70, 72]),
+    ("c2[K:clef=treble-8]c2|[K:clef=treble]c4|", [72, 60, 72]),
+    ("[K:octave=-1]c4|[K:clef=treble+8]c4|", [60, 72]),
+    ("V:1 clef=bass octave=0\nc4|", [72]),
+    ("c4|[K:clef=perc]d4|[K:clef=treble]e4|", [72, 76]),
+    ("c4|\n%%MIDI transpose -12\nc4|\n%%MIDI rtranspose 2\nc4|", [72, 60, 62]),
+    ("V:1\nc4|\nV:2\n%%MIDI channel 10\nD4|", [72]),
+    ("[K:G]F4|\nV:2\nf4|", [66, 77]),
+    ("V:1\n+:transpose=2\nc4|\nw:a\n+:bad face", [74]),
+    ("c4|\nw:| a bad face\ns:| !f! C", [72]),
+    ("c4|\n%%beginps\n/a {b} def\n\nX:2\n%%endps\nd4|", [72, 74]),
+    ("!D.C. al fine!c4 [r:a bad face]|", [72]),
+    ("m:~G3 = GAG\n~G3 ~G|", [67, 69, 67, 67]),
+    ("m:~n2 = o/n/m/n/\n~c2 ~B,2|", [74, 72, 71, 72, 60, 59, 57, 59]),
+    ('U:t = !trill!\nU:W = "^a bad face"\ntc2 Wd2|', [72, 74]),
+    ("^F G F G :| F4 |]", [66, 67, 66, 67, 65]),
+]
+
+
+@pytest.mark.parametrize(("body", "expected"), SOUNDING)
+def test_what_moves_notes_acts_from_where_it_stands(tune, body, expected):
+    assert pitches(tune(body)) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "message", "expected"),
+    [
+        ("c4|\nPlay a bad chord\nd4|", "line 7: this is left out as text", [72, 74]),
+        ("c4|\n\nA bad cafe", "line 8: this follows an empty line", [72]),
+        ("c4|d4| Fine", "line 6: 'Fine' is not understood", [72, 74]),
+        ("^/c4|", r"line 6: '\^/' is not understood", [72]),
+        ("c4|/|", "line 6: '/' is not understood", [72]),
+        ("c4|\n%%begintext\nd4|", "line 7: %%begintext has no", [72]),
+        ("c4|\n%%abc-include more.abh", "line 7: the directive abc-include", [72]),
+        ("%%transpose 2\nc4|", "line 6: the directive transpose", [72]),
+        ("V:1 sound=c_B\nc4|", "line 6: sound= is not followed", [72]),
+        ("!8va(!c4!8va)!|", r"line 6: the notes under !8va\(!", [72]),
+        ("c2{d e2|f4|", "line 6: a { is not closed", [72, 77]),
+        ("c4|[K:bass]c4|", "line 6: this bass clef", [72, 48]),
+        ("P:A\nV:1\nc4|\nP:B\nV:1\nd4|\nV:2\nG4|", "line 13: this voice enters", [67, 72, 74]),
+    ],
+)
+def test_what_is_not_followed_is_named(tune, body, message, expected):
+    with pytest.warns(RnbertWarning, match=f"tune.abc: {message}"):
+        assert pitches(tune(body)) == expected
+
+
+def test_repeated_parts_stay_folded_and_another_order_is_named(tune):
+    body = "P:A\nC4|\nP:B\nD4|"
+    assert names(tune(body, "P:(A2B)2\nL:1/4\nK:C")) == "C D"
+    with pytest.warns(RnbertWarning, match="line 3: the parts are read as written"):
+        assert names(tune(body, "P:BA\nL:1/4\nK:C")) == "C D"
+
+
+def test_long_and_nested_tuplets(tune):
+    assert onsets(tune("(10:4:2CD z16/5|E")) == "0 2/5 4"
+    assert onsets(tune("(3:2:5C(3D/E/F/G A2|")) == "0 2/3 8/9 10/9 4/3 2"
+
+
+def test_a_directive_under_a_declared_voice_is_for_that_voice(tune):
+    assert pitches(tune("[V:1]c4|\n[V:2]D4|", "L:1/4\nV:1\nV:2\n%%MIDI channel 10\nK:C")) == [72]
+
+
+def test_the_file_header_holds_for_every_tune(tmp_path):
+    header = "C:Anon\n%%propagate-accidentals not\n%%MIDI transpose 12\nm:~C = ^C\n"
+    (tmp_path / "book.abc").write_text(header + "\nX:1\nK:C\n~CC|\n\nX:2\nK:C\n~CC|\n")
+    pieces = load_scores(tmp_path / "book.abc")
+    assert [(each.composer, each.pitch.tolist()) for each in pieces] == [("Anon", [73, 72])] * 2

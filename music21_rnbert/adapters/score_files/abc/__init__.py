@@ -9,6 +9,7 @@ from pathlib import Path
 
 from music21 import metadata, stream
 
+from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc.parts import part_of
 from music21_rnbert.adapters.score_files.abc.tunes import Tune, split_tunes
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
@@ -17,7 +18,8 @@ from music21_rnbert.core.limits import MAX_STAVES
 
 def parse(text: str, path: Path) -> stream.Stream:
     """A Score, or an Opus for a book, which is not refused for the sake of a few bad tunes."""
-    tunes = split_tunes(text)
+    found = LineWarnings()
+    tunes = split_tunes(text, found)
     scores, failures = [], []
     for tune in tunes:
         try:
@@ -26,6 +28,7 @@ def parse(text: str, path: Path) -> stream.Stream:
             failures.append(f"tune X:{tune.number}: {error}")
     if not scores:
         raise ScoreError(failures[0] if failures else "this is not ABC; expected X: and K: lines")
+    found.issue(path)
     if failures:
         message = f"{path}: {len(failures)} of {len(tunes)} tunes left out; " + "; ".join(
             failures[:5]
@@ -42,5 +45,5 @@ def _score_of(tune: Tune) -> stream.Score:
     score = stream.Score()
     score.metadata = metadata.Metadata(number=tune.number, **tune.credits)
     for tokens in voices:
-        score.insert(0, part_of(tune.header, tokens))
+        score.insert(0, part_of(tune.header, tokens, tune.found))
     return score

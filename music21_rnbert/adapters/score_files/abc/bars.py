@@ -75,7 +75,8 @@ class Bar:
         return self.metre.bar_length - self.length if self.metre else Fraction(0)
 
     def set(self, setting: base.Music21Object) -> None:
-        self.settings[self.time, type(setting)] = setting
+        kind = clef.Clef if isinstance(setting, clef.Clef) else type(setting)
+        self.settings[self.time, kind] = setting
 
     def add(self, event: Event, metre: Metre | None) -> None:
         event.offset, event.layer = self.time, len(self.layer_ends)
@@ -95,7 +96,7 @@ class Bar:
             self.time = Fraction(0)
 
 
-def assemble(bars: Sequence[Bar], *, is_barred: bool, is_drums: bool) -> stream.Part:
+def assemble(bars: Sequence[Bar], *, is_barred: bool) -> stream.Part:
     part = stream.Part()
     homes = [stream.Measure() if is_barred else part for _ in bars]
     slurs: list[note.GeneralNote] = []
@@ -110,9 +111,10 @@ def assemble(bars: Sequence[Bar], *, is_barred: bool, is_drums: bool) -> stream.
         _number(bars, homes)
         _mark_repeats(bars, homes, part)
     part.coreElementsChanged()
-    octaves = [head.octave for each in bars for event in each.events for head in event.heads]
-    by_range = clef.BassClef if sum(octaves) < 3.5 * len(octaves) else clef.TrebleClef
-    (homes[0] if homes else part).insert(0, clef.PercussionClef() if is_drums else by_range())
+    if not bars or (Fraction(0), clef.Clef) not in bars[0].settings:
+        octaves = [head.octave for each in bars for event in each.events for head in event.heads]
+        by_range = clef.BassClef if sum(octaves) < 3.5 * len(octaves) else clef.TrebleClef
+        (homes[0] if homes else part).insert(0, by_range())
     return part
 
 

@@ -52,7 +52,7 @@ def parse_key(text: str) -> Signature | None:
 
 
 def _without_settings(text: str) -> str:
-    return re.sub(r"\b(?:clef|middle|m)=\S*", "", text)
+    return re.sub(r"\b[a-z]{2,}=\S*|\bm=\S*", "", text)
 
 
 def parse_metre(text: str) -> Metre | None:
@@ -83,11 +83,3 @@ def parse_tempo(text: str, unit: Fraction) -> tempo.MetronomeMark | None:
         return None
     beat = 4 * Fraction(match[1]) if match[1] else unit
     return tempo.MetronomeMark(number=int(match[2]), referent=float(beat))
-
-
-def octaves_in(text: str) -> int | None:
-    """The octaves by which a K: or V: field moves the notes, if it speaks of that."""
-    moves = re.findall(
-        r"octave=([-+]?\d)\b|([-+])8(?:va)?\b", re.sub(r'"[^"]*"|transpose=\S*', "", text)
-    )
-    return sum(int(count or f"{sign}1") for count, sign in moves) if moves else None

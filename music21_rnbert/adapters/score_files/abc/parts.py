@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from fractions import Fraction
 from statistics import median
 
-from music21 import articulations, expressions, instrument, interval, key, meter, stream
+from music21 import articulations, clef, expressions, instrument, interval, key, meter, stream
 
+from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc import fields
 from music21_rnbert.adapters.score_files.abc.bars import Bar, Event, Head, assemble
-from music21_rnbert.adapters.score_files.abc.tunes import Token
+from music21_rnbert.adapters.score_files.abc.lines import Token
+from music21_rnbert.adapters.score_files.abc.register import NOT_FOLLOWED, Register
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Metre
 
 _NOTE = re.compile(r"([_^=]*)([A-Ga-g])([,']*)(.*)")
-_CLEF = re.compile(r"(?:^|\s|clef=)(bass|perc|treble|alto|tenor)")
+_QUOTED = re.compile(r'"[^"]*"?')
+_VOICE_NAME = re.compile(r'\b(?:name|nm)="([^"]*)"')
 _IN_THE_TIME_OF = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _DECORATIONS = {
     **dict.fromkeys((".", "staccato"), articulations.Staccato),
@@ -24,24 +27,24 @@ _DECORATIONS = {
 }
 
 
-def part_of(header: Sequence[Token], tokens: Sequence[Token]) -> stream.Part:
-    reader = _Reader(is_barred=any(each.kind == "bar" and each.text == "|" for each in tokens))
-    for token in (*header, *tokens):
-        try:
-            getattr(reader, f"on_{token.kind}")(token.text)
-        except ScoreError as error:
-            raise ScoreError(f"line {token.line}: {error}") from None
-    bars = [each for each in reader.bars if each.length]
-    heads = [head for each in bars for event in each.events for head in event.heads]
+def part_of(header: Sequence[Token], tokens: Sequence[Token], found: LineWarnings) -> stream.Part:
+    is_barred = any(each.kind == "bar" and each.text == "|" for each in tokens)
+    reader = _Reader(found, is_barred=is_barred)
+    bars = reader.read([*header, *tokens])
+    if not is_barred and all(each.metre and each.missing >= 0 for each in bars):
+        reader = _Reader(found, is_barred=True)  # double bars and repeat signs were enough
+        bars = reader.read([*header, *tokens])
     # Older programs took the letters in a bass clef to mean notes two octaves lower.
-    if reader.clef == "bass" and heads and median(head.octave for head in heads) >= 5:
-        for head in heads:
-            head.octave -= 2
-    part = assemble(bars, is_barred=reader.is_barred, is_drums=reader.clef == "perc")
-    if reader.semitones:
-        player = instrument.Instrument()
-        player.transposition = interval.Interval(reader.semitones)
-        part.insert(0, player)
+    for line, heads in reader.in_bass_clef.items():
+        if median(head.octave for head in heads) >= 5:
+            found.add(
+                line, "this bass clef is taken to lower its notes two octaves; octave=0 stops that"
+            )
+            for head in heads:
+                head.octave -= 2
+    part = assemble(bars, is_barred=reader.is_barred)
+    part.partName = reader.name
+    if reader.transposes:
         part.atSoundingPitch = False
     return part
 
@@ -49,10 +52,14 @@ def part_of(header: Sequence[Token], tokens: Sequence[Token]) -> stream.Part:
 class _Reader:
     """Has a method `on_<kind>` for each kind of token."""
 
-    def __init__(self, *, is_barred: bool) -> None:
+    def __init__(self, found: LineWarnings, *, is_barred: bool) -> None:
         self.is_barred = is_barred
         self.bars = [Bar()]
-        self.clef, self.octaves, self.semitones = "", 0, 0
+        self.name: str | None = None
+        self.transposes = False
+        self.in_bass_clef: dict[int, list[Head]] = {}  # by the line of the clef
+        self._found, self._line, self._clef_line = found, 0, 0
+        self._register = Register()
         self._metre: Metre | None = None
         self._stated_unit: Fraction | None = None
         self._signature: dict[str, int] = {}
@@ -63,9 +70,20 @@ class _Reader:
         self._last: Event | None = None
         self._tied: dict[tuple[str, int], Head] = {}
         self._in_grace = False
-        self._tuplet, self._tuplet_notes = Fraction(1), 0
+        self._tuplets: list[tuple[Fraction, int]] = []  # the open ones, and their notes to come
+        self._tuplet_is_counted = False
         self._stretch = Fraction(1)
         self._next = Event()
+
+    def read(self, tokens: Sequence[Token]) -> list[Bar]:
+        for token in tokens:
+            self._line = token.line
+            try:
+                getattr(self, f"on_{token.kind}")(token.text)
+            except ScoreError as error:
+                raise ScoreError(f"line {token.line}: {error}") from None
+        self.on_chord_end("]")
+        return [each for each in self.bars if each.length]
 
     @property
     def _unit(self) -> Fraction:
@@ -77,6 +95,9 @@ class _Reader:
 
     def on_field(self, text: str) -> None:
         name, value, bar = text[0], text[2:].strip(), self.bars[-1]
+        if name == "V" and (named := _VOICE_NAME.search(value)):
+            self.name = named[1]
+        value = " ".join(_QUOTED.sub(" ", value).split())
         if name == "M":
             self._metre = fields.parse_metre(value)
             if self._metre:
@@ -90,23 +111,32 @@ class _Reader:
         elif name == "K" and (signature := fields.parse_key(value)):
             self._signature, self._carried = signature.alterations, {}
             bar.set(key.KeySignature(signature.sharps))
-        if name in "KV":
+        if name in "KVI":
             self._set_register(value.partition(" ")[2] if name == "V" else value)
 
-    def _set_register(self, value: str) -> None:
-        if clef := _CLEF.search(value):
-            self.clef = clef[1]
-        if (octaves := fields.octaves_in(value)) is not None:
-            self.octaves = octaves
-        if moved := re.search(r"transpose=([-+]?\d{1,2})\b", value):
-            self.semitones = int(moved[1])
+    def _set_register(self, settings: str) -> None:
+        old, new = self._register, self._register.after(settings)
+        self._register = new
+        if other := NOT_FOLLOWED.search(settings):
+            self._found.add(self._line, f"{other[1]}= is not followed; transpose= would be")
+        if new.clef != old.clef:
+            self._clef_line = self._line
+        if new.is_drums != old.is_drums:
+            pitched = clef.BassClef if new.clef == "bass" else clef.TrebleClef
+            self.bars[-1].set(clef.PercussionClef() if new.is_drums else pitched())
+        if new.semitones != old.semitones:
+            player = instrument.Instrument()
+            player.transposition = interval.Interval(new.semitones)
+            self.bars[-1].set(player)
+            self.transposes = True
 
     def on_note(self, text: str) -> None:
         match = _NOTE.fullmatch(text)
         assert match
         signs, letter, marks, length = match.groups()
         step = letter.upper()
-        octave = 4 + letter.islower() + marks.count("'") - marks.count(",") + self.octaves
+        register = self._register
+        octave = 4 + letter.islower() + marks.count("'") - marks.count(",") + register.octaves
         place = step, octave if self._propagation == "octave" else None
         tied = None if self._in_grace else self._tied.get((step, octave))
         if signs:
@@ -118,6 +148,8 @@ class _Reader:
         else:
             alteration = self._carried.get(place, self._signature.get(step, 0))
         head = Head(step, alteration, octave)
+        if register.clef == "bass" and register.stated_octaves is None and register.semitones > -12:
+            self.in_bass_clef.setdefault(self._clef_line, []).append(head)
         if tied and tied.alteration == alteration:
             tied.starts_tie = head.ends_tie = True
         if self._chord is None:
@@ -151,9 +183,9 @@ class _Reader:
         event.heads, event.length = heads, units * self._stated_unit
         event.is_grace = self._in_grace
         if not self._in_grace:
-            if self._tuplet_notes:
-                event.length *= self._tuplet
-                self._tuplet_notes -= 1
+            for ratio, _ in self._tuplets:
+                event.length *= ratio
+            self._tuplets = [(ratio, left - 1) for ratio, left in self._tuplets if left > 1]
             if self._stretch != 1:
                 event.length *= self._stretch
             self._last, self._stretch = event, Fraction(1)
@@ -178,10 +210,13 @@ class _Reader:
         notes, time, count = (int(each or 0) for each in f"{text[1:]}::".split(":")[:3])
         is_compound = self._metre and self._metre.numerator in (6, 9, 12)
         time = time or _IN_THE_TIME_OF.get(notes, 3 if is_compound else 2)
-        self._tuplet, self._tuplet_notes = Fraction(time, notes), count or notes
+        # Only a tuplet that says how many notes it has can hold another.
+        outer = self._tuplets[-3:] if self._tuplet_is_counted else []
+        self._tuplet_is_counted = bool(count)
+        self._tuplets = [*outer, (Fraction(time, notes), count or notes)]
 
     def on_grace(self, text: str) -> None:
-        self._in_grace = text == "{"
+        self._in_grace = text != "}"
 
     def on_slur(self, text: str) -> None:
         if text == "(":
@@ -196,12 +231,19 @@ class _Reader:
     def on_decoration(self, text: str) -> None:
         if kind := _DECORATIONS.get(text.strip("!+")):
             self._next.signs.append(kind)
+        elif re.match(r".(8v|15m)[ab]\(", text):
+            self._found.add(self._line, f"the notes under {text} are read in their written octave")
+
+    def on_long_overlay(self, text: str) -> None:
+        raise ScoreError(f"{text} starts an overlay of several bars; expected a & in each bar")
 
     def on_overlay(self, _: str) -> None:
         self.bars[-1].start_layer()
 
     def on_bar(self, text: str) -> None:
         self.on_chord_end("]")
+        if self._in_grace:
+            self._found.add(self._line, "a { is not closed, so the rest of its bar is grace notes")
         self._carried, self._in_grace, self._stretch = {}, False, Fraction(1)
         sign, ending = text.rstrip("0123456789,-"), re.search(r"\d{1,2}", text)
         if self.bars[-1].length:

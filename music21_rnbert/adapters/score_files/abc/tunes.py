@@ -1,104 +1,154 @@
 """Split an ABC file into tunes, and each tune into the tokens of its voices."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import islice
 
+from music21_rnbert.adapters.reading_warnings import LineWarnings
+from music21_rnbert.adapters.score_files.abc.lines import Token, is_field, lines_of, tokens_of
+from music21_rnbert.adapters.score_files.abc.macros import Macros
 from music21_rnbert.core.limits import MAX_NOTES, MAX_PIECES
 
-_FIELD = re.compile(r"([A-Za-z+]):(?!\||:)(.*)|%%(.*)")
-_COMMENT = re.compile(r"(?<![\\%])%(?!%).*|(?<=[^\\%])%.*")
-_TOKEN = re.compile(
-    r"""(?P<note>[_^=]{0,2}[A-Ga-g][,']*[\d/]*)
-    | (?P<rest>[zx][\d/]*)
-    | (?P<bars_rest>[ZX]\d{0,9})
-    | \[(?P<field>[A-Za-z]:[^\]\[]*)\]
-    | (?P<bar>(?:\[\|\]?|:{0,8}\|[|\]]*|::)(?::(?!\|))*(?:\d[\d,-]*)?|\[\d[\d,-]*)
-    | (?P<chord>\[) | (?P<chord_end>\][\d/]*)
-    | (?P<tuplet>\([2-9](?::\d?){0,2})
-    | (?P<slur>[()]) | (?P<grace>[{}]) | (?P<tie>-) | (?P<broken>>{1,3}|<{1,3}) | (?P<overlay>&)
-    | "(?P<text>[^"]*)"
-    | (?P<decoration>![^!\s|]{1,30}!|\+[^+\s|]{1,30}\+|[.HT])""",
-    re.VERBOSE,
-)
-_OLD_CHORD = re.compile(r"\+(?!f+\+)((?:[_^=]?[A-Ga-g][,']*[\d/]*){2,12})\+")
-_NEVER_IN_MUSIC = re.compile(r"[ijlmnopqrstw]")
 _CREDITS = {"T": "title", "C": "composer"}
-
-
-class Token(NamedTuple):
-    """`kind` names a group of `_TOKEN`."""
-
-    kind: str
-    text: str
-    line: int
-
-    @property
-    def is_event(self) -> bool:
-        return self.kind in ("note", "rest", "bars_rest")
+_FOLLOWED = re.compile(
+    r"[VKMLQ]:|I:\s*(propagate-accidentals|MIDI[\s=]+(?:r?transpose|channel)|octave|clef)\b"
+)
+_NOT_FOLLOWED = re.compile(r"I:\s*(abc-include(?!.*\.fmt)|transpose(?!\s+0$))\b")
 
 
 @dataclass
 class Tune:
-    """`header` holds the fields that every voice starts from."""
+    """`header` holds the fields that every voice starts from, and `order` its P: field."""
 
     number: str
     line: int
-    header: list[Token]
+    found: LineWarnings
+    header: list[Token] = field(default_factory=list)
+    macros: Macros = field(default_factory=Macros)
     credits: dict[str, str] = field(default_factory=dict)
     voices: dict[str, list[Token]] = field(default_factory=dict)
     has_key: bool = False
+    after_gap: bool = False
     voice: list[Token] | None = None
+    declared: list[Token] | None = None
+    order: Token | None = None
+    sections: dict[str, None] = field(default_factory=dict)
+    shares_sections: bool = False
+    sounding: set[int] = field(default_factory=set)
 
-    def add(self, token: Token) -> None:
-        name, value = (token.text[0], token.text[2:].strip()) if token.kind == "field" else ("", "")
+    def add_field(self, token: Token, *, is_inline: bool = False) -> None:
+        name, value = token.text[0], token.text[2:].strip()
         if name in _CREDITS:
             self.credits.setdefault(_CREDITS[name], value)
+        elif name in "mU":
+            self.macros = self.macros.with_field(token.text)
+        elif name == "P" and not self.has_key:
+            self.order = token
+        elif name == "P":
+            self.shares_sections |= self.voice is None
+            self.shares_sections &= value not in self.sections
+            self.sections[value] = None
         elif name == "V":
-            tokens = self.voices.setdefault(value.partition(" ")[0], [])
-            tokens.append(token)
-            self.voice = tokens if self.has_key else None
-        elif name and self.voice is None:
-            self.header.append(token)
+            self.declared = self.voices.setdefault("".join(value.split()[:1]), [])
+            self.declared.append(token)
+            self.voice = self.declared if self.has_key else None
+        elif directive := _NOT_FOLLOWED.match(token.text):
+            self.found.add(token.line, f"the directive {directive[1]} is not followed")
+        elif _FOLLOWED.match(token.text):
+            self._home_of(token, is_inline).append(token)
             self.has_key |= name == "K"
-        else:
-            if self.voice is None:
-                self.voice = self.voices.setdefault(next(iter(self.voices), "1"), [])
-            self.voice.append(token)
+
+    def _home_of(self, setting: Token, is_inline: bool) -> list[Token]:
+        is_for_player = "MIDI" in setting.text
+        if self.voice is not None or is_inline or (self.has_key and "channel" in setting.text):
+            return self._current_voice()
+        return (
+            self.declared if is_for_player and self.declared and not self.has_key else self.header
+        )
+
+    def _current_voice(self) -> list[Token]:
+        if self.voice is None:
+            self.voice = self.voices.setdefault(next(iter(self.voices), "1"), [])
+        return self.voice
+
+    def add_music(self, line: str, number: int) -> int:
+        """Take a line unless it is prose, and count its notes and rests."""
+        tokens = list(islice(tokens_of(self.macros.expand(line), number), 10 * MAX_NOTES + 1))
+        MAX_NOTES.check(len(tokens) / 10)
+        if not self._is_music(tokens, number):
+            return 0
+        for token in tokens:
+            if token.kind == "field":
+                self.add_field(token, is_inline=True)
+            elif token.kind in ("word", "unknown"):
+                self.found.add(number, f"{token.text[:20]!r} is not understood, and is left out")
+            else:
+                self._current_voice().append(token)
+                if token.is_event and id(self.voice) not in self.sounding:
+                    self._note_entry(number)
+        return sum(int(t.text[1:] or 1) if t.kind == "bars_rest" else t.is_event for t in tokens)
+
+    def _note_entry(self, number: int) -> None:
+        """Only where every voice is given part by part does a P: field say when one enters."""
+        if self.sounding and self.shares_sections and len(self.sections) > 1:
+            self.found.add(number, "this voice enters in a later part (P:), but is read from bar 1")
+        self.sounding.add(id(self.voice))
+
+    def _is_music(self, tokens: list[Token], number: int) -> bool:
+        """By the standard an empty line ends a tune, but people also leave them within one."""
+        kinds = {token.kind for token in tokens}
+        has_words = "word" in kinds
+        if not self.has_key:
+            if {"bar", "note"} <= kinds and not has_words:
+                self.found.add(number, "music before the K: line is left out")
+            return False
+        if self.after_gap:
+            has_words |= any(t.kind == "unknown" and t.text.isalpha() for t in tokens)
+            if not has_words and (kinds & {"bar", "field"} or not self.sounding):
+                return True
+            if "bar" in kinds or ("note" in kinds and not has_words):
+                self.found.add(number, "this follows an empty line, and is left out as text")
+            return False
+        if has_words and "bar" not in kinds:
+            self.found.add(number, "this is left out as text")
+            return False
+        return True
+
+    def check_order(self) -> None:
+        """Repeated parts stay folded, as repeats do. Any other order is news to the user."""
+        played = self.order.text[2:] if self.order else ""
+        written = [each for each in self.sections if re.fullmatch("[A-Z]", each)]
+        is_order = written and re.fullmatch(r"[A-Z\d(). ]+", played)
+        if self.order and is_order and [*dict.fromkeys(re.findall("[A-Z]", played))] != written:
+            self.found.add(self.order.line, "the parts are read as written, not in this order")
+
+    def next_tune(self, number: str, line: int) -> "Tune":
+        """A tune that starts from these fields, which are the file's header."""
+        if self.voice:
+            return Tune(number, line, self.found)
+        return Tune(number, line, self.found, list(self.header), self.macros)
 
 
-def split_tunes(text: str) -> list[Tune]:
+def split_tunes(text: str, found: LineWarnings) -> list[Tune]:
     """Fields before the first X: line hold for every tune. A lone tune may lack that line."""
-    preamble = tune = Tune("1", 1, [])
+    preamble = tune = Tune("1", 1, found)
     tunes: list[Tune] = []
-    after_gap = False
     size = 0
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = _COMMENT.sub("", raw.strip()).strip()
-        after_gap |= tune.has_key and not raw.strip()
-        if line.startswith("X:"):
-            shared = {each.text[:2]: each for each in preamble.header if each.text[0] in "MLI"}
-            tunes.append(tune := Tune(line[2:].strip(), number, list(shared.values())))
-            after_gap = False
-        elif match := _FIELD.fullmatch(line):
-            if (name := match[1] or "I") in "TCVKMLQ" or "propagate-accidentals" in line:
-                tune.add(Token("field", f"{name}:{match[2] or match[3] or ''}", number))
-        elif tune.has_key and not (after_gap and _is_prose(line)):
-            for token in _tokens(line, number):
-                tune.add(token)
-                size += int(token.text[1:] or 1) if token.kind == "bars_rest" else token.is_event
-                MAX_NOTES.check(size)
-        MAX_PIECES.check(len(tunes))
-    return ([preamble] if preamble.voice else []) + tunes
-
-
-def _is_prose(line: str) -> bool:
-    """By the standard an empty line ends a tune, but people also leave them within one."""
-    return bool(_NEVER_IN_MUSIC.search(_TOKEN.sub("", line)))
-
-
-def _tokens(line: str, number: int) -> Iterator[Token]:
-    for match in _TOKEN.finditer(_OLD_CHORD.sub(r"[\1]", line)):
-        assert match.lastgroup
-        yield Token(match.lastgroup, match[match.lastgroup], number)
+    for number, line in lines_of(text, found):
+        if not line:
+            tune.after_gap = tune.has_key
+        elif line.startswith("X:"):
+            tunes.append(tune := preamble.next_tune(line[2:].strip(), number))
+            MAX_PIECES.check(len(tunes))
+            size += len(tune.header)
+        elif is_field(line):
+            tune.add_field(Token("field", line, number))
+        else:
+            size += tune.add_music(line, number)
+        MAX_NOTES.check(size)
+    tunes = ([preamble] if preamble.voice else []) + tunes
+    for tune in tunes:
+        tune.check_order()
+        if "composer" in preamble.credits and not preamble.voice:
+            tune.credits.setdefault("composer", preamble.credits["composer"])
+    return tunes

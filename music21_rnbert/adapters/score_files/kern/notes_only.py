@@ -15,7 +15,8 @@ from music21.humdrum.spineParser import (
     kernTandemToObject,
 )
 
-from music21_rnbert.adapters.score_files.kern.spines import Spines, event_of
+from music21_rnbert.adapters.score_files.kern.spines import Spines
+from music21_rnbert.adapters.score_files.kern.tokens import event_of
 
 _Bar = tuple[stream.Measure, list[base.Music21Object]]
 _Settings = dict[tuple[int, str], base.Music21Object | None]
