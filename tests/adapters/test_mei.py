@@ -46,7 +46,7 @@ def bar(*staves, more="", attributes=""):
 
 def score(music, common=COMMON, staff="", inside=""):
     """Music without a measure is one staff, whose bars are parted by `|`."""
-    if "<measure" not in music and "<staff" not in music:
+    if "<measure" not in music and "<staff " not in music:
         music = "".join(map(bar, music.split("|")))
     staves = f'<staffGrp><staffDef n="1" {staff}>{inside}</staffDef></staffGrp>'
     return f"<score><scoreDef {common}>{staves}</scoreDef><section>{music}</section></score>"
@@ -144,6 +144,7 @@ PITCHES = {
         "0:F#4 4:~F#4 8:~F#4",
     ),
     "keySig in a layer": ('[f4 2]<keySig sig="1s"/>[f4 2]|[f4 1]', "0:F4 2:F#4 4:F#4"),
+    "staffDef in a layer": ('[f4 2]<staffDef n="1" keysig="1s"/>[f4 2]', "0:F4 2:F#4"),
     "MEI 3 and 4 signature": (
         bar("[b4 1]") + '<scoreDef key.sig="1f"/>' + bar("[b4 1]"),
         "0:B4 4:Bb4",

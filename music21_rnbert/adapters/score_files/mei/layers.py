@@ -12,7 +12,7 @@ from music21_rnbert.adapters.score_files.mei.attributes import (
     whole,
 )
 from music21_rnbert.adapters.score_files.mei.readings import holds_music
-from music21_rnbert.adapters.score_files.mei.settings import SIGNS, Setting
+from music21_rnbert.adapters.score_files.mei.settings import CHANGES, Setting
 from music21_rnbert.adapters.score_files.mei.tuplets import make_tuplet, ratio_of, scale
 from music21_rnbert.adapters.score_files.mei.values import ONE, ZERO, Event, Head, Remarks
 
@@ -64,7 +64,7 @@ class LayerReader:
             yield Event(element, fills_bar=True)
         elif tag in SHORT_REPEATS:
             yield Event(element, length=self._repeated_length(element))
-        elif tag in SIGNS:
+        elif tag in CHANGES:
             yield Event(element)
         elif tag not in BAR_REPEATS and (holds_music(element) or "dur" in element.attrib):
             self._remarks.add(f"<{tag}> in a layer is left out")

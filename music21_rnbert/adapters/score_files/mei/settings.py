@@ -19,6 +19,7 @@ from music21_rnbert.adapters.score_files.mei.attributes import (
 from music21_rnbert.core.limits import MAX_METRE, MAX_STAVES
 
 SIGNS = ("clef", "clefGrp", "keySig", "meterSig", "meterSigGrp")
+CHANGES = (*SIGNS, "staffDef", "scoreDef")  # that may stand among the notes of a layer
 _ORDER_OF_SHARPS = (3, 0, 4, 1, 5, 2, 6)
 _USUAL_LINES = {"G": 2, "F": 4, "C": 3}
 _LUTE = (67, 62, 57, 53, 48, 43)

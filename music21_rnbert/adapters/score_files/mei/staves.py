@@ -12,7 +12,7 @@ from music21_rnbert.adapters.score_files.mei.layers import (
     written_value,
 )
 from music21_rnbert.adapters.score_files.mei.readings import holds_music
-from music21_rnbert.adapters.score_files.mei.settings import SIGNS, Settings
+from music21_rnbert.adapters.score_files.mei.settings import CHANGES, Settings
 from music21_rnbert.adapters.score_files.mei.tuplets import TupletSpans
 from music21_rnbert.adapters.score_files.mei.values import (
     ZERO,
@@ -74,9 +74,9 @@ class StaffReader:
             events = LayerReader(setting, number, self._remarks).events_in(layer)
             self.spans.apply(events, (name, number), setting.stamp_unit)
             events = self._placed(events, name, number)
-            signs += [each for each in events if each.element.tag in SIGNS]
+            signs += [each for each in events if each.element.tag in CHANGES]
             if not (distance and is_blank(staff)):
-                self._add(content, number, [e for e in events if e.element.tag not in SIGNS])
+                self._add(content, number, [e for e in events if e.element.tag not in CHANGES])
         self._apply_signs(content, name, signs)
         return content
 
@@ -124,7 +124,7 @@ class StaffReader:
         first = len(placed)
         while first and placed[first - 1].start >= begin:
             first -= 1
-        model = [each for each in placed[first:] if each.element.tag not in SIGNS]
+        model = [each for each in placed[first:] if each.element.tag not in CHANGES]
         if not model or model[0].start != begin:
             self._remarks.add(f"<{sign.element.tag}> has no whole notes to repeat, and is a rest")
             return [Event(Element("rest"), length=sign.length, start=sign.start)]
