@@ -16,13 +16,13 @@ from music21_rnbert.core.label import Author, Label, Variant
 from music21_rnbert.core.timeline import Span
 
 if TYPE_CHECKING:
+    from music21_rnbert.batch import analyze_folder
     from music21_rnbert.converters.base import Format
     from music21_rnbert.evaluation.rules import Rule
     from music21_rnbert.hookspecs import hookimpl
     from music21_rnbert.model.base import ModelSource
     from music21_rnbert.pipeline.analyze import analyze
     from music21_rnbert.pipeline.annotate import analyses_in, insert
-    from music21_rnbert.pipeline.batch import analyze_folder
     from music21_rnbert.pipeline.check import check
     from music21_rnbert.pipeline.convert import read, read_all, write
     from music21_rnbert.pipeline.measuring.agreement import agreement
@@ -40,7 +40,7 @@ _HOMES = {
     "agreement": "pipeline.measuring.agreement",
     "analyses_in": "pipeline.annotate",
     "analyze": "pipeline.analyze",
-    "analyze_folder": "pipeline.batch",
+    "analyze_folder": "batch",
     "benchmark": "pipeline.measuring.benchmark",
     "check": "pipeline.check",
     "evaluate": "pipeline.measuring.evaluate",

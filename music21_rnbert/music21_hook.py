@@ -18,12 +18,18 @@ from music21.lily.translate import LilypondConverter
 from music21.midi import translate
 from music21.musicxml.m21ToXml import GeneralObjectExporter, MeasureExporter
 
-from music21_rnbert.annotate.elements import Anchor, Numeral, Signature, find_inserted, remove
+from music21_rnbert.annotate.elements import (
+    Anchor,
+    InsertedNumeral,
+    InsertedSignature,
+    find_inserted,
+    remove,
+)
 from music21_rnbert.annotate.printing import numeral_to_xml
 from music21_rnbert.annotate.signatures import show_needed_accidentals
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.packing import RECORD_FIELD
-from music21_rnbert.pipeline.lists import as_list
 
 METHODS = {
     "rnbert": ("annotate", "analyze_stream"),
@@ -80,11 +86,11 @@ def _check_options(options: dict[str, Any], known: list[str]) -> None:
 
 def _numerals_in(music: Any) -> list[tuple[stream.Stream, Any]]:
     inserted = find_inserted(music) if isinstance(music, stream.Stream) else []
-    return [pair for pair in inserted if isinstance(pair[1], Numeral | Anchor)]
+    return [pair for pair in inserted if isinstance(pair[1], InsertedNumeral | Anchor)]
 
 
 def _unlabel(copy: stream.Stream) -> stream.Stream:
-    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], Signature)])
+    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], InsertedSignature)])
     return copy
 
 
@@ -118,7 +124,7 @@ def _with_accidentals(original: Any, exporter: GeneralObjectExporter, obj: Any) 
     """Notes remember whether to show an accidental, under the signature that they came with."""
     copy = original(exporter, obj)
     if isinstance(obj, stream.Stream) and any(
-        isinstance(each, Signature) for _, each in find_inserted(obj)
+        isinstance(each, InsertedSignature) for _, each in find_inserted(obj)
     ):
         show_needed_accidentals(copy)
     return copy
@@ -145,7 +151,7 @@ def _with_live_labels(original: Any, parser: Any, *arguments: Any, **keywords: A
 
 def _numeral_to_xml(original: Any, exporter: MeasureExporter, rn: Any) -> Element:
     """Write text: music21's <numeral> cuts V7/IV to V7, and music21 cannot read it back."""
-    is_ours = isinstance(rn, Numeral) and not rn.writeAsChord
+    is_ours = isinstance(rn, InsertedNumeral) and not rn.writeAsChord
     return numeral_to_xml(exporter, rn) if is_ours else original(exporter, rn)
 
 

@@ -12,7 +12,7 @@ import torch
 from music21 import converter, roman
 
 from music21_rnbert import analyze, read, write
-from music21_rnbert.pipeline.recall import forget
+from music21_rnbert.model.prediction_cache import forget
 
 pytestmark = pytest.mark.filterwarnings("ignore::music21_rnbert.core.errors.RnbertWarning")
 

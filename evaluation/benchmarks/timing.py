@@ -13,7 +13,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from music21_rnbert.annotate.numerals import pattern_of
-from music21_rnbert.pipeline.recall import forget
+from music21_rnbert.model.prediction_cache import forget
 
 MOST_REPEATS = 9
 ENOUGH_SECONDS = 3

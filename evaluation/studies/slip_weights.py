@@ -16,8 +16,9 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord import Chord
 from music21_rnbert.core.notes import Bools, Floats
 from music21_rnbert.core.pitch import pitch_class
-from music21_rnbert.evaluation.proofreading import evidence as shipped
-from music21_rnbert.evaluation.proofreading.chords import (
+from music21_rnbert.numerics.prediction import Prediction
+from music21_rnbert.proofreading import evidence as shipped
+from music21_rnbert.proofreading.chords import (
     CHORDS,
     WRITING_ODDS,
     Relation,
@@ -25,9 +26,8 @@ from music21_rnbert.evaluation.proofreading.chords import (
     pitch_classes,
     relations,
 )
-from music21_rnbert.evaluation.proofreading.evidence import Evidence
-from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
-from music21_rnbert.numerics.prediction import Prediction
+from music21_rnbert.proofreading.evidence import Evidence
+from music21_rnbert.proofreading.labels import THRESHOLD
 
 NAMES = ("MODEL_WEIGHT", "FIT_WEIGHT", "OPENING_BASS", "DEEPEST_BASS", "ABSENCE_WEIGHT")
 SLIPS = list(Relation)[Relation.INVERSION :]

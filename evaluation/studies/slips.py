@@ -10,12 +10,12 @@ from itertools import groupby
 from random import Random
 from typing import NamedTuple
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord import Chord, Quality
-from music21_rnbert.core.figures import diatonic_interval, scale_tone
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import diatonic_interval, scale_tone
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import Interval
 
 RATE = 1 / 20

@@ -21,7 +21,7 @@ from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.core.harmony import KEY_COUNT, Key
 from music21_rnbert.core.notes import to_ticks
 from music21_rnbert.evaluation.rules import RULES
-from music21_rnbert.numerics.decoding import Decoder, Hold
+from music21_rnbert.numerics.decoding import Constraint, Decoder
 from music21_rnbert.numerics.decoding.cadences import find_marks
 from music21_rnbert.numerics.decoding.search import GRAINS
 from music21_rnbert.numerics.prediction import CADENCES, Calibration
@@ -199,14 +199,14 @@ def report_grains(pieces: list[Piece]) -> None:
 # Corrections
 
 
-def key_stretch(reference: Analysis, index: int) -> Hold:
+def key_stretch(reference: Analysis, index: int) -> Constraint:
     """The reference's key over the whole passage around one label."""
     key = reference[index].key
     start = max(
         each.start for each in reference.key_changes if each.start <= reference[index].start
     )
     ends = (each.start for each in reference.key_changes if each.start > start)
-    return Hold(start, next(ends, reference[-1].end), key)
+    return Constraint(start, next(ends, reference[-1].end), key)
 
 
 class Corrector:
@@ -214,25 +214,25 @@ class Corrector:
 
     def __init__(self, piece: Piece, classes: np.ndarray) -> None:
         self.piece, self.classes = piece, classes
-        self.holds: list[Hold] = []
+        self.constraints: list[Constraint] = []
         self.keys = np.array([label.key.index for label in piece.reference if label.key])[
             piece.label
         ]
 
     def decode(self) -> tuple[np.ndarray, np.ndarray]:
         """For each slice, its key and whether it is wrong."""
-        outcome = self.piece.decoder.search(self.holds)
+        choices = self.piece.decoder.search(self.constraints)
         row = (
             np.searchsorted(
-                outcome.rows.start, self.piece.decoder.prediction.slices.exact_start, "right"
+                choices.rows.start, self.piece.decoder.prediction.slices.exact_start, "right"
             )
             - 1
         )
-        key, numeral, size = outcome.key[row], outcome.numeral[row], self.classes.shape[1]
+        key, numeral, size = choices.key[row], choices.numeral[row], self.classes.shape[1]
         guess = self.classes[key, np.minimum(numeral, size - 1)]
         for index in np.flatnonzero(numeral >= size):
-            hold = self.holds[numeral[index] - size]
-            guess[index] = class_of(hold.chord(hold.key))  # type: ignore[misc, arg-type]
+            constraint = self.constraints[numeral[index] - size]
+            guess[index] = class_of(constraint.chord(constraint.key))  # type: ignore[misc, arg-type]
         return key, (guess != self.piece.truth) & (self.piece.weight > 0)
 
     def is_done(self, wrong: np.ndarray) -> bool:
@@ -250,17 +250,17 @@ class Corrector:
         """Each edit pins a key over its passage or, if the key is right, one label."""
         key, wrong = self.decode()
         while not self.is_done(wrong):
-            self.holds.append(self._pin(key, int(wrong.argmax())))
+            self.constraints.append(self._pin(key, int(wrong.argmax())))
             key, wrong = self.decode()
-        return len(self.holds)
+        return len(self.constraints)
 
-    def _pin(self, key: np.ndarray, at: int) -> Hold:
+    def _pin(self, key: np.ndarray, at: int) -> Constraint:
         index = self.piece.label[at]
         label: Label = self.piece.reference[index]
         stretch = key_stretch(self.piece.reference, index)
-        if key[at] != self.keys[at] and stretch not in self.holds:
+        if key[at] != self.keys[at] and stretch not in self.constraints:
             return stretch
-        return Hold(label.start, label.end, label.key, lambda _: label.harmony)
+        return Constraint(label.start, label.end, label.key, lambda _: label.harmony)
 
 
 def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int, int]]:

@@ -20,16 +20,16 @@ from slip_weights import print_fit
 from slips import KINDS, Slip, corrupt
 
 from music21_rnbert.adapters.corpus import Corpus
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Label
-from music21_rnbert.evaluation.proofreading import Finding, proofread
-from music21_rnbert.evaluation.proofreading.chords import chord_number
-from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.numerics.prediction import Prediction
 from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.proofreading import Finding, proofread
+from music21_rnbert.proofreading.chords import chord_number
+from music21_rnbert.proofreading.labels import THRESHOLD
 
 
 def flagged_rows(

@@ -25,9 +25,9 @@ from music21_rnbert.core.timeline import Span
 from music21_rnbert.evaluation import NUMERAL_RULES, compare
 from music21_rnbert.evaluation.comparison import pool
 from music21_rnbert.pipeline.analyze import analyze_notes
-from music21_rnbert.training.textures import TEXTURES, Variant, retexture
+from music21_rnbert.training.textures import TEXTURES, Rewritten, retexture
 from music21_rnbert.training.textures.harmonies import label_times
-from music21_rnbert.training.textures.piece import Piece
+from music21_rnbert.training.textures.piece import Rewritable
 
 ORIGINAL = "as written"
 # Patterns for the name of an analysis's collection.
@@ -37,7 +37,7 @@ REAL = {
 }
 
 
-def carried_back(estimate: Analysis, variant: Variant, original: Notes) -> Analysis:
+def carried_back(estimate: Analysis, variant: Rewritten, original: Notes) -> Analysis:
     """An analysis of a variant, in the original's time."""
     if variant.anchors is None:
         return estimate
@@ -51,9 +51,9 @@ def carried_back(estimate: Analysis, variant: Variant, original: Notes) -> Analy
     return Analysis(labels, original.timeline)
 
 
-def variants(notes: Notes, reference: Analysis, seed: int) -> Iterator[tuple[str, Variant]]:
+def variants(notes: Notes, reference: Analysis, seed: int) -> Iterator[tuple[str, Rewritten]]:
     """Each depends only on the seed, the piece and the kind."""
-    piece = Piece(notes, reference, np.random.default_rng(seed))
+    piece = Rewritable(notes, reference, np.random.default_rng(seed))
     for kind, texture in TEXTURES.items():
         if texture.suits(piece):
             random = np.random.default_rng([seed, zlib.crc32(f"{notes.title} {kind}".encode())])
@@ -64,7 +64,9 @@ def scored(
     corpus: Corpus, entry: Entry, model: str, seed: int, *, synthetic: bool
 ) -> dict[str, pd.DataFrame]:
     notes, reference = corpus.notes(entry.score), corpus.analysis(entry)
-    forms = {ORIGINAL: Variant(notes)} | dict(variants(notes, reference, seed) if synthetic else ())
+    forms = {ORIGINAL: Rewritten(notes)} | dict(
+        variants(notes, reference, seed) if synthetic else ()
+    )
     estimates = analyze_notes((each.notes for each in forms.values()), model=model)
     return {
         name: compare(reference, carried_back(estimate, form, notes), notes, rules=NUMERAL_RULES)

@@ -73,7 +73,7 @@ class Anchor(Inserted, base.Music21Object):
     classSortOrder: Any = 19.6
 
 
-class Numeral(Inserted, roman.RomanNumeral):
+class InsertedNumeral(Inserted, roman.RomanNumeral):
     """A RomanNumeral that labels the music without being part of it.
 
     Streams find it as a RomanNumeral or Harmony but not as a Chord or note, so `.notes`,
@@ -144,7 +144,7 @@ class Cadence(Inserted, expressions.TextExpression):
     """A cadence, printed as `PAC` and the like, or the end of a phrase, printed as `||`."""
 
 
-class Signature(Inserted, key.Key):
+class InsertedSignature(Inserted, key.Key):
     """A true key signature. It holds the score's own that it displaced, to give them back."""
 
     displaced: tuple[key.KeySignature, ...] = ()
@@ -169,5 +169,5 @@ def remove(inserted: list[tuple[stream.Stream, Any]]) -> None:
     for container, element in inserted:
         offset = container.elementOffset(element)
         container.remove(element)
-        for own in element.displaced if isinstance(element, Signature) else ():
+        for own in element.displaced if isinstance(element, InsertedSignature) else ():
             container.insert(offset, own)

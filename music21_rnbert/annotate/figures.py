@@ -1,10 +1,10 @@
 """Figures as people type them into a score, where a slip must not cost the text."""
 
-from music21_rnbert.adapters.roman_figures import NO_CHORD_SPELLINGS, parse_figure
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import UNKNOWN_FIGURE, Label, UnreadText
+from music21_rnbert.core.notation.roman_figures import NO_CHORD_SPELLINGS, parse_figure
 from music21_rnbert.core.timeline import Span
 
 

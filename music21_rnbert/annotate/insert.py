@@ -13,11 +13,11 @@ from music21_rnbert.annotate.elements import (
     Anchor,
     Cadence,
     Inserted,
+    InsertedNumeral,
+    InsertedSignature,
     KeyChange,
     NoHarmony,
-    Numeral,
     Origin,
-    Signature,
     find_inserted,
     remove,
 )
@@ -50,7 +50,7 @@ def insert_analysis(
     anchored = [e.origin.index for _, e in stale if isinstance(e, Anchor) and e.origin]
     if 0 not in anchored:
         # An excerpt shares its bars with the whole score, whose signatures must stay.
-        stale = [pair for pair in stale if not isinstance(pair[1], Signature)]
+        stale = [pair for pair in stale if not isinstance(pair[1], InsertedSignature)]
     taken = {each.origin.row for _, each in earlier if not _is_by(each, analysis.annotator)}
     row = next(each for each in count() if each not in taken)
 
@@ -123,7 +123,7 @@ def _elements(origin: Origin, maker: NumeralMaker) -> list[base.Music21Object]:
     return texts + others
 
 
-def _numeral(origin: Origin, maker: NumeralMaker) -> Numeral:
+def _numeral(origin: Origin, maker: NumeralMaker) -> InsertedNumeral:
     label = origin.label
     numeral = maker.numeral(label.harmony)
     numeral.followsKeyChange = origin.starts_key

@@ -6,9 +6,9 @@ from fractions import Fraction
 from music21_rnbert.adapters.streams.values import from_music21_key
 from music21_rnbert.annotate.standing import LabelRow
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Author, Label, Mark
+from music21_rnbert.core.notation.figures import write_figure
 
 _PHRASE_END = "||"
 

@@ -8,9 +8,9 @@ from music21 import chord, key, roman
 from music21.figuredBass.notation import Notation
 
 from music21_rnbert.adapters.streams.values import from_music21_key, music21_name, to_music21_key
-from music21_rnbert.annotate.elements import Numeral
-from music21_rnbert.core.figures import write_figure
+from music21_rnbert.annotate.elements import InsertedNumeral
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.figures import write_figure
 
 AnyNumeral = TypeVar("AnyNumeral", bound=roman.RomanNumeral)
 ROMANTEXT_MINOR: dict[str, Any] = dict.fromkeys(
@@ -25,7 +25,7 @@ class NumeralMaker:
     def __init__(self) -> None:
         self.key = cache(to_music21_key)
 
-    def numeral(self, harmony: Harmony) -> Numeral:
+    def numeral(self, harmony: Harmony) -> InsertedNumeral:
         numeral = self._copy(pattern_of(harmony))
         numeral.writeAsChord = False
         numeral.quarterLength = 0
@@ -54,9 +54,9 @@ class NumeralMaker:
 
 
 @lru_cache(maxsize=2048)
-def pattern_of(harmony: Harmony) -> Numeral:
+def pattern_of(harmony: Harmony) -> InsertedNumeral:
     assert harmony.key is not None
-    numeral = Numeral(write_figure(harmony), _private_key(harmony.key), **ROMANTEXT_MINOR)
+    numeral = InsertedNumeral(write_figure(harmony), _private_key(harmony.key), **ROMANTEXT_MINOR)
     if harmony.chord and harmony.chord.other_bass:
         # music21 finds the wrong bass where a suspension replaces it from below.
         numeral.bass(music21_name(harmony.chord.bass) + "3", allow_add=True)

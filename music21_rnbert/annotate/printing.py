@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from music21 import expressions, key, style
 from music21.musicxml.m21ToXml import MeasureExporter
 
-from music21_rnbert.annotate.elements import Numeral, key_text
+from music21_rnbert.annotate.elements import InsertedNumeral, key_text
 
 # In tenths of a staff space below the top line.
 _FIRST_ROW_Y, _ROW_HEIGHT = -95, 30
@@ -21,7 +21,7 @@ def place_under_staff(text: Any, row: int) -> None:
     text.style.relativeX = round(FIRST_ROW_SIGN + row * ROW_STEP, 6)
 
 
-def numeral_to_xml(exporter: MeasureExporter, numeral: Numeral) -> Element:
+def numeral_to_xml(exporter: MeasureExporter, numeral: InsertedNumeral) -> Element:
     """The figure as text, on one line with its key where that is new."""
     measure = exporter.xmlRoot
     last_words = measure[-1].findtext("direction-type/words", "") if len(measure) else ""

@@ -9,12 +9,12 @@ from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import heads_of
 from music21_rnbert.adapters.streams.sounding import Sounding
 from music21_rnbert.adapters.streams.values import to_music21_key
-from music21_rnbert.annotate.elements import Origin, Signature, find_inserted, remove
+from music21_rnbert.annotate.elements import InsertedSignature, Origin, find_inserted, remove
 
 
 def insert_signatures(changes: Sequence[Origin], layout: Layout) -> None:
     """A Key at each change, on every pitched staff and at its written pitch."""
-    remove([pair for pair in find_inserted(layout.music) if isinstance(pair[1], Signature)])
+    remove([pair for pair in find_inserted(layout.music) if isinstance(pair[1], InsertedSignature)])
     for staff in layout.staves:
         sounding = Sounding(staff)
         for number, origin in enumerate(changes if sounding.has_pitches else ()):
@@ -22,7 +22,7 @@ def insert_signatures(changes: Sequence[Origin], layout: Layout) -> None:
             time = origin.label.start if number else Fraction(0)
             written = to_music21_key(origin.label.key.transposed(-sounding.shift(time).fifths))
             container, offset = staff.place(time)
-            signature = Signature(written.tonic, written.mode)
+            signature = InsertedSignature(written.tonic, written.mode)
             signature.displaced = tuple(
                 container.getElementsByClass(key.KeySignature).getElementsByOffset(offset)
             )

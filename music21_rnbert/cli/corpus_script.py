@@ -10,9 +10,9 @@ from rich.progress import track
 
 from music21_rnbert.cli.main import run
 from music21_rnbert.cli.options import Force
-from music21_rnbert.pipeline.corpus_building import build_corpus
-from music21_rnbert.pipeline.corpus_sources import SourcePiece
-from music21_rnbert.pipeline.score_collecting import collect_scores, find_score_files
+from music21_rnbert.corpus_building.aligned import build_corpus
+from music21_rnbert.corpus_building.sources import SourcePiece
+from music21_rnbert.corpus_building.unlabelled import collect_scores, find_score_files
 
 _Item = TypeVar("_Item")
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from music21_rnbert.adapters.harte import parse_harte
 from music21_rnbert.adapters.rows import time_rows
 from music21_rnbert.converters.base import Format, Losses
 from music21_rnbert.converters.timed import Segment, are_apart, chord_symbol, mend
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.harte import parse_harte
 
 _EXPECTED = "expected a start, an end and a chord, such as '0.0 2.5 C:maj'"
 

@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from music21_rnbert.adapters.harte import parse_harte, write_harte
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.limits import MAX_SECONDS
+from music21_rnbert.core.notation.harte import parse_harte, write_harte
 from music21_rnbert.core.timeline import Span
 
 # Times rounded to hundredths leave gaps and overlaps of up to this many seconds.

@@ -13,8 +13,8 @@ from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.label import Author, Label, Mark
+from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.timeline import Span
 
 

@@ -6,8 +6,8 @@ from fractions import Fraction
 from typing import NamedTuple, Self
 
 from music21_rnbert.core.chord import Chord
-from music21_rnbert.core.figures import NO_CHORD, write_figure
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.figures import NO_CHORD, write_figure
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Position, Span, Timeline
 

@@ -12,7 +12,7 @@ from music21_rnbert.core.errors import OptionError, RnbertWarning, listed
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Author, Label
 from music21_rnbert.core.variants import persons_variants, with_offers, without_offers
-from music21_rnbert.numerics.decoding import Hold
+from music21_rnbert.numerics.decoding import Constraint
 
 HOW_TO_DROP = "keep_edits=False or `rnbert analyze --drop-edits` drops all edits"
 CORRECTED_BY = "Corrected by"
@@ -20,19 +20,19 @@ CORRECTED_BY = "Corrected by"
 
 @dataclass(frozen=True)
 class Corrections:
-    """`holds` constrain decoding. Each of `writings` gives what one source says, once it is told
+    """`constraints` bind decoding. Each of `writings` gives what one source says, once it is told
     the result: a pin without a key needs that.
     """
 
-    holds: tuple[Hold, ...] = ()
+    constraints: tuple[Constraint, ...] = ()
     writings: tuple[Callable[[Analysis], Analysis], ...] = ()
 
     @classmethod
     def edits_in(cls, draft: Analysis) -> Self:
         """What is a person's in the model's earlier analysis. These give way to pins."""
         edits = [label for label in draft if label.key and label.author is not Author.MODEL]
-        holds = [replace(_hold(label), yields=True) for label in edits]
-        return cls(tuple(holds), (partial(_given, draft),))
+        constraints = [replace(_constraint(label), yields=True) for label in edits]
+        return cls(tuple(constraints), (partial(_given, draft),))
 
     @classmethod
     def pinning(cls, analysis: Analysis) -> Self:
@@ -43,14 +43,22 @@ class Corrections:
             for each in analysis
         ]
         theirs = replace(analysis, labels=[each.taken_over() for each in labels], marks=marks)
-        return cls(tuple(map(_hold, theirs)), (partial(_given, theirs),))
+        return cls(tuple(map(_constraint, theirs)), (partial(_given, theirs),))
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
         parts = list(parts)
-        holds = [hold for part in parts for hold in part.holds]
-        pinned = {hold.start for hold in holds if hold.chord and not hold.yields}
-        kept = (hold for hold in holds if not (hold.yields and hold.chord and hold.start in pinned))
+        constraints = [constraint for part in parts for constraint in part.constraints]
+        pinned = {
+            constraint.start
+            for constraint in constraints
+            if constraint.chord and not constraint.yields
+        }
+        kept = (
+            constraint
+            for constraint in constraints
+            if not (constraint.yields and constraint.chord and constraint.start in pinned)
+        )
         return cls(tuple(kept), tuple(each for part in parts for each in part.writings))
 
     def restore(self, decoded: Analysis) -> Analysis:
@@ -68,11 +76,11 @@ def _as_it_is(harmony: Harmony, _: Key) -> Harmony:
     return harmony
 
 
-def _hold(label: Label) -> Hold:
+def _constraint(label: Label) -> Constraint:
     if label.key is None:
         raise OptionError(f"the pin {label} has no key; expected a Roman numeral")
     chord = partial(_as_it_is, label.harmony) if label.author is Author.PERSON else None
-    return Hold(label.start, label.end, label.key, chord, str(label))
+    return Constraint(label.start, label.end, label.key, chord, str(label))
 
 
 def _with(theirs: Analysis, decoded: Analysis) -> Analysis:

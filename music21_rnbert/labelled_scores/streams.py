@@ -6,7 +6,7 @@ from dataclasses import replace
 from music21 import metadata, stream
 
 from music21_rnbert.adapters.streams import Layout
-from music21_rnbert.annotate.elements import Cadence, Signature, find_inserted, remove
+from music21_rnbert.annotate.elements import Cadence, InsertedSignature, find_inserted, remove
 from music21_rnbert.annotate.extract import analysis_of, extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.annotate.standing import NAMELESS, Standing, origin_of, rows_in, share_a_row
@@ -76,8 +76,16 @@ def prepare_for_export(copy: stream.Score) -> None:
     for row in rows:
         _take_out([e for e in (*row.added.values(), *row.key_changes.values()) if not origin_of(e)])
     _take_out([text for row in printed for text in row.texts])
-    kept = [pair for pair in find_inserted(copy) if isinstance(pair[1], Cadence | Signature)]
-    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], Cadence | Signature)])
+    kept = [
+        pair for pair in find_inserted(copy) if isinstance(pair[1], Cadence | InsertedSignature)
+    ]
+    remove(
+        [
+            pair
+            for pair in find_inserted(copy)
+            if not isinstance(pair[1], Cadence | InsertedSignature)
+        ]
+    )
     for _, element in kept:
         element.origin = None  # or inserting would replace it
     for number, analysis in enumerate(analyses):

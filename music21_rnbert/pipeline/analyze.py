@@ -12,11 +12,12 @@ from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.files import file_errors
+from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.corrections import Corrections
 from music21_rnbert.corrections.kept import warn_of_what_became_of
+from music21_rnbert.model.prediction_cache import cached_decoder
 from music21_rnbert.numerics.decoding import Decoder, check_grain
-from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.pins import (
     OWN_NUMERALS,
@@ -26,7 +27,6 @@ from music21_rnbert.pipeline.pins import (
     own_numerals,
     warn_of_misfits,
 )
-from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_pieces
 
 
@@ -103,7 +103,7 @@ def analyze_notes(
     check_grain(grain)
     loaded = load_model(model, device)
     if isinstance(pieces, Sequence) and len(pieces) == 1:
-        decoders: Iterable[Decoder] = [recall(pieces[0], loaded, style)]
+        decoders: Iterable[Decoder] = [cached_decoder(pieces[0], loaded, style)]
     else:
         decoders = map(Decoder, loaded.predict(pieces, style=style))
     return map(partial(_decode, model_annotator(loaded.name), grain), decoders, drafts, pinned)
@@ -113,8 +113,8 @@ def _decode(
     annotator: Annotator, grain: str, decoder: Decoder, draft: Analysis | None, pins: Corrections
 ) -> Analysis:
     corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
-    analysis = corrections.restore(decoder.decode(annotator, corrections.holds, grain))
-    warn_of_misfits(analysis, corrections.holds, decoder.prediction.slices.notes)
+    analysis = corrections.restore(decoder.decode(annotator, corrections.constraints, grain))
+    warn_of_misfits(analysis, corrections.constraints, decoder.prediction.slices.notes)
     if draft:
         warn_of_what_became_of(draft, analysis)
     return analysis

@@ -12,10 +12,10 @@ from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
+from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.labelled_scores.streams import analyses_standing, put, warn_of_replacing_edits
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
-from music21_rnbert.pipeline.garbage import without_collecting
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.pins import Pins
 from music21_rnbert.pipeline.scores import pieces_of, read_pieces

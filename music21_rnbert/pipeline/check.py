@@ -9,18 +9,18 @@ from music21_rnbert.converters import dcml
 from music21_rnbert.converters.dcml.figures import closest_figure
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError, OptionError, ScoreError
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.timeline import Span
-from music21_rnbert.evaluation.proofreading import Proofreading, proofread, proofread_in_place
-from music21_rnbert.evaluation.proofreading.labels import THRESHOLD
+from music21_rnbert.model.prediction_cache import cached_decoder
 from music21_rnbert.pipeline.annotate import analyses_from
 from music21_rnbert.pipeline.convert import by_annotator, only_one
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
-from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
+from music21_rnbert.proofreading import Proofreading, proofread, proofread_in_place
+from music21_rnbert.proofreading.labels import THRESHOLD
 
 
 @file_errors()
@@ -48,7 +48,7 @@ def check(
     if not notes.metred:
         with naming(score):
             raise ScoreError("a performance has no bars to check by; give its beat file")
-    decoder = recall(notes, load_model(model, device))
+    decoder = cached_decoder(notes, load_model(model, device))
     prediction = decoder.prediction
     if analysis is None or analysis is score:
         if chosen.annotator == Annotator():

@@ -16,7 +16,7 @@ from music21_rnbert.core.authorship import is_persons
 from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
 from music21_rnbert.core.files import check_writable, write_text
 from music21_rnbert.core.label import Author, Label
-from music21_rnbert.pipeline.lists import as_list
+from music21_rnbert.core.lists import as_list
 from music21_rnbert.pipeline.scores import PathName, ScoreSource, is_score_file, load_score
 
 Direction = Literal["read", "write"]

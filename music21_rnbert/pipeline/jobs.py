@@ -8,10 +8,10 @@ from music21_rnbert.converters.base import Format
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.files import write_text
+from music21_rnbert.labelled_scores.export import MUSICXML_SUFFIXES, write_musicxml
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.annotate import analyze_stream, insert
 from music21_rnbert.pipeline.convert import annotator_names, find_format, read_all, to_text
-from music21_rnbert.pipeline.musicxml import MUSICXML_SUFFIXES, write_musicxml
 from music21_rnbert.pipeline.outputs import SCORE_FORMATS, check_output, piece_paths
 from music21_rnbert.pipeline.scores import load_pieces, naming, open_notation, pieces_of
 

@@ -23,7 +23,7 @@ from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.corrections import HOW_TO_DROP, Corrections
 from music21_rnbert.labelled_scores.streams import draft_in
-from music21_rnbert.numerics.decoding import Hold
+from music21_rnbert.numerics.decoding import Constraint
 from music21_rnbert.pipeline.convert import find_format, read
 from music21_rnbert.pipeline.scores import PathName
 
@@ -65,7 +65,7 @@ def corrections_of(pin: Pin, notes: Notes) -> Corrections:
 
 def _typed(text: str, notes: Notes, source: str) -> Corrections:
     pins = read_pins(text, notes.timeline, source)
-    return Corrections(tuple(pins.holds), (pins.excerpt.as_analysis,))
+    return Corrections(tuple(pins.constraints), (pins.excerpt.as_analysis,))
 
 
 def own_numerals(layout: Layout | None) -> Corrections:
@@ -80,7 +80,9 @@ def own_numerals(layout: Layout | None) -> Corrections:
     own = Corrections.joined(
         Corrections.pinning(check_readable(analysis_of(row, layout))) for row in theirs
     )
-    return replace(own, holds=tuple(replace(hold, end=None) for hold in own.holds))
+    return replace(
+        own, constraints=tuple(replace(constraint, end=None) for constraint in own.constraints)
+    )
 
 
 def edited_draft(layout: Layout | None) -> Analysis | None:
@@ -88,11 +90,13 @@ def edited_draft(layout: Layout | None) -> Analysis | None:
     return draft and check_readable(draft, f" ({HOW_TO_DROP})")
 
 
-def warn_of_misfits(analysis: Analysis, holds: Sequence[Hold], notes: Notes) -> None:
+def warn_of_misfits(analysis: Analysis, constraints: Sequence[Constraint], notes: Notes) -> None:
     """A pinned chord that the notes do not bear out is most often in a key that was not meant."""
     misfits = []
     release, classes = notes.release, notes.pitch % 12
-    for label in (analysis.at_time(hold.start) for hold in holds if _is_checked(hold)):
+    for label in (
+        analysis.at_time(constraint.start) for constraint in constraints if _is_checked(constraint)
+    ):
         if label and label.chord:
             time = np.minimum(release, to_ticks(label.end)) - np.maximum(
                 notes.onset, to_ticks(label.start)
@@ -110,7 +114,7 @@ def warn_of_misfits(analysis: Analysis, holds: Sequence[Hold], notes: Notes) -> 
         )
 
 
-def _is_checked(hold: Hold) -> bool:
+def _is_checked(constraint: Constraint) -> bool:
     """An edit is checked only if it is long, as when the labels after it were all deleted."""
-    is_long = hold.end is not None and hold.end - hold.start > _LONG_EDIT
-    return hold.chord is not None and (is_long or not hold.yields)
+    is_long = constraint.end is not None and constraint.end - constraint.start > _LONG_EDIT
+    return constraint.chord is not None and (is_long or not constraint.yields)

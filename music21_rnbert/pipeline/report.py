@@ -14,22 +14,22 @@ from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import file_errors, write_text
+from music21_rnbert.core.garbage import without_collecting
+from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.labelled_scores.streams import analyses_standing
+from music21_rnbert.model.prediction_cache import cached_decoder
 from music21_rnbert.numerics.alignment import align
+from music21_rnbert.page.document import page_html
+from music21_rnbert.page.engraver import verovio_folder
+from music21_rnbert.page.markup import tag
+from music21_rnbert.page.notation import notation_of
+from music21_rnbert.page.rows import has_confidence
 from music21_rnbert.pipeline.analyze import analyze_pieces
 from music21_rnbert.pipeline.annotate import analyses_from
-from music21_rnbert.pipeline.garbage import without_collecting
-from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
 from music21_rnbert.pipeline.outputs import check_output
-from music21_rnbert.pipeline.page.document import page_html
-from music21_rnbert.pipeline.page.engraver import verovio_folder
-from music21_rnbert.pipeline.page.markup import tag
-from music21_rnbert.pipeline.page.notation import notation_of
-from music21_rnbert.pipeline.page.rows import has_confidence
 from music21_rnbert.pipeline.pins import Pins
-from music21_rnbert.pipeline.recall import recall
 from music21_rnbert.pipeline.scores import (
     PathName,
     ScoreSource,
@@ -151,9 +151,11 @@ def _placed(analysis: Analysis, notes: Notes, model: ModelChoice, device: str) -
     """A draft that fits only in part is placed as the check places it. Other music is refused."""
     with suppress(AlignmentError):
         return align(analysis, notes)
-    from music21_rnbert.evaluation.proofreading import proofread  # brings in pandas
+    from music21_rnbert.proofreading import proofread  # brings in pandas
 
-    placed = proofread(analysis, recall(notes, load_model(model, device)).prediction).analysis
+    placed = proofread(
+        analysis, cached_decoder(notes, load_model(model, device)).prediction
+    ).analysis
     name = analysis.source or "the analysis"
     message = f"some of {name} does not fit the score; `rnbert check` says where and why"
     warnings.warn(message, RnbertWarning, stacklevel=2)

@@ -9,14 +9,14 @@ from music21 import corpus, exceptions21, stream
 
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
 from music21_rnbert.adapters.score_files.musicxml import read_root
+from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES
 from music21_rnbert.adapters.source_check import checked_against_source
 from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.core.errors import OptionError, ScoreError
 from music21_rnbert.core.files import file_errors
+from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.labelled_scores.words import has_labels
-from music21_rnbert.pipeline.garbage import without_collecting
-from music21_rnbert.pipeline.musicxml import MUSICXML_SUFFIXES
 
 PathName = str | PathLike[str]
 ScoreSource = PathName | stream.Stream

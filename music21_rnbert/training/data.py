@@ -17,7 +17,7 @@ from music21_rnbert.core.notes import Notes
 from music21_rnbert.numerics.alignment import align
 from music21_rnbert.numerics.shared_music import apart_from
 from music21_rnbert.pipeline.convert import read_all
-from music21_rnbert.pipeline.folders import Piece, find_pieces
+from music21_rnbert.pipeline.discovery import PieceFiles, find_pieces
 from music21_rnbert.pipeline.scores import load_score
 
 HELD_OUT_SHARE = 0.2
@@ -123,7 +123,7 @@ def _folder(folder: Path) -> list[Example]:
     return examples
 
 
-def _examples(piece: Piece) -> list[Example]:
+def _examples(piece: PieceFiles) -> list[Example]:
     """A machine's analyses are passed over: they would only teach the model its own mistakes."""
     analyses = [each for path in piece.analyses for each in read_all(path)]
     analyses = [each for each in analyses if not each.annotator.automatic]

@@ -26,7 +26,7 @@ Settings = TypeVar("Settings")
 
 
 @dataclass(frozen=True)
-class Job(Generic[Settings]):
+class TrainingJob(Generic[Settings]):
     """All that one stage is built from.
 
     `start` holds the weights to start from, if any. `locate` finds more: it takes the name of an

@@ -20,7 +20,7 @@ from music21_rnbert.pipeline.scores import PathName
 from music21_rnbert.training.data import Dataset, load_dataset, with_unlabelled
 from music21_rnbert.training.journal import Journal, StageResult
 from music21_rnbert.training.loop import Loop, seeded
-from music21_rnbert.training.objective import Job
+from music21_rnbert.training.objective import TrainingJob
 from music21_rnbert.training.progress import Display
 from music21_rnbert.training.recipes import Stage, load_recipe, pick_stage
 
@@ -172,7 +172,7 @@ def _run_stage(
     stage = stages[index]
     start = locate(stage.schedule.start) if stage.schedule.start else None
     with seeded(device, seed, stage.place):
-        job = Job(stage.settings, dataset, device, start, locate, display.track)
+        job = TrainingJob(stage.settings, dataset, device, start, locate, display.track)
         objective = stage.objective.build(job)
     if len(journal.results) == index:
         journal.results.append(StageResult(stage.name, objective.measure))

@@ -9,7 +9,7 @@ from music21 import converter
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.core.pitch import note_name
-from music21_rnbert.pipeline.musicxml import write_musicxml
+from music21_rnbert.labelled_scores.export import write_musicxml
 from music21_rnbert.pipeline.scores import load_score, load_scores, open_stream
 
 FAULTS = Path(__file__).parents[1] / "data" / "faults"

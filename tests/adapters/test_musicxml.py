@@ -7,7 +7,7 @@ import pytest
 from music21_rnbert import RnbertError, analyze
 from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.core.notes import to_quarters
-from music21_rnbert.pipeline.musicxml import write_musicxml
+from music21_rnbert.labelled_scores.export import write_musicxml
 from music21_rnbert.pipeline.scores import load_score, open_stream
 from tests.musicxml_text import backup, heard, notes, score, setting, time
 

@@ -7,10 +7,10 @@ import pytest
 from music21 import base, freezeThaw, key, roman, stream
 
 from music21_rnbert import Key
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.adapters.streams.values import to_music21_key
-from music21_rnbert.annotate.elements import Numeral
+from music21_rnbert.annotate.elements import InsertedNumeral
 from music21_rnbert.annotate.numerals import ROMANTEXT_MINOR, NumeralMaker
+from music21_rnbert.core.notation.roman_figures import parse_figure
 
 FIGURES = "I V65/V viio7/V/V Cad64 Ger65 It6/V N6 #ivo7 V9[b9] V7[no3][add4]".split()  # noqa: SIM905
 
@@ -20,7 +20,7 @@ def made(figure, tonic="Eb"):
 
 
 def parsed(figure, tonic="Eb"):
-    numeral = Numeral(figure, to_music21_key(Key.parse(tonic)), **ROMANTEXT_MINOR)
+    numeral = InsertedNumeral(figure, to_music21_key(Key.parse(tonic)), **ROMANTEXT_MINOR)
     numeral.writeAsChord, numeral.quarterLength = False, 0
     return numeral
 

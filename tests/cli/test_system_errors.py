@@ -25,7 +25,7 @@ from music21_rnbert import (
 )
 from music21_rnbert.cli import corpus_script
 from music21_rnbert.cli.main import main
-from music21_rnbert.pipeline.score_collecting import find_score_files
+from music21_rnbert.corpus_building.unlabelled import find_score_files
 from music21_rnbert.training import train
 
 LONG = "x" * 300

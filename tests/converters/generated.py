@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.chord import Chord, Quality
-from music21_rnbert.core.figures import cadential_six_four
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import cadential_six_four
 from music21_rnbert.core.pitch import Interval
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 

@@ -10,13 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters import jams, lab
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import Interval
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from music21 import key as m21_key
 from music21 import roman
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import Interval, note_name, parse_note
 from music21_rnbert.pipeline.models import load_model
 

@@ -3,8 +3,8 @@
 from fractions import Fraction
 
 from music21_rnbert import Analysis, Annotator, Key, Label, Span
-from music21_rnbert.adapters.harte import parse_harte
-from music21_rnbert.adapters.roman_figures import parse_figure
+from music21_rnbert.core.notation.harte import parse_harte
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.notes import Note, Notes, to_ticks
 from music21_rnbert.core.timeline import Measure, Timeline
 

@@ -6,7 +6,7 @@ from music21 import chord, corpus, instrument, key, note, roman, stream
 from music21_rnbert import RnbertError, RnbertWarning, analyze, insert, read, report, write
 from music21_rnbert.core.errors import AlignmentError, OptionError, OutputError, ScoreError
 from music21_rnbert.core.label import Alternative
-from music21_rnbert.pipeline.page import engraver
+from music21_rnbert.page import engraver
 from music21_rnbert.pipeline.scores import open_stream
 from tests.pages import MARKUP, RIGHT, left, numerals, of_class, parse, romantext, text, tune
 from tests.scores import CADENCE, part_of

@@ -4,10 +4,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.notes import UNSPELLED
 from music21_rnbert.core.pitch import parse_note, pitch_class
 from music21_rnbert.core.timeline import Span

@@ -13,7 +13,7 @@ from music21_rnbert.model.compact.features import Context, Voice
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.training import train
 from music21_rnbert.training.compact.batches import Batches
-from music21_rnbert.training.compact.lessons import make_lessons
+from music21_rnbert.training.compact.prepared_examples import prepare_examples
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, Target, common_numerals, slice_targets
 from music21_rnbert.training.data import load_dataset
@@ -39,8 +39,10 @@ def test_gaps_and_unused_marks_teach_nothing(examples):
 def test_transposing_keeps_pitch_spelling_and_label_together(examples):
     vocabulary = common_numerals(example.analysis for example in examples)
     settings = Settings(window=32, batch=64, masking=0)
-    lessons = make_lessons(examples, (), (), vocabulary, settings)
-    batch = Batches(lessons, (), settings, torch.device("cpu")).draw(np.random.default_rng(0))
+    prepared_examples = prepare_examples(examples, (), (), vocabulary, settings)
+    batch = Batches(prepared_examples, (), settings, torch.device("cpu")).draw(
+        np.random.default_rng(0)
+    )
     live = batch.weight > 0
     bass, targets = batch.rows.voices[live][:, 0], batch.targets[live]
     above_tonic = torch.tensor([each.in_key(Key(0)).chord.bass for each in vocabulary])

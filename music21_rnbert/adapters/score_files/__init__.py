@@ -25,7 +25,7 @@ def _text(path: Path) -> str:
 
 
 _MUSICXML = ("MusicXML", musicxml.parse)
-_KERN = ("kern", lambda path, notes_only: kern.parse(_text(path), notes_only))
+_KERN = ("kern", lambda path, notes_only: kern.parse(_text(path), notes_only, path))
 _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,

@@ -12,7 +12,7 @@ from music21 import bar, harmony, key, meter, spanner, stream, tempo
 
 from music21_rnbert.adapters.streams.numbering import name_bars
 from music21_rnbert.adapters.streams.sounding import Sounding
-from music21_rnbert.adapters.streams.staff import Changes, Placed, Staff, staves_of
+from music21_rnbert.adapters.streams.staff import Placed, SettingChanges, Staff, staves_of
 from music21_rnbert.adapters.streams.values import exact
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, MAX_QUARTERS
@@ -152,9 +152,9 @@ class Layout:
         found: list[Any] = [each for each in self.music.elements if isinstance(each, kind)]
         return [Placed(exact(self.music.elementOffset(each)), each) for each in found]
 
-    def _changes(self, kind: type) -> Changes:
+    def _changes(self, kind: type) -> SettingChanges:
         candidates = (staff.changes(kind) for staff in [self.guide, *self.staves])
-        return next(filter(None, candidates), Changes(self._on_the_score_itself(kind)))
+        return next(filter(None, candidates), SettingChanges(self._on_the_score_itself(kind)))
 
     def _endings(self) -> dict[int, int]:
         """The volta number of each of the guide's measures that has one, by the measure's id."""
@@ -213,7 +213,7 @@ def _lengths(staff: Staff) -> list[Fraction]:
 
 
 def _have_own_metres(
-    metres: dict[Staff, Changes], index: int, lengths: tuple[Fraction, ...]
+    metres: dict[Staff, SettingChanges], index: int, lengths: tuple[Fraction, ...]
 ) -> bool:
     """Whether the notes of each staff fill a bar of its own time signature, and these differ."""
     full = {

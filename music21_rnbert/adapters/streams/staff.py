@@ -87,7 +87,7 @@ class Staff:
         yield self.loose.offset, self.loose
         yield from zip(self.starts, self.measures, strict=True)
 
-    def changes(self, kind: type) -> "Changes":
+    def changes(self, kind: type) -> "SettingChanges":
         """Where a setting changes, beginning with any that an excerpt inherits from its score."""
         found = [
             Placed(start + offset, element)
@@ -99,7 +99,7 @@ class Staff:
         if isinstance(self.part, stream.Measure | stream.Voice):
             inherited: Any = self.part.getContextByClass(kind)
             found[:0] = [] if inherited is None else [Placed(Fraction(0), inherited)]
-        return Changes(found)
+        return SettingChanges(found)
 
     def place(self, time: Fraction) -> tuple[stream.Stream, Fraction]:
         """The measure (or bare stream) that holds a moment of the piece, and the offset in it."""
@@ -115,7 +115,7 @@ class Staff:
         return next(known, True) is False
 
 
-class Changes(list[Placed]):
+class SettingChanges(list[Placed]):
     """Settings of one kind in order of time."""
 
     def at(self, time: Fraction) -> Any:

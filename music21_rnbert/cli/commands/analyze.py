@@ -108,7 +108,7 @@ def command(
 
 
 def _analyze_folder(folder: Path, output: Path | None, **settings: Any) -> None:
-    from music21_rnbert.pipeline.batch import analyze_folder
+    from music21_rnbert.batch import analyze_folder
 
     if output is None:
         raise OptionError(

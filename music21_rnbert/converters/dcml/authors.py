@@ -14,7 +14,7 @@ from zlib import crc32
 
 from music21_rnbert.converters.dcml.columns import AUTHOR_COLUMN
 from music21_rnbert.converters.dcml.grammar import split_readings
-from music21_rnbert.converters.dcml.table import Row
+from music21_rnbert.converters.dcml.table import TableRow
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import Author, Label, Variant
 from music21_rnbert.core.timeline import Span
@@ -53,7 +53,7 @@ def with_author(label: Label, cell: str, alternatives: str) -> Label:
     return replace(label, confidence=None)
 
 
-def models_variants(labels: Sequence[Label], rows: Sequence[Row]) -> tuple[Variant, ...]:
+def models_variants(labels: Sequence[Label], rows: Sequence[TableRow]) -> tuple[Variant, ...]:
     """The alternatives that the model wrote: a variant of the first of each label, and so on."""
     by_line = {row.line: row for row in rows}
     ranks: dict[int, list[Label]] = defaultdict(list)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from music21_rnbert.core.figures import NUMERALS, scale_tone
 from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.notation.figures import NUMERALS, scale_tone
 from music21_rnbert.core.pitch import Interval, accidental, alteration_of
 
 

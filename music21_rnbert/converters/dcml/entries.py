@@ -24,7 +24,7 @@ _GAP = Harmony(None, None)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TableEntry:
     """One row to be written: its label, and the local key and pedal in force."""
 
     time: Fraction
@@ -54,7 +54,9 @@ def global_key(analysis: Analysis) -> Key:
     return max(opening, closing, key=lengths.__getitem__)
 
 
-def entries_of(analysis: Analysis, timeline: Timeline, home: Key, losses: Losses) -> list[Entry]:
+def entries_of(
+    analysis: Analysis, timeline: Timeline, home: Key, losses: Losses
+) -> list[TableEntry]:
     """The rows of the table, in order of time."""
     labels = list(_with_gaps(analysis, timeline, losses))
     if not labels:
@@ -68,7 +70,7 @@ def entries_of(analysis: Analysis, timeline: Timeline, home: Key, losses: Losses
             local_key=write_degree(key, home) if names_key else "",
         )
         alternatives = "-".join(_alternatives(label, key, home, losses))
-        entry = Entry(label.start, parts, key, "", alternatives, label)
+        entry = TableEntry(label.start, parts, key, "", alternatives, label)
         entries.append(_marked(_with_pedal(entry, labels, index), label, losses))
         if label.pivot:
             losses["pivot chords written in the new key only"] += 1
@@ -139,7 +141,7 @@ def _alternatives(label: Label, key: Key, home: Key, losses: Losses) -> Iterator
         yield str(Parts(figure, local_key="" if other == key else write_degree(other, home)))
 
 
-def _with_pedal(entry: Entry, labels: Sequence[Label], index: int) -> Entry:
+def _with_pedal(entry: TableEntry, labels: Sequence[Label], index: int) -> TableEntry:
     pedal = labels[index].pedal
     if pedal is None:
         return entry
@@ -151,7 +153,7 @@ def _with_pedal(entry: Entry, labels: Sequence[Label], index: int) -> Entry:
     return replace(entry, parts=parts, pedal=degree)
 
 
-def _marked(entry: Entry, source: Label | Mark, losses: Losses) -> Entry:
+def _marked(entry: TableEntry, source: Label | Mark, losses: Losses) -> TableEntry:
     parts = entry.parts
     if CADENCE.fullmatch(source.cadence) and not parts.cadence:
         parts = parts._replace(cadence=source.cadence)
@@ -165,12 +167,12 @@ def _marked(entry: Entry, source: Label | Mark, losses: Losses) -> Entry:
 
 
 def _with_marks(
-    entries: Sequence[Entry], marks: Sequence[Mark], timeline: Timeline, losses: Losses
-) -> list[Entry]:
-    merged: list[Entry] = []
-    items: list[Entry | Mark] = [*entries, *marks]
+    entries: Sequence[TableEntry], marks: Sequence[Mark], timeline: Timeline, losses: Losses
+) -> list[TableEntry]:
+    merged: list[TableEntry] = []
+    items: list[TableEntry | Mark] = [*entries, *marks]
     for item in sorted(items, key=lambda item: item.time):
-        if isinstance(item, Entry):
+        if isinstance(item, TableEntry):
             merged.append(item)
         elif not 0 <= item.time < timeline.end:
             losses["marks outside the bars left out"] += 1
@@ -179,6 +181,6 @@ def _with_marks(
         else:
             held = merged[-1] if merged else replace(entries[0], pedal="")
             pedal = "" if held.parts.pedal_end else held.pedal
-            entry = _marked(Entry(item.time, Parts(), held.key, pedal), item, losses)
+            entry = _marked(TableEntry(item.time, Parts(), held.key, pedal), item, losses)
             merged += [entry] if str(entry.parts) else []
     return merged

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from music21_rnbert.converters.dcml.degrees import read_chain, read_degree
-from music21_rnbert.converters.dcml.grammar import NO_CHORD, Change, Figure
+from music21_rnbert.converters.dcml.grammar import NO_CHORD, Figure, ToneChange
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import AUGMENTED_SIXTH_ROOTS, diatonic_interval
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.figures import AUGMENTED_SIXTH_ROOTS, diatonic_interval
 from music21_rnbert.core.pitch import Interval, alteration_of
 
 FORMS = {
@@ -68,7 +68,7 @@ class _Stack:
         self._removed: set[int] = set()
         self.added: list[Interval] = []
 
-    def apply(self, change: Change) -> bool:
+    def apply(self, change: ToneChange) -> bool:
         """False if the change, though well formed, has no meaning for this chord."""
         operation, signs, number = change
         if operation == "-":
@@ -108,7 +108,7 @@ class _Stack:
         return tones
 
 
-def affected_member(change: Change, chord: Chord) -> int | None:
+def affected_member(change: ToneChange, chord: Chord) -> int | None:
     """The number of the member that a change alters or stands in for; None for an added tone."""
     operation, signs, number = change
     members = [member.number for member in chord.quality.members]

@@ -18,11 +18,11 @@ from music21_rnbert.converters.dcml.expansion import (
     unaltered,
     written_quality,
 )
-from music21_rnbert.converters.dcml.grammar import NO_CHORD, Change, Figure
+from music21_rnbert.converters.dcml.grammar import NO_CHORD, Figure, ToneChange
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import AUGMENTED_SIXTH_ROOTS
 from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.figures import AUGMENTED_SIXTH_ROOTS
 from music21_rnbert.core.pitch import Interval, accidental
 
 _MOST_TRIES = 500
@@ -124,19 +124,19 @@ def _head(chord: Chord, keys: tuple[Key, ...]) -> tuple[Figure, Key]:
 
 def _ways(
     tone: Interval, chord: Chord, absent: set[int], scale: Key
-) -> list[tuple[Change, int | None]]:
+) -> list[tuple[ToneChange, int | None]]:
     """Ways to write one tone, each with the number of the member whose place it takes, if any."""
     simple = Interval.from_fifths(tone.fifths).number
     signs = accidental(tone.alteration - unaltered(simple, chord, scale).alteration)
     if simple == 1:
-        return [(Change("+", signs, OCTAVE), None)]
-    ways: list[tuple[Change, int | None]] = []
+        return [(ToneChange("+", signs, OCTAVE), None)]
+    ways: list[tuple[ToneChange, int | None]] = []
     if tone.number < OCTAVE or tone == chord.other_bass:
         # ms3 heeds neither `v` nor an altered seventh in an inversion, so these are not written.
-        for change in Change("", signs, simple), Change("^", signs, simple):
+        for change in ToneChange("", signs, simple), ToneChange("^", signs, simple):
             member = affected_member(change, chord)
             if member in absent and not (member == simple == 7 and chord.inversion):
                 ways.append((change, member))
-    bare = Change("", signs, tone.number)
+    bare = ToneChange("", signs, tone.number)
     is_clear = tone.number > 6 and affected_member(bare, chord) is None
     return [*ways, (bare if is_clear else bare._replace(operation="+"), None)]

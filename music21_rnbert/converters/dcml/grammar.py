@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import NUMERALS
+from music21_rnbert.core.notation.figures import NUMERALS
 
 NO_CHORD = "@none"
 CADENCE = re.compile(r"(?:PAC|IAC|HC|DC|EC|PC)(?:\.[\w.+-]+)?")
@@ -38,7 +38,7 @@ _OLD_PHRASE_END = "\\\\"
 _BEFORE_ALTERNATIVE = re.compile(r"-(?![#b]{0,9}[0-9])")
 
 
-class Change(NamedTuple):
+class ToneChange(NamedTuple):
     """One item in the brackets, such as `+b9`. The operation is `+`, `-`, `^`, `v` or nothing."""
 
     operation: str
@@ -58,9 +58,9 @@ class Figure(NamedTuple):
     changes: str = ""
     relative_root: str = ""
 
-    def each_change(self) -> list[Change]:
+    def each_change(self) -> list[ToneChange]:
         found = _CHANGE.findall(self.changes)
-        return [Change(operation, signs, int(number)) for operation, signs, number in found]
+        return [ToneChange(operation, signs, int(number)) for operation, signs, number in found]
 
     def __str__(self) -> str:
         changes = _around("(", self.changes, ")")

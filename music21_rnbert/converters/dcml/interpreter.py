@@ -13,16 +13,16 @@ from music21_rnbert.converters.dcml.grammar import (
     parse_label,
     split_readings,
 )
-from music21_rnbert.converters.dcml.table import Row
+from music21_rnbert.converters.dcml.table import TableRow
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class LabelEvent:
     """What one row says. `harmony` is None where it has only a cadence or phrase mark."""
 
-    row: Row
+    row: TableRow
     time: Fraction
     cadence: str
     phrase: str
@@ -47,9 +47,9 @@ class Interpreter:
         self._first_ending: int | None = None
         self._key_before_endings: Key | None = None
         self._columns_differ = False
-        self._pedal: tuple[int, Row] | None = None
+        self._pedal: tuple[int, TableRow] | None = None
 
-    def read(self, row: Row, time: Fraction, first_ending: int | None) -> Event:
+    def read(self, row: TableRow, time: Fraction, first_ending: int | None) -> LabelEvent:
         """`first_ending` is the number of the row's ending, if a later ending follows that one."""
         if first_ending != self._first_ending:
             # A key that a first ending turns to is not the key in which the next ending starts.
@@ -65,13 +65,13 @@ class Interpreter:
         if self._pedal:
             self.doubts.append(f"{self._pedal[1]}: this pedal is never closed with ]")
 
-    def _read(self, row: Row, time: Fraction) -> Event:
+    def _read(self, row: TableRow, time: Fraction) -> LabelEvent:
         text, *others = split_readings(row.text("label"))
         parts = parse_label(text)
         if parts.figure is None:
             if others or not text:
                 raise FormatError(f"{row['label']!r} is not a DCML label; expected a chord first")
-            return Event(row, time, parts.cadence, parts.phrase)
+            return LabelEvent(row, time, parts.cadence, parts.phrase)
         key = self._change_key(parts, row)
         if parts.pedal:
             self.finish()
@@ -87,9 +87,11 @@ class Interpreter:
         others += split_readings(row.text("alt_label")) if row["alt_label"] else []
         alternatives = tuple(filter(None, (self._alternative(other, row) for other in others)))
         text = str(parts.figure)
-        return Event(row, time, parts.cadence, parts.phrase, text, harmony, pedal, alternatives)
+        return LabelEvent(
+            row, time, parts.cadence, parts.phrase, text, harmony, pedal, alternatives
+        )
 
-    def _change_key(self, parts: Parts, row: Row) -> Key:
+    def _change_key(self, parts: Parts, row: TableRow) -> Key:
         tabled = _key_columns(row["globalkey"], row["localkey"])
         if self._key is None and tabled and not parts.global_key:
             # An excerpt of an expanded table: its first label no longer names the keys.
@@ -113,7 +115,7 @@ class Interpreter:
             raise FormatError(f"the first label must name the key, as in Bb.{parts.figure}")
         return home, read_chain(parts.local_key, home)[-1] if parts.local_key else key
 
-    def _alternative(self, text: str, row: Row) -> Harmony | None:
+    def _alternative(self, text: str, row: TableRow) -> Harmony | None:
         try:
             parts = parse_label(text)
             return parts.figure and expand(parts.figure, self._keys(parts)[1]).harmony

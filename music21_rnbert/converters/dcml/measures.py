@@ -7,7 +7,7 @@ from pathlib import Path
 from string import ascii_lowercase
 from urllib.parse import quote, unquote
 
-from music21_rnbert.converters.dcml.table import Row, read_rows
+from music21_rnbert.converters.dcml.table import TableRow, read_rows
 from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Measure
 
@@ -39,7 +39,7 @@ def read_measures_table(path: Path) -> list[Measure]:
     return with_suffixes(_filled(listed))
 
 
-def read_measures_column(rows: Sequence[Row]) -> list[Measure]:
+def read_measures_column(rows: Sequence[TableRow]) -> list[Measure]:
     entries = [
         replace(row, cells=dict(field.partition("=")[::2] for field in entry.split(",")))
         for row in rows
@@ -68,7 +68,7 @@ def measure_entries(measures: Sequence[Measure]) -> Iterator[tuple[int, str]]:
             yield index, ",".join(f"{k}={cell}" for k, cell in cells.items() if cell is not None)
 
 
-def count_of(row: Row, column: str = "mc") -> int:
+def count_of(row: TableRow, column: str = "mc") -> int:
     count = row.integer(column)
     if not 1 <= count <= MAX_BARS:
         raise row.refuse(column, f"a count of measures from 1 to {MAX_BARS:,}")
@@ -106,7 +106,7 @@ def with_suffixes(measures: Sequence[Measure]) -> list[Measure]:
     return named
 
 
-def _measure(row: Row) -> Measure:
+def _measure(row: TableRow) -> Measure:
     length = row.quarters("act_dur")
     if not length:
         raise row.refuse("act_dur", "the measure's length, such as 3/4")

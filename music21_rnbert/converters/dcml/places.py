@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 
 from music21_rnbert.converters.dcml.measures import count_of, end_to_end, with_suffixes
-from music21_rnbert.converters.dcml.table import Row
+from music21_rnbert.converters.dcml.table import TableRow
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Measure
@@ -18,7 +18,7 @@ _ZERO = Fraction(0)
 class Place:
     """A row, the count of its measure from 1, and the quarter notes since that measure's start."""
 
-    row: Row
+    row: TableRow
     count: int
     onset: Fraction
 
@@ -40,7 +40,7 @@ class Place:
         )
 
 
-def place_rows(rows: Sequence[Row], measures: Sequence[Measure] = ()) -> list[Place]:
+def place_rows(rows: Sequence[TableRow], measures: Sequence[Measure] = ()) -> list[Place]:
     """The rows in order of time. `measures`, if known, place rows that give only part of it."""
     if "mc" in rows[0].cells:
         counts: Iterable[int] = map(count_of, rows)
@@ -78,7 +78,7 @@ def infer_measures(places: Sequence[Place]) -> list[Measure]:
     return with_suffixes(end_to_end(measures))
 
 
-def _listed_counts(rows: Sequence[Row], measures: Sequence[Measure]) -> Iterator[int]:
+def _listed_counts(rows: Sequence[TableRow], measures: Sequence[Measure]) -> Iterator[int]:
     bars: dict[tuple[int, int | None], list[tuple[Fraction, int]]] = {}
     for count, measure in enumerate(measures, 1):
         bars.setdefault((measure.number, measure.ending), []).append((measure.lead, count))
@@ -88,7 +88,7 @@ def _listed_counts(rows: Sequence[Row], measures: Sequence[Measure]) -> Iterator
         yield max((count for lead, count in parts if lead <= onset), default=len(measures) + 1)
 
 
-def _running_counts(rows: Sequence[Row]) -> Iterator[int]:
+def _running_counts(rows: Sequence[TableRow]) -> Iterator[int]:
     """Counts for rows that have only bar numbers, taken in the order of the file."""
     count, before = 0, None
     for row in rows:

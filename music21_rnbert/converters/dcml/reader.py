@@ -10,7 +10,7 @@ from pathlib import Path
 
 from music21_rnbert.converters.dcml import columns
 from music21_rnbert.converters.dcml.authors import models_variants, with_author
-from music21_rnbert.converters.dcml.interpreter import Event, Interpreter
+from music21_rnbert.converters.dcml.interpreter import Interpreter, LabelEvent
 from music21_rnbert.converters.dcml.measures import (
     MEASURES_COLUMN,
     find_measures_table,
@@ -19,7 +19,7 @@ from music21_rnbert.converters.dcml.measures import (
     read_measures_table,
 )
 from music21_rnbert.converters.dcml.places import Place, infer_measures, place_rows
-from music21_rnbert.converters.dcml.table import Row, read_rows
+from music21_rnbert.converters.dcml.table import TableRow, read_rows
 from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.harmony import Harmony
@@ -66,7 +66,7 @@ def read(path: Path) -> list[Analysis]:
     return [analysis]
 
 
-def _check(path: Path, first: Sequence[Row], rows: Sequence[Row]) -> None:
+def _check(path: Path, first: Sequence[TableRow], rows: Sequence[TableRow]) -> None:
     if any({"start_seconds", "figure"} <= row.cells.keys() for row in first):
         raise FormatError(
             f"{path}: this is our flat table, which is for writing only; read the .rntxt, .tsv or "
@@ -85,7 +85,7 @@ def _check(path: Path, first: Sequence[Row], rows: Sequence[Row]) -> None:
 
 
 def _placed(
-    path: Path, rows: Sequence[Row], every_row: Sequence[Row], doubts: list[str]
+    path: Path, rows: Sequence[TableRow], every_row: Sequence[TableRow], doubts: list[str]
 ) -> tuple[list[Place], list[Measure]]:
     """The rows in order and the measures: as listed somewhere, or else as the rows imply."""
     source: object = f"the {MEASURES_COLUMN} column"
@@ -103,9 +103,9 @@ def _placed(
 
 
 def _labels_and_marks(
-    events: Sequence[Event], timeline: Timeline, doubts: list[str]
+    events: Sequence[LabelEvent], timeline: Timeline, doubts: list[str]
 ) -> tuple[list[Label], list[Mark]]:
-    changes: list[Event] = []
+    changes: list[LabelEvent] = []
     marks = []
     for time, together in groupby(events, lambda event: event.time):
         event = _merged(list(together), doubts)
@@ -123,7 +123,7 @@ def _labels_and_marks(
     return labels, marks
 
 
-def _label(event: Event, harmony: Harmony, end: Fraction, timeline: Timeline) -> Label:
+def _label(event: LabelEvent, harmony: Harmony, end: Fraction, timeline: Timeline) -> Label:
     row = event.row
     label = Label(
         Span(event.time, end),
@@ -142,7 +142,7 @@ def _label(event: Event, harmony: Harmony, end: Fraction, timeline: Timeline) ->
     return with_author(label, row[columns.AUTHOR_COLUMN], row.text("alt_label"))
 
 
-def _merged(events: list[Event], doubts: list[str]) -> Event:
+def _merged(events: list[LabelEvent], doubts: list[str]) -> LabelEvent:
     """One event for rows at one moment. Of two chords the later holds, as in the table."""
     merged, *others = sorted(events, key=lambda event: (not event.harmony, -event.row.line))
     for other in others:
@@ -160,7 +160,7 @@ def _merged(events: list[Event], doubts: list[str]) -> Event:
     return merged
 
 
-def _confidence(row: Row) -> float | None:
+def _confidence(row: TableRow) -> float | None:
     if not row["confidence"]:
         return None
     with suppress(ValueError):
@@ -169,7 +169,7 @@ def _confidence(row: Row) -> float | None:
     raise row.refuse("confidence", "a number from 0 to 1")
 
 
-def _first(rows: Sequence[Row], column: str) -> str:
+def _first(rows: Sequence[TableRow], column: str) -> str:
     return next((row.text(column) for row in rows if row[column]), "")
 
 

@@ -32,7 +32,7 @@ _TRUTH = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     """Cells by column name. An absent column reads as an empty cell."""
 
     cells: Mapping[str, str]
@@ -99,7 +99,7 @@ class Row:
         return metre
 
 
-def read_rows(path: Path, *, needed: str) -> list[Row]:
+def read_rows(path: Path, *, needed: str) -> list[TableRow]:
     """The rows below the header, which is the first line that has the column `needed`."""
     lines = read_table_text(path).split("\n")
     try:
@@ -119,7 +119,7 @@ def _column_names(cells: list[str]) -> list[str]:
 
 def _rows(
     path: Path, lines: list[str], first: int, names: list[str], delimiter: str
-) -> Iterator[Row]:
+) -> Iterator[TableRow]:
     repeated = [name for name, count in Counter(names).items() if name and count > 1]
     if repeated:
         raise FormatError(f"{path}:{first}: the header has two columns called {min(repeated)}")
@@ -130,7 +130,7 @@ def _rows(
         if any(cells[len(names) :]):
             raise FormatError(f"{path}:{line}: this row has more cells than the header has columns")
         if any(cells) and cells != names:
-            yield Row(dict(zip_longest(names, cells[: len(names)], fillvalue="")), path, line)
+            yield TableRow(dict(zip_longest(names, cells[: len(names)], fillvalue="")), path, line)
 
 
 @lru_cache(maxsize=1 << 12)

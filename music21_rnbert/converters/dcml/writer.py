@@ -12,7 +12,7 @@ from music21_rnbert.converters.cells import as_text_cell
 from music21_rnbert.converters.dcml import columns
 from music21_rnbert.converters.dcml.authors import author_cell, with_persons_alternatives
 from music21_rnbert.converters.dcml.degrees import write_chain
-from music21_rnbert.converters.dcml.entries import Entry, entries_of, global_key, kind_of
+from music21_rnbert.converters.dcml.entries import TableEntry, entries_of, global_key, kind_of
 from music21_rnbert.converters.dcml.expansion import SPECIALS, expand
 from music21_rnbert.converters.dcml.measures import MEASURES_COLUMN, first_endings, measure_entries
 from music21_rnbert.core.analysis import GLOBAL_KEY, MODEL_RECORD, Analysis
@@ -68,7 +68,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     return _as_text(rows)
 
 
-def _place_cells(entries: Sequence[Entry], timeline: Timeline) -> Iterator[_Cells]:
+def _place_cells(entries: Sequence[TableEntry], timeline: Timeline) -> Iterator[_Cells]:
     starts = _starts_without_first_endings(timeline.measures)
     changes = [entry.time for entry in entries if entry.parts.figure]
     ends = dict(zip(changes, [*changes[1:], timeline.end], strict=True))
@@ -100,7 +100,7 @@ def _starts_without_first_endings(measures: Sequence[Measure]) -> list[Fraction 
     return starts
 
 
-def _label_cells(entry: Entry, home: Key, has_persons_alternatives: bool) -> _Cells:
+def _label_cells(entry: TableEntry, home: Key, has_persons_alternatives: bool) -> _Cells:
     parts = entry.parts
     cells: _Cells = {
         "label": parts,
@@ -143,7 +143,7 @@ def _label_cells(entry: Entry, home: Key, has_persons_alternatives: bool) -> _Ce
     }
 
 
-def _list_measures(rows: list[_Cells], entries: Sequence[Entry], timeline: Timeline) -> None:
+def _list_measures(rows: list[_Cells], entries: Sequence[TableEntry], timeline: Timeline) -> None:
     """Put each listed measure in the row that is in force at its start."""
     times = [entry.time for entry in entries]
     listed: dict[int, list[str]] = {}

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from music21_rnbert.adapters.harte import parse_harte
 from music21_rnbert.converters.jams import values
 from music21_rnbert.converters.timed import ROUNDING, Segment, are_apart, chord_symbol
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.harte import parse_harte
 from music21_rnbert.core.pitch import parse_note, pitch_class
 
 ROMAN, CHORD, KEY = "chord_roman", "chord", "key_mode"

@@ -8,17 +8,17 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import (
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.figures import (
     SEVENTH_FIGURES,
     SIGNS,
     TRIAD_FIGURES,
     diatonic_interval,
     write_figure,
 )
-from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import Interval, note_name, parse_note
 
 NO_KEY = "N"

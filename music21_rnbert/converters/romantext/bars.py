@@ -5,8 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from music21_rnbert.adapters.roman_figures import ROMANTEXT, Dialect, MinorDegree
-from music21_rnbert.converters.romantext.beats import Signature, parse_beat, parse_signature
+from music21_rnbert.converters.romantext.beats import BeatCounting, parse_beat, parse_signature
 from music21_rnbert.converters.romantext.header import (
     MODEL_VARIANTS,
     is_usual,
@@ -20,22 +19,23 @@ from music21_rnbert.converters.romantext.words import Kind, Word, figure_beats, 
 from music21_rnbert.core.analysis import MODEL_RECORD
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.limits import MAX_BARS, MAX_WORDS
+from music21_rnbert.core.notation.roman_figures import ROMANTEXT, Dialect, MinorDegree
 from music21_rnbert.core.timeline import Metre
 
 EARLY_PHRASE_END = "a phrase end before the first chord is left out"
 
-_COMMON_TIME = Signature.of(Metre())
+_COMMON_TIME = BeatCounting.of(Metre())
 _REPEAT_SIGNS = (Kind.REPEAT_START, Kind.REPEAT_END)
 
 
 @dataclass(slots=True)
-class Bar:
+class TypedBar:
     """`section` is the line of its time signature, and `held` restates the chord before it."""
 
     name: BarName
     line: int
     words: list[Word]
-    signature: Signature
+    signature: BeatCounting
     section: int
     dialect: Dialect
     held: tuple[Word, ...]
@@ -56,10 +56,10 @@ class Budget:
 
 
 @dataclass
-class Layout:
+class BarPlan:
     """A movement in written order. Variants and pedals carry the index of the bar they follow."""
 
-    bars: list[Bar] = field(default_factory=list)
+    bars: list[TypedBar] = field(default_factory=list)
     indices: dict[BarName, list[int]] = field(default_factory=dict)
     variants: list[tuple[int, BarLine]] = field(default_factory=list)
     pedals: list[tuple[int, Tag]] = field(default_factory=list)
@@ -76,8 +76,8 @@ class Layout:
         return min(found[max(after - 1, 0) : after + 1], key=lambda index: abs(index - near))
 
 
-def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> Layout:
-    builder = LayoutBuilder(problems, budget)
+def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> BarPlan:
+    builder = BarPlanner(problems, budget)
     upcoming = [line.first for line in lines if isinstance(line, BarLine) and not line.variant]
     upcoming.reverse()
     for line in lines:
@@ -99,23 +99,23 @@ def lay_out(lines: list[Line], problems: Problems, budget: Budget) -> Layout:
 
 
 @dataclass
-class LayoutBuilder:
+class BarPlanner:
     problems: Problems
     budget: Budget
-    layout: Layout = field(default_factory=Layout)
-    signature: Signature = _COMMON_TIME
+    layout: BarPlan = field(default_factory=BarPlan)
+    signature: BeatCounting = _COMMON_TIME
     section: int = 0
     dialect: Dialect = ROMANTEXT
     held: tuple[Word, ...] = ()
     waiting: list[Word] = field(default_factory=list)
-    latest: tuple[Signature, int] = (_COMMON_TIME, 0)
+    latest: tuple[BeatCounting, int] = (_COMMON_TIME, 0)
 
     def obey(self, tag: Tag, next_bar: BarName | None) -> None:
         self.budget.spend(0, 1)
         name = tag_id(tag.name)
         if name == "timesignature":
             self.signature, self.section = parse_signature(tag.value), tag.line
-            if self.signature != Signature.of(self.signature.metre):
+            if self.signature != BeatCounting.of(self.signature.metre):
                 # A `Metre` has no unequal beats.
                 self._keep("Note", f"{tag.name}: {tag.value}", next_bar)
         elif name == "keysignature":
@@ -235,12 +235,12 @@ class LayoutBuilder:
         bars[-1].words += line.words
 
     def _append(
-        self, name: BarName, line: int, words: list[Word], signature: Signature, section: int
+        self, name: BarName, line: int, words: list[Word], signature: BeatCounting, section: int
     ) -> None:
         self.budget.spend(1, len(words))
         self.layout.indices.setdefault(name, []).append(len(self.layout.bars))
         self.layout.bars.append(
-            Bar(name, line, self.waiting + words, signature, section, self.dialect, self.held)
+            TypedBar(name, line, self.waiting + words, signature, section, self.dialect, self.held)
         )
         self.waiting = []
         self._hold(words)
@@ -282,7 +282,7 @@ def _minor_degree(text: str, degree: str) -> MinorDegree:
         ) from None
 
 
-def _find_slow_counting(bars: list[Bar], problems: Problems) -> None:
+def _find_slow_counting(bars: list[TypedBar], problems: Problems) -> None:
     """Notice bars in 3/8 or 6/8 that count every eighth without saying `slow`.
 
     If most bars under one time signature do, so do those whose beats would fit either way.

@@ -22,7 +22,7 @@ _COMPOUND_DIVISIONS = (2, 3, 4, 6, 9, 12, 8, 18, 24, 16)
 _DECIMALS = 7
 
 
-class Signature(NamedTuple):
+class BeatCounting(NamedTuple):
     """A metre and the lengths of its beats, which are unequal in one such as `3+2/8`."""
 
     metre: Metre
@@ -32,9 +32,9 @@ class Signature(NamedTuple):
     def of(cls, metre: Metre) -> Self:
         return cls(metre, (metre.beat_length,) * int(metre.bar_length / metre.beat_length))
 
-    def in_units(self) -> "Signature":
+    def in_units(self) -> "BeatCounting":
         """The same bar with a beat for each written unit."""
-        return Signature.of(slowed(self.metre.numerator, self.metre.denominator))
+        return BeatCounting.of(slowed(self.metre.numerator, self.metre.denominator))
 
     def since_downbeat(self, text: str) -> Fraction:
         """Quarter notes up to a beat such as `b2.5`. Past the bar line, the last beat repeats."""
@@ -49,7 +49,7 @@ def slowed(numerator: int, denominator: int) -> Metre:
     return Metre(numerator, denominator, slow=plain.beat_length != Fraction(4, denominator))
 
 
-def parse_signature(text: str) -> Signature:
+def parse_signature(text: str) -> BeatCounting:
     """Read `3/4`, `slow 6/8`, `C` or `3+2/8`."""
     packed = "".join(text.lower().split())
     match = _SIGNATURE.fullmatch(_NAMED_METRES.get(packed, packed))
@@ -62,8 +62,8 @@ def parse_signature(text: str) -> Signature:
     if numerator > LARGEST_IN_A_METRE:
         raise FormatError(f"{text!r} adds up to more than {LARGEST_IN_A_METRE} units in a bar")
     if len(parts) > 1 or (match[1] == "fast" and numerator == 3):
-        return Signature(Metre(numerator, denominator), tuple(lengths))
-    return Signature.of((slowed if match[1] == "slow" else Metre)(numerator, denominator))
+        return BeatCounting(Metre(numerator, denominator), tuple(lengths))
+    return BeatCounting.of((slowed if match[1] == "slow" else Metre)(numerator, denominator))
 
 
 def write_signature(metre: Metre) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from music21_rnbert.converters.romantext.bars import Bar, Budget, Layout, LayoutBuilder
-from music21_rnbert.converters.romantext.beats import Signature
+from music21_rnbert.converters.romantext.bars import BarPlan, BarPlanner, Budget, TypedBar
+from music21_rnbert.converters.romantext.beats import BeatCounting
 from music21_rnbert.converters.romantext.header import read_annotator
 from music21_rnbert.converters.romantext.lines import BarLine, BarName, Line, PhraseEnd, Tag
 from music21_rnbert.converters.romantext.pedals import Pedal, parse_pedal
@@ -26,12 +26,12 @@ _MOMENT = Fraction(1, 1000)
 class Excerpt:
     def __init__(self, timeline: Timeline, source: str) -> None:
         self.timeline, self._source = timeline, source
-        self._builder = LayoutBuilder(Problems(source), Budget())
+        self._builder = BarPlanner(Problems(source), Budget())
         self.layout = self._builder.layout
         self._typed_keys: list[Key | None] = []
         self._words: dict[BarName, list[Word]] = {}
 
-    def add(self, line: Line, key: Key | None, next_bar: BarName | None) -> Iterator[Bar]:
+    def add(self, line: Line, key: Key | None, next_bar: BarName | None) -> Iterator[TypedBar]:
         """Take the next line, which opens in `key` if the text has named one, and give its bars."""
         if isinstance(line, Tag):
             self._builder.obey(line, next_bar)
@@ -54,7 +54,7 @@ class Excerpt:
         first = self.timeline.locate(self.timeline.offset(str(name))).measure
         return Span(first.start - first.lead, self.timeline.bars[first.name][-1].end)
 
-    def time(self, bar: Bar, beat: str) -> Fraction:
+    def time(self, bar: TypedBar, beat: str) -> Fraction:
         name, since_downbeat = str(bar.name), bar.signature.since_downbeat(beat)
         metre = self.timeline.locate(self.timeline.offset(name)).measure.metre
         if since_downbeat >= metre.bar_length and metre.beat_length * metre.denominator == 12:
@@ -103,16 +103,16 @@ class Excerpt:
             words = self._words.get(model._replace(number=model.number + step), [])
             yield line.first._replace(number=line.first.number + step), list(words)
 
-    def _bar(self, name: BarName, line: int, words: list[Word]) -> Bar:
+    def _bar(self, name: BarName, line: int, words: list[Word]) -> TypedBar:
         """Beats are counted as the text says, else as the score's metre has them."""
         metre = self.timeline.locate(self.timeline.offset(str(name))).measure.metre
         signature = self._builder.signature
         if not self._builder.section or signature.metre.bar_length != metre.bar_length:
-            signature = Signature.of(metre)
+            signature = BeatCounting.of(metre)
         beats = (signature.since_downbeat(word.text) for word in words if word.kind is Kind.BEAT)
         if len(signature.beats) == 1 and max(beats, default=0) >= metre.bar_length:
             signature = signature.in_units()
-        return Bar(name, line, words, signature, 0, self._builder.dialect, ())
+        return TypedBar(name, line, words, signature, 0, self._builder.dialect, ())
 
     def _labels(self, decoded: Analysis, problems: Problems) -> Iterator[Label]:
         for bar, key in zip(self.layout.bars, self._typed_keys, strict=True):
@@ -141,7 +141,7 @@ class Excerpt:
             raise FormatError("this pedal ends before it starts")
         return Span(start, end), pedal
 
-    def _every_bar(self) -> Layout:
+    def _every_bar(self) -> BarPlan:
         """Variants may belong to any bar of the score."""
         whole = replace(self.layout, bars=[], indices={})
         for first, *_ in self.timeline.bars.values() if whole.variants else ():
@@ -156,5 +156,5 @@ def _key_at(decoded: Analysis, time: Fraction) -> Key | None:
     return label.key if label else None
 
 
-def _opens_with_pivot(bar: Bar) -> bool:
+def _opens_with_pivot(bar: TypedBar) -> bool:
     return [word.kind for word in bar.words[:2]] == [Kind.FIGURE, Kind.KEY]

@@ -3,7 +3,6 @@
 import re
 from typing import NamedTuple
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.romantext import slips
 from music21_rnbert.converters.romantext.beats import parse_beat
 from music21_rnbert.converters.romantext.header import tag_id
@@ -12,6 +11,7 @@ from music21_rnbert.converters.romantext.words import Kind, Word, is_figure, spl
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_LINES, MAX_PIECES, MAX_WORDS, in_file
+from music21_rnbert.core.notation.roman_figures import parse_figure
 
 
 class BarName(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from music21_rnbert.converters.romantext.lines import BarName
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import scale_tone
 from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.notation.figures import scale_tone
 from music21_rnbert.core.pitch import Interval, parse_note
 
 _BEAT = r"(?: (b[\d.]+))?"

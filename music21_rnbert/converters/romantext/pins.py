@@ -8,16 +8,16 @@ from functools import partial
 from itertools import zip_longest
 from typing import NamedTuple
 
-from music21_rnbert.adapters.roman_figures import parse_figure
-from music21_rnbert.converters.romantext.bars import Bar
+from music21_rnbert.converters.romantext.bars import TypedBar
 from music21_rnbert.converters.romantext.excerpt import Excerpt
 from music21_rnbert.converters.romantext.lines import BarLine, Tag, split_movements
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, is_figure
 from music21_rnbert.core.errors import FormatError, RnbertError
 from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.timeline import Timeline
-from music21_rnbert.numerics.decoding import Hold
+from music21_rnbert.numerics.decoding import Constraint
 
 # RomanText proper has no way to name a key for a range of bars.
 _RANGE = r"\s*m{1,2}\.? ?(\d{1,9}[a-h]?) ?[-–] ?m? ?(\d{1,9}[a-h]?):?\s+"
@@ -29,7 +29,7 @@ _RANGE_TAG = "Held over these bars"
 class TypedPins(NamedTuple):
     """What decoding must keep, and the text with all else that it says."""
 
-    holds: list[Hold]
+    constraints: list[Constraint]
     excerpt: Excerpt
 
 
@@ -78,34 +78,34 @@ def _as_tag(line: str, number: int, problems: Problems) -> str:
 class _PinReader:
     def __init__(self, excerpt: Excerpt) -> None:
         self.excerpt, self.timeline = excerpt, excerpt.timeline
-        self.keys: list[Hold] = []
-        self.chords: list[Hold] = []
+        self.keys: list[Constraint] = []
+        self.chords: list[Constraint] = []
         self.key: Key | None = None
 
     def read_key_range(self, first: str, last: str, key: str) -> None:
         start, end = self.timeline.offset(first), self.excerpt.span(last).end
         if end <= start:
             raise FormatError(f"the range m{first}-{last} runs backwards")
-        self.keys.append(Hold(start, end, Key.parse(key), name=f"m{first}-{last} {key}:"))
+        self.keys.append(Constraint(start, end, Key.parse(key), name=f"m{first}-{last} {key}:"))
         self.key = None
 
-    def read_bar(self, bar: Bar) -> None:
+    def read_bar(self, bar: TypedBar) -> None:
         time, end = self.timeline.offset(str(bar.name)), self.excerpt.span(bar.name).end
-        new_key: Hold | None = None
-        on_beat: dict[Fraction, Hold] = {}
+        new_key: Constraint | None = None
+        on_beat: dict[Fraction, Constraint] = {}
         for word in bar.words:
             if word.kind is Kind.BEAT:
                 time = self.excerpt.time(bar, word.text)
             elif word.kind is Kind.KEY:
                 self.key = Key.parse(word.text)
-                new_key = Hold(time, end, self.key, name=self._name(time, ""))
+                new_key = Constraint(time, end, self.key, name=self._name(time, ""))
             elif is_figure(word):
                 chord = partial(parse_figure, word.text, dialect=bar.dialect)
                 chord(self.key or Key(0))
-                hold = Hold(time, None, self.key, chord, self._name(time, word.text))
+                constraint = Constraint(time, None, self.key, chord, self._name(time, word.text))
                 # Of a pivot's two readings, the one in the new key stands.
                 self.chords += [on_beat[time]] if time in on_beat and not new_key else []
-                on_beat[time], new_key = hold, None
+                on_beat[time], new_key = constraint, None
         self.chords += on_beat.values()
         self.keys += [new_key] if new_key else []
 
@@ -114,10 +114,10 @@ class _PinReader:
         return " ".join(filter(None, (str(self.timeline.locate(time)), key, figure)))
 
 
-def _joined(chords: list[Hold], timeline: Timeline) -> Iterator[Hold]:
+def _joined(chords: list[Constraint], timeline: Timeline) -> Iterator[Constraint]:
     """A chord lasts until the next if that comes by the next downbeat; else the notes decide."""
-    ordered = sorted(chords, key=lambda hold: hold.start)
-    for hold, following in zip_longest(ordered, ordered[1:]):
-        bar_end = timeline.bars[timeline.locate(hold.start).measure.name][-1].end
-        joins = following and hold.start < following.start <= bar_end
-        yield replace(hold, end=following.start) if joins else hold
+    ordered = sorted(chords, key=lambda constraint: constraint.start)
+    for constraint, following in zip_longest(ordered, ordered[1:]):
+        bar_end = timeline.bars[timeline.locate(constraint.start).measure.name][-1].end
+        joins = following and constraint.start < following.start <= bar_end
+        yield replace(constraint, end=following.start) if joins else constraint

@@ -7,7 +7,13 @@ from fractions import Fraction
 from itertools import pairwise
 from pathlib import Path
 
-from music21_rnbert.converters.romantext.bars import EARLY_PHRASE_END, Bar, Budget, Layout, lay_out
+from music21_rnbert.converters.romantext.bars import (
+    EARLY_PHRASE_END,
+    BarPlan,
+    Budget,
+    TypedBar,
+    lay_out,
+)
 from music21_rnbert.converters.romantext.header import KEY_SIGNATURE, placed_name, read_annotator
 from music21_rnbert.converters.romantext.lines import Tag, split_movements
 from music21_rnbert.converters.romantext.pedals import parse_pedal
@@ -42,7 +48,7 @@ def read(path: Path) -> list[Analysis]:
 class _Movement:
     """`spans` runs from each bar's downbeat to its end, and `keys` holds the key it opens in."""
 
-    layout: Layout
+    layout: BarPlan
     problems: Problems
     budget: Budget
     measures: list[Measure] = field(default_factory=list)
@@ -124,7 +130,7 @@ class _Movement:
         place = placed_name(name, str(self.layout.bars[bar].name)) if bar else name
         return self.layout.texts.setdefault(place, [])
 
-    def _add_measure(self, bar: Bar, content: BarReading, key_signature: int | None) -> Span:
+    def _add_measure(self, bar: TypedBar, content: BarReading, key_signature: int | None) -> Span:
         metre = bar.signature.metre
         lead, reach = Fraction(0), metre.bar_length
         if content.readings:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import zip_longest
 
-from music21_rnbert.adapters.roman_figures import NO_CHORD_SPELLINGS, parse_figure
-from music21_rnbert.converters.romantext.bars import Bar
+from music21_rnbert.converters.romantext.bars import TypedBar
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, Word, is_figure
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Alternative, Author, Label
+from music21_rnbert.core.notation.roman_figures import NO_CHORD_SPELLINGS, parse_figure
 from music21_rnbert.core.timeline import Span, Timeline
 
 UNUSED_KEY = "a key with no chord in it is left out"
@@ -63,7 +63,7 @@ class BarReading:
     opens_with_phrase_end: bool = False
 
 
-def read_bar(bar: Bar, key: Key | None, problems: Problems) -> BarReading:
+def read_bar(bar: TypedBar, key: Key | None, problems: Problems) -> BarReading:
     """Read a bar that opens in `key`. The result's key is the one that it closes in."""
     result = BarReading(key)
     position = _DOWNBEAT
@@ -100,7 +100,7 @@ def read_bar(bar: Bar, key: Key | None, problems: Problems) -> BarReading:
     return result
 
 
-def _doubt_bare_beats(bar: Bar, problems: Problems) -> None:
+def _doubt_bare_beats(bar: TypedBar, problems: Problems) -> None:
     for word, following in zip_longest(bar.words, bar.words[1:]):
         if word.kind is Kind.BEAT and (following is None or following.kind is Kind.BEAT):
             problems.doubt(bar.line, "a beat has no chord after it", word.text)
@@ -124,7 +124,7 @@ def _add_figure(
     result: BarReading,
     position: Fraction,
     word: Word,
-    bar: Bar,
+    bar: TypedBar,
     problems: Problems,
     *,
     after_key: bool,
@@ -148,7 +148,7 @@ def _add_figure(
     return reading
 
 
-def _harmony(text: str, key: Key | None, bar: Bar, problems: Problems) -> Harmony:
+def _harmony(text: str, key: Key | None, bar: TypedBar, problems: Problems) -> Harmony:
     if _MISTYPED_KEY.fullmatch(text):
         raise FormatError(
             f"{text[:60]!r} is not a key or a numeral; a key is a note name and a colon, such as "

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from zlib import crc32
 
-from music21_rnbert.converters.romantext.bars import Bar, Budget, Layout
+from music21_rnbert.converters.romantext.bars import BarPlan, Budget, TypedBar
 from music21_rnbert.converters.romantext.lines import BarLine, BarName
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.readings import BarReading, read_bar
@@ -23,7 +23,7 @@ def checksum(bar: BarName | str, words: Sequence[Word]) -> str:
 
 
 def read_variants(
-    layout: Layout,
+    layout: BarPlan,
     spans: Sequence[Span],
     keys: Sequence[Key | None],
     problems: Problems,
@@ -57,7 +57,7 @@ class _Run:
 
 @dataclass
 class _Reader:
-    layout: Layout
+    layout: BarPlan
     spans: Sequence[Span]
     keys: Sequence[Key | None]
     problems: Problems
@@ -87,7 +87,7 @@ class _Reader:
                 run, index, replace(self.layout.bars[index], line=line.line, words=words)
             )
 
-    def _read_bar(self, run: _Run, index: int, bar: Bar) -> None:
+    def _read_bar(self, run: _Run, index: int, bar: TypedBar) -> None:
         key, span = run.own_key or self.keys[index], self.spans[index]
         content = read_bar(bar, key, self.problems)
         if _overflows(content, span) and len(bar.signature.beats) == 1:

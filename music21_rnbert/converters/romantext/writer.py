@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.base import Losses
 from music21_rnbert.converters.romantext.beats import (
     LARGEST_IN_A_METRE,
@@ -16,10 +15,11 @@ from music21_rnbert.converters.romantext.variant_lines import VariantLines, add_
 from music21_rnbert.converters.romantext.written_bar import WrittenBar, bar_words, written_pivot
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label, Mark
 from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, in_file
+from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import note_name
 from music21_rnbert.core.timeline import Span, Timeline
 from music21_rnbert.core.variants import without_offers

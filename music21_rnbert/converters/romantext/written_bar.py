@@ -10,9 +10,9 @@ from music21_rnbert.converters.romantext.beats import (
     slowed,
     write_beat,
 )
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label, Variant
+from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.timeline import Measure, Metre
 
 _ENDING_LETTER = re.compile("[a-h]")

@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from music21_rnbert.adapters.harte import write_harte
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.notation.harte import write_harte
 from music21_rnbert.evaluation.label_times import GAP
 from music21_rnbert.evaluation.pieces import Pieces, as_pieces
 

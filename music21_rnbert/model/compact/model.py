@@ -19,7 +19,7 @@ from music21_rnbert.model.compact import NAME
 from music21_rnbert.model.compact.dense.network import DenseNetwork
 from music21_rnbert.model.compact.equivariant.network import EquivariantNetwork
 from music21_rnbert.model.compact.features import Features, describe, slice_weights
-from music21_rnbert.model.compact.network import CompactNetwork, Heads, Rows, Shape
+from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape, SliceRows
 from music21_rnbert.model.inference import cross_fade, encode_pieces, inferring, window_spans
 from music21_rnbert.numerics.prediction import (
     CADENCES,
@@ -108,7 +108,9 @@ class CompactModel:
         live = voices[..., 0, 0] > 0
         flags = [(w.features.spelled, w.features.signed, w.features.metred) for w in windows]
         spelled, signed, metred = torch.tensor(flags, device=self.device).T[..., None] & live
-        rows = Rows(voices, context, spelled, signed, metred, live * style, torch.zeros_like(live))
+        rows = SliceRows(
+            voices, context, spelled, signed, metred, live * style, torch.zeros_like(live)
+        )
         # Without padding there is no mask, and the quickest attention kernel applies.
         piece = None if len(windows[0]) == len(windows[-1]) else live.long() - 1
         states = self.network(rows, piece)

@@ -35,7 +35,7 @@ class Shape:
             raise ValueError("expected a window of 8 to 8192 slices")
 
 
-class Rows(NamedTuple):
+class SliceRows(NamedTuple):
     """Windows of slices. Every field starts with the axes (windows, slices).
 
     `voices` and `context` are as in `Features`, and the three flags say what the network may see.
@@ -81,7 +81,7 @@ class CompactNetwork(nn.Module, ABC):
         self._absolute_classes = _absolute_classes(vocabulary)
 
     @abstractmethod
-    def forward(self, rows: Rows, piece: Tensor | None = None) -> Tensor:
+    def forward(self, rows: SliceRows, piece: Tensor | None = None) -> Tensor:
         """Encode (windows, slices) to states, (windows, slices, any size).
 
         Where a window holds several pieces, or padding, `piece` numbers them, with -1 for padding.

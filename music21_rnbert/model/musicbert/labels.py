@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 from music21_rnbert.core.chord import Quality
-from music21_rnbert.core.figures import AUGMENTED_SIXTH_ROOTS, NUMERALS
 from music21_rnbert.core.harmony import Numeral
+from music21_rnbert.core.notation.figures import AUGMENTED_SIXTH_ROOTS, NUMERALS
 from music21_rnbert.core.pitch import Interval, accidental, alteration_of
 
 # For each task, the names of its classes in order, after the four special ones.

@@ -102,7 +102,7 @@ class MaskedHead(nn.Module):
         return self.out(self.norm(functional.gelu(self.dense(fields))))
 
 
-class Head(nn.Module):
+class OutputHead(nn.Module):
     """Labels each row for one task."""
 
     def __init__(self, width: int, classes: int) -> None:
@@ -154,7 +154,9 @@ class Network(nn.Module):
         self.key_encoder = KeyEncoder(size) if "conditioned" in classes else None
         self.heads = nn.ModuleDict(
             {
-                f"{role}_{task}": Head(size.width + size.key_width * (role == "conditioned"), count)
+                f"{role}_{task}": OutputHead(
+                    size.width + size.key_width * (role == "conditioned"), count
+                )
                 for role, tasks in classes.items()
                 for task, count in tasks.items()
             }

@@ -13,7 +13,7 @@ from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment import moving, repeats, verdict
 from music21_rnbert.numerics.alignment.changes import Changes, Move
-from music21_rnbert.numerics.alignment.evidence import Match, Sound
+from music21_rnbert.numerics.alignment.evidence import Match, SoundingTime
 from music21_rnbert.numerics.alignment.search import BY_NUMBER, PRICES, Prices, find_route
 
 
@@ -23,7 +23,7 @@ class _Target:
 
     name: str
     timeline: Timeline
-    sound: Sound
+    sound: SoundingTime
     is_score: bool = True
 
     @property
@@ -71,7 +71,7 @@ def align_to(analysis: Analysis, reference: Analysis, *, check: bool = True) -> 
     bars are placed by their numbers alone.
     """
     name = reference.source or "the other analysis"
-    sound = Sound.of_labels(reference.labels)
+    sound = SoundingTime.of_labels(reference.labels)
     if reference.timeline:
         target = _Target(name, reference.timeline, sound, is_score=False)
         return _align(analysis, target) if check else _by_number(analysis, target)
@@ -100,7 +100,7 @@ def survey(analysis: Analysis, notes: Notes) -> Survey:
 
 
 def _score(notes: Notes) -> _Target:
-    return _Target("the score", notes.timeline, Sound.of_notes(notes))
+    return _Target("the score", notes.timeline, SoundingTime.of_notes(notes))
 
 
 def _align(analysis: Analysis, target: _Target) -> Analysis:
@@ -157,7 +157,9 @@ def _by_number(analysis: Analysis, target: _Target) -> Analysis:
     """Where nothing sounds, the search has only the numbers and the order of bars to go by."""
     if _shares_bars(analysis, target.timeline):
         return _on(target.timeline, analysis)
-    return _survey(analysis, replace(target, sound=Sound.of_labels(())), [BY_NUMBER]).analysis
+    return _survey(
+        analysis, replace(target, sound=SoundingTime.of_labels(())), [BY_NUMBER]
+    ).analysis
 
 
 def _check_in_seconds(analysis: Analysis, target: _Target) -> None:

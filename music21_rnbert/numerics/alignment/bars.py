@@ -9,7 +9,7 @@ from music21_rnbert.core.timeline import Measure, Metre, Timeline
 
 
 @dataclass(frozen=True, slots=True)
-class Bar:
+class WholeBar:
     """Time from `start` to `end` in which positions are counted from `downbeat`.
 
     `measure` gives it its name. `unusual` marks a way of counting that the score does not suggest.
@@ -46,8 +46,8 @@ class Scaling(Enum):
 class Placement:
     """Where a bar of the analysis lies in the score, if anywhere, and how well it fits there."""
 
-    bar: Bar
-    slot: Bar | None
+    bar: WholeBar
+    slot: WholeBar | None
     scale: Fraction = Fraction(1)
     share: float = 0.0
     weight: float = 0.0
@@ -62,9 +62,9 @@ class Placement:
         return min(max(moved, self.slot.start), self.slot.end)
 
 
-def whole_bars(timeline: Timeline) -> list[Bar]:
+def whole_bars(timeline: Timeline) -> list[WholeBar]:
     """The bars, with the parts of a split one joined."""
-    bars: list[Bar] = []
+    bars: list[WholeBar] = []
     for measure in timeline.measures:
         bar = _written(measure)
         if bars and measure.lead and bars[-1].downbeat == bar.downbeat:
@@ -74,7 +74,7 @@ def whole_bars(timeline: Timeline) -> list[Bar]:
     return bars
 
 
-def slots(timeline: Timeline) -> list[Bar]:
+def slots(timeline: Timeline) -> list[WholeBar]:
     """Every stretch of a score that an analyst might count as one bar, in order of start."""
     measures = timeline.measures
     found = {(bar.start, bar.end, bar.downbeat): bar for bar in whole_bars(timeline)}
@@ -84,11 +84,13 @@ def slots(timeline: Timeline) -> list[Bar]:
     return sorted(found.values(), key=lambda bar: bar.start)
 
 
-def _written(measure: Measure) -> Bar:
-    return Bar(measure.start, measure.end, measure.start - measure.lead, measure.metre, measure)
+def _written(measure: Measure) -> WholeBar:
+    return WholeBar(
+        measure.start, measure.end, measure.start - measure.lead, measure.metre, measure
+    )
 
 
-def _other_counts(measures: Sequence[Measure]) -> Iterator[Bar]:
+def _other_counts(measures: Sequence[Measure]) -> Iterator[WholeBar]:
     """Other ways to count the first of these measures."""
     measure, following = measures[0], measures[-1]
     bar, full = _written(measure), measure.metre.bar_length

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from music21_rnbert.core.timeline import Measure, Timeline
-from music21_rnbert.numerics.alignment.bars import Bar, Placement
+from music21_rnbert.numerics.alignment.bars import Placement, WholeBar
 from music21_rnbert.numerics.alignment.moving import Lost
 from music21_rnbert.numerics.alignment.search import NEUTRAL_SHARE
 from music21_rnbert.numerics.alignment.verdict import bar_range, listed
@@ -48,7 +48,7 @@ class _Omission:
         return 2 * len(again) > len(self.placements) and earned > 0
 
 
-def _shift(placement: Placement, slot: Bar) -> int:
+def _shift(placement: Placement, slot: WholeBar) -> int:
     return slot.measure.number - placement.bar.measure.number
 
 
@@ -73,7 +73,7 @@ class Changes:
     def __init__(self, placements: Sequence[Placement], timeline: Timeline, other: str) -> None:
         self._timeline, self._other = timeline, other
         self._starts = [measure.start for measure in timeline.measures]
-        self._pairs: list[tuple[Placement, Bar]] = []
+        self._pairs: list[tuple[Placement, WholeBar]] = []
         self._omissions: list[_Omission] = []
         reached = Fraction(0)
         omission = _Omission(reached, timeline.end)
@@ -148,7 +148,7 @@ class Changes:
             if set(shifts[:index]) & set(shifts[index + 1 : index + 1 + FEW_BARS])
         )
 
-    def _runs(self) -> list[tuple[int, list[tuple[Placement, Bar]]]]:
+    def _runs(self) -> list[tuple[int, list[tuple[Placement, WholeBar]]]]:
         """Neighbouring bars whose numbers all change by the same amount, with that amount."""
         return [(by, list(run)) for by, run in groupby(self._pairs, lambda pair: _shift(*pair))]
 

@@ -16,7 +16,7 @@ from music21_rnbert.core.timeline import Timeline
 SILENCE = 1e-6
 
 
-class Sound:
+class SoundingTime:
     """The note time of each pitch class, summed from the start of the piece."""
 
     def __init__(self, onsets: Floats, releases: Floats, pitch_classes: Ints) -> None:
@@ -94,7 +94,7 @@ class Match:
     transposed: Floats
 
     @classmethod
-    def of(cls, labels: Sequence[Label], timeline: Timeline, sound: Sound) -> Self:
+    def of(cls, labels: Sequence[Label], timeline: Timeline, sound: SoundingTime) -> Self:
         starts = np.array([float(measure.start) for measure in timeline.measures])
         lengths = np.array([float(measure.metre.bar_length) for measure in timeline.measures])
         segments = Segments.cut(labels, starts)

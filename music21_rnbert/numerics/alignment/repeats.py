@@ -13,7 +13,7 @@ from music21_rnbert.core.notes import Bools, Ints
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.numerics.alignment import moving
 from music21_rnbert.numerics.alignment.bars import Placement, whole_bars
-from music21_rnbert.numerics.alignment.evidence import Sound
+from music21_rnbert.numerics.alignment.evidence import SoundingTime
 
 _PARTS_OF_A_BAR = 12
 _CANDIDATES = 16
@@ -21,7 +21,7 @@ _MOST = 0.7  # the bars at the seams of a repeat may differ, as when it starts w
 
 
 def twins(
-    kept: Sequence[Placement], timeline: Timeline, sound: Sound, *, open_ends: bool
+    kept: Sequence[Placement], timeline: Timeline, sound: SoundingTime, *, open_ends: bool
 ) -> list[Placement]:
     """Labelled bars, each placed on a bar that the route passed over and that has the same notes.
 

@@ -16,8 +16,8 @@ import numpy as np
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Bools, Floats, Ints
 from music21_rnbert.core.timeline import Metre, Timeline
-from music21_rnbert.numerics.alignment.bars import Bar, Placement, Scaling, slots, whole_bars
-from music21_rnbert.numerics.alignment.evidence import SILENCE, Segments, Sound
+from music21_rnbert.numerics.alignment.bars import Placement, Scaling, WholeBar, slots, whole_bars
+from music21_rnbert.numerics.alignment.evidence import SILENCE, Segments, SoundingTime
 
 NEUTRAL_SHARE = 0.6  # a bar that fits so well counts neither for a place nor against it
 OTHER_NUMBER = 0.02  # for each bar that lands on another number
@@ -60,13 +60,13 @@ class Route:
 class _Item(NamedTuple):
     """A bar of the analysis, with its labels and the number of the bar before it."""
 
-    bar: Bar
+    bar: WholeBar
     content: Segments
     previous: int
 
 
 def find_route(
-    labels: Sequence[Label], source: Timeline, target: Timeline, sound: Sound, prices: Prices
+    labels: Sequence[Label], source: Timeline, target: Timeline, sound: SoundingTime, prices: Prices
 ) -> Route:
     bars = whole_bars(source)
     barlines = np.array([*(bar.start for bar in bars), source.end], dtype=float)
@@ -88,7 +88,9 @@ def find_route(
 
 
 class _Graph:
-    def __init__(self, timeline: Timeline, sound: Sound, prices: Prices, scaling: Scaling) -> None:
+    def __init__(
+        self, timeline: Timeline, sound: SoundingTime, prices: Prices, scaling: Scaling
+    ) -> None:
         self.sound, self.prices, self.scaling = sound, prices, scaling
         self.slots = slots(timeline)
         self.start, self.end, self.downbeat, self.bar_length = np.array(
@@ -131,7 +133,7 @@ class _Graph:
         earned = sum(each.weight * (each.share - NEUTRAL_SHARE) for each in placements)
         return Route(placements[::-1], max(earned - worth.max(), 0), worth.max())
 
-    def _opening(self, bar: Bar) -> Floats:
+    def _opening(self, bar: WholeBar) -> Floats:
         worth = np.full(len(self.nodes), -FAR_START)
         named = self.tail[self.number == bar.measure.number]
         first = named[0] if len(named) else 0

@@ -12,9 +12,9 @@ from music21_rnbert.core.label import Author, Mark
 from music21_rnbert.core.notes import Ints, to_quarters, to_ticks
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.numerics.decoding.cadences import find_marks
-from music21_rnbert.numerics.decoding.holds import FREE, Hold, Rows
+from music21_rnbert.numerics.decoding.constraints import FREE, Constraint, DecodingRows
 from music21_rnbert.numerics.decoding.labels import make_labels, spelled_keys
-from music21_rnbert.numerics.decoding.search import GRAINS, Grain, Outcome, Search, check_grain
+from music21_rnbert.numerics.decoding.search import GRAINS, Choices, Grain, Search, check_grain
 from music21_rnbert.numerics.prediction import Prediction
 
 
@@ -31,13 +31,13 @@ class Decoder:
     def decode(
         self,
         annotator: Annotator,
-        holds: Sequence[Hold] = (),
+        constraints: Sequence[Constraint] = (),
         grain: str = "normal",
         key_path: Ints | None = None,
     ) -> Analysis:
-        outcome = self.search(holds, grain, key_path)
-        labels = make_labels(self._search, outcome, self._marks)
-        starts = set(outcome.rows.start[outcome.firsts].tolist())
+        choices = self.search(constraints, grain, key_path)
+        labels = make_labels(self._search, choices, self._marks)
+        starts = set(choices.rows.start[choices.firsts].tolist())
         notes = self.prediction.slices.notes
         analysis = Analysis(labels, notes.timeline, annotator, notes.title, notes.composer)
         between = tuple(
@@ -51,38 +51,56 @@ class Decoder:
         return analysis if notes.metred else _in_seconds(analysis)
 
     def search(
-        self, holds: Sequence[Hold] = (), grain: str = "normal", key_path: Ints | None = None
-    ) -> Outcome:
+        self,
+        constraints: Sequence[Constraint] = (),
+        grain: str = "normal",
+        key_path: Ints | None = None,
+    ) -> Choices:
         """The choice for each row, without the cost of making labels."""
         check_grain(grain)
-        if any(hold.key is None or hold.end is None for hold in holds):
-            holds = self._completed(holds, GRAINS[grain])
-        return self._search.run(Rows(self.prediction.slices, holds), GRAINS[grain], key_path)
+        if any(constraint.key is None or constraint.end is None for constraint in constraints):
+            constraints = self._completed(constraints, GRAINS[grain])
+        return self._search.run(
+            DecodingRows(self.prediction.slices, constraints), GRAINS[grain], key_path
+        )
 
     @cached_property
     def _marks(self) -> list[Mark]:
         return find_marks(self.prediction)
 
-    def _completed(self, holds: Sequence[Hold], grain: Grain) -> list[Hold]:
+    def _completed(self, constraints: Sequence[Constraint], grain: Grain) -> list[Constraint]:
         """Give chords any key and end that they lack, from the analysis as it is without them."""
         slices = self.prediction.slices
-        rows = Rows(
+        rows = DecodingRows(
             slices,
-            [replace(hold, chord=None, key=hold.key if hold.end else None) for hold in holds],
+            [
+                replace(constraint, chord=None, key=constraint.key if constraint.end else None)
+                for constraint in constraints
+            ],
         )
-        outcome = self._search.run(rows, grain)
-        keys = spelled_keys(self._search, outcome) if any(not hold.key for hold in holds) else []
-        new_key_hold = np.flatnonzero(
-            (np.diff(rows.key_hold, prepend=FREE) != 0) & (rows.key_hold != FREE)
+        choices = self._search.run(rows, grain)
+        keys = (
+            spelled_keys(self._search, choices)
+            if any(not constraint.key for constraint in constraints)
+            else []
         )
-        chord_starts = [rows.row_at(hold.start) for hold in holds if hold.chord]
-        stops = np.unique(np.concatenate([outcome.firsts, new_key_hold, chord_starts, [len(rows)]]))
+        new_key_constraint = np.flatnonzero(
+            (np.diff(rows.key_constraint, prepend=FREE) != 0) & (rows.key_constraint != FREE)
+        )
+        chord_starts = [
+            rows.row_at(constraint.start) for constraint in constraints if constraint.chord
+        ]
+        stops = np.unique(
+            np.concatenate([choices.firsts, new_key_constraint, chord_starts, [len(rows)]])
+        )
         completed = []
-        for hold in holds:
-            row = rows.row_at(hold.start)
+        for constraint in constraints:
+            row = rows.row_at(constraint.start)
             stop = int(stops[np.searchsorted(stops, row, "right")])
             end = to_quarters(rows.start[stop]) if stop < len(rows) else slices.notes.timeline.end
-            completed.append(replace(hold, end=hold.end or end, key=hold.key or keys[row]))
+            completed.append(
+                replace(constraint, end=constraint.end or end, key=constraint.key or keys[row])
+            )
         return completed
 
 

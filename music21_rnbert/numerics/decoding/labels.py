@@ -7,57 +7,57 @@ from itertools import pairwise
 
 import numpy as np
 
-from music21_rnbert.core.figures import write_figure
 from music21_rnbert.core.harmony import KEY_COUNT, Harmony, Key
 from music21_rnbert.core.label import Alternative, Author, Label, Mark
+from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.notes import Ints, to_quarters, to_ticks
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.numerics.decoding.candidates import Vocabulary
+from music21_rnbert.numerics.decoding.constraints import FREE
 from music21_rnbert.numerics.decoding.doubt import Rivals, weigh_labels
-from music21_rnbert.numerics.decoding.holds import FREE
-from music21_rnbert.numerics.decoding.search import Outcome, Search
+from music21_rnbert.numerics.decoding.search import Choices, Search
 from music21_rnbert.numerics.spelling import MOST_WRITTEN_ACCIDENTALS, nearest_key, spell_keys
 
 _DECIMALS = 4
 
 
-def spelled_keys(search: Search, outcome: Outcome) -> list[Key]:
+def spelled_keys(search: Search, choices: Choices) -> list[Key]:
     """The key of each row. A pin's spelling goes for the whole stretch in its key."""
-    rows = outcome.rows
-    keys = spell_keys(search.prediction.slices, outcome.key, rows.slice)
-    if not rows.holds:
+    rows = choices.rows
+    keys = spell_keys(search.prediction.slices, choices.key, rows.slice)
+    if not rows.constraints:
         return keys
-    starts = np.flatnonzero(np.diff(outcome.key, prepend=-1))
+    starts = np.flatnonzero(np.diff(choices.key, prepend=-1))
     for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
-        held = start + np.flatnonzero(rows.key_hold[start:stop] != FREE)
+        held = start + np.flatnonzero(rows.key_constraint[start:stop] != FREE)
         for row in range(start, stop) if len(held) else ():
             latest = held[max(bisect_right(held, row) - 1, 0)]
-            keys[row] = rows.holds[rows.key_hold[latest]].key or keys[row]
+            keys[row] = rows.constraints[rows.key_constraint[latest]].key or keys[row]
     return keys
 
 
-def make_labels(search: Search, outcome: Outcome, marks: Sequence[Mark]) -> list[Label]:
+def make_labels(search: Search, choices: Choices, marks: Sequence[Mark]) -> list[Label]:
     """One label for each run of rows. It lasts through any rest that follows."""
-    prediction, vocabulary, rows = search.prediction, search.vocabulary, outcome.rows
-    timeline, firsts = prediction.slices.notes.timeline, outcome.firsts
-    row_keys = spelled_keys(search, outcome)
+    prediction, vocabulary, rows = search.prediction, search.vocabulary, choices.rows
+    timeline, firsts = prediction.slices.notes.timeline, choices.firsts
+    row_keys = spelled_keys(search, choices)
     keys = [row_keys[first] for first in firsts.tolist()]
     ticks = rows.start[firsts].tolist()
     marked = {to_ticks(time): (cadence, phrase) for time, cadence, phrase in marks}
-    confidences, rivals = weigh_labels(prediction, vocabulary, outcome)
+    confidences, rivals = weigh_labels(prediction, vocabulary, choices)
     labels = []
     for tick, span, key, numeral, pin, key_pin, confidence, alternatives in zip(
         ticks,
         pairwise([*map(to_quarters, ticks), timeline.end]),
         keys,
-        outcome.numeral[firsts].tolist(),
-        np.maximum.reduceat(rows.chord_hold, firsts).tolist(),
-        np.maximum.reduceat(rows.key_hold, firsts).tolist(),
+        choices.numeral[firsts].tolist(),
+        np.maximum.reduceat(rows.chord_constraint, firsts).tolist(),
+        np.maximum.reduceat(rows.key_constraint, firsts).tolist(),
         confidences.round(_DECIMALS).tolist(),
         _alternatives(rivals, keys, vocabulary),
         strict=True,
     ):
-        if pin != FREE and (chord := rows.holds[pin].chord):
+        if pin != FREE and (chord := rows.constraints[pin].chord):
             labels.append(Label(Span(*span), chord(key), write_figure(chord(key))))
             continue
         harmony = _harmony(vocabulary, numeral, key.tonic, key.minor)

@@ -10,8 +10,8 @@ from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.harmony import KEY_COUNT, Numeral
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.numerics.decoding.candidates import Candidates, vocabulary_of
-from music21_rnbert.numerics.decoding.echoes import Repeats, transposed
-from music21_rnbert.numerics.decoding.holds import FREE, Rows
+from music21_rnbert.numerics.decoding.constraints import FREE, DecodingRows
+from music21_rnbert.numerics.decoding.pin_propagation import Repeats, transposed
 from music21_rnbert.numerics.prediction import Prediction, Smoothing
 from music21_rnbert.numerics.viterbi import lattice_viterbi, sticky_viterbi
 
@@ -47,13 +47,13 @@ def check_grain(name: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Choices:
     """The chosen `key` and `numeral` of each row, and its candidates, each (rows, candidates).
 
-    A numeral past the end of the vocabulary is that of the hold with the remainder as its index.
+    A numeral past the end of the vocabulary is a constraint's, and the remainder is its index.
     """
 
-    rows: Rows
+    rows: DecodingRows
     key: Ints
     numeral: Ints
     keys: Ints
@@ -63,7 +63,7 @@ class Outcome:
     @cached_property
     def firsts(self) -> Ints:
         """The rows at which a new label starts."""
-        pinned = self.rows.chord_hold
+        pinned = self.rows.chord_constraint
         changes = (np.diff(each, prepend=-2) != 0 for each in (self.key, self.numeral, pinned))
         new_key, new_numeral, new_pin = changes
         return np.flatnonzero(new_key | new_numeral | (new_pin & (pinned != FREE)))
@@ -76,7 +76,7 @@ class Search:
         self._candidates = Candidates(prediction)
         self._repeats = Repeats(prediction.slices)
 
-    def run(self, rows: Rows, grain: Grain, key_path: Ints | None = None) -> Outcome:
+    def run(self, rows: DecodingRows, grain: Grain, key_path: Ints | None = None) -> Choices:
         pinned_key, pinned_numeral = self._pinned(rows)
         if key_path is not None:
             pinned_key = key_path[rows.slice]
@@ -99,27 +99,35 @@ class Search:
         else:
             key, numeral = main, self._numerals_in_keys(rows, main, weight, cost)
             numeral = np.where(pinned_numeral == FREE, numeral, pinned_numeral)
-        return Outcome(rows, key, numeral, keys, numerals, chances)
+        return Choices(rows, key, numeral, keys, numerals, chances)
 
-    def _pinned(self, rows: Rows) -> tuple[Ints, Ints]:
+    def _pinned(self, rows: DecodingRows) -> tuple[Ints, Ints]:
         keys, numerals = [], []
-        for index, hold in enumerate(rows.holds):
-            numeral = hold.key and hold.chord and Numeral.of(hold.chord(hold.key))
-            keys.append(hold.key.index if hold.key else FREE)
+        for index, constraint in enumerate(rows.constraints):
+            numeral = (
+                constraint.key and constraint.chord and Numeral.of(constraint.chord(constraint.key))
+            )
+            keys.append(constraint.key.index if constraint.key else FREE)
             foreign = len(self.vocabulary.numerals) + index
             numerals.append(self.vocabulary.index.get(numeral, foreign) if numeral else foreign)
-        return np.array([*keys, FREE])[rows.key_hold], np.array([*numerals, FREE])[rows.chord_hold]
+        return np.array([*keys, FREE])[rows.key_constraint], np.array([*numerals, FREE])[
+            rows.chord_constraint
+        ]
 
-    def _key_probabilities(self, rows: Rows, pinned: Ints) -> Floats:
+    def _key_probabilities(self, rows: DecodingRows, pinned: Ints) -> Floats:
         chances = np.exp(self.prediction.keys[rows.slice], dtype=np.float64) + 1e-12
-        echo = self._repeats.echo(rows, rows.key_hold)
-        chances *= 1 - echo.trust[:, None]
-        chances[np.arange(len(rows)), transposed(pinned[echo.source], echo.shift)] += echo.trust
+        propagated = self._repeats.propagated(rows, rows.key_constraint)
+        chances *= 1 - propagated.trust[:, None]
+        chances[np.arange(len(rows)), transposed(pinned[propagated.source], propagated.shift)] += (
+            propagated.trust
+        )
         held = pinned != FREE
         chances[held] = np.eye(KEY_COUNT)[pinned[held]]
         return chances
 
-    def _gather(self, rows: Rows, main: Ints, key_chances: Floats) -> tuple[Ints, Ints, Floats]:
+    def _gather(
+        self, rows: DecodingRows, main: Ints, key_chances: Floats
+    ) -> tuple[Ints, Ints, Floats]:
         """Each row's candidates: the likely numerals in the main key and in its nearest rivals."""
         every, left = np.arange(len(rows)), key_chances.copy()
         ranked = [main]
@@ -138,17 +146,23 @@ class Search:
         )
 
     def _with_pins(
-        self, rows: Rows, key: Ints, numeral: Ints, keys: Ints, numerals: Ints, chances: Floats
+        self,
+        rows: DecodingRows,
+        key: Ints,
+        numeral: Ints,
+        keys: Ints,
+        numerals: Ints,
+        chances: Floats,
     ) -> tuple[Ints, Ints, Floats]:
         """Add one candidate: the row's pinned chord, or that of the passage which it repeats."""
         held = numeral != FREE
         if not held.any():
             return keys, numerals, chances
-        known = np.where(numeral < len(self.vocabulary.numerals), rows.chord_hold, FREE)
-        echo = self._repeats.echo(rows, known)
-        extra_key = np.where(held, key, transposed(key[echo.source], echo.shift))
-        extra_numeral = np.where(held, numeral, numeral[echo.source])
-        trust = np.where(held, 1, echo.trust * ((key == FREE) | (key == extra_key)))
+        known = np.where(numeral < len(self.vocabulary.numerals), rows.chord_constraint, FREE)
+        propagated = self._repeats.propagated(rows, known)
+        extra_key = np.where(held, key, transposed(key[propagated.source], propagated.shift))
+        extra_numeral = np.where(held, numeral, numeral[propagated.source])
+        trust = np.where(held, 1, propagated.trust * ((key == FREE) | (key == extra_key)))
         chances = chances * (1 - trust[:, None])
         same = (keys == extra_key[:, None]) & (numerals == extra_numeral[:, None])
         extra_chance = trust + (chances * same).sum(1)
@@ -158,7 +172,9 @@ class Search:
             np.column_stack([chances * ~same, extra_chance]),
         )
 
-    def _numerals_in_keys(self, rows: Rows, key: Ints, weight: Floats, cost: Floats) -> Ints:
+    def _numerals_in_keys(
+        self, rows: DecodingRows, key: Ints, weight: Floats, cost: Floats
+    ) -> Ints:
         """The paper's second stage. A new key may bring a new numeral for free."""
         path = self.prediction.keys.argmax(1)
         path[rows.slice[rows.is_slice]] = key[rows.is_slice]
@@ -170,7 +186,9 @@ def _log(probabilities: Floats) -> Floats:
     return np.where(probabilities > 0, np.log(probabilities + _LEAST_PROBABILITY), _FORBIDDEN)
 
 
-def _costs(smoothing: Smoothing, rows: Rows, scale: float, extra: float) -> tuple[Floats, Floats]:
+def _costs(
+    smoothing: Smoothing, rows: DecodingRows, scale: float, extra: float
+) -> tuple[Floats, Floats]:
     """Each row's weight, and the cost of a change before it. A pin's edges are natural changes."""
     weight = np.where(rows.is_slice, smoothing.weight[rows.slice], _LEAST_COST)
     own = smoothing.switch_cost[rows.slice]

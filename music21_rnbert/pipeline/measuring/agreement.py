@@ -14,7 +14,7 @@ from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
 from music21_rnbert.evaluation.rules import Rule
-from music21_rnbert.pipeline import folders
+from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.models import ModelChoice
@@ -147,7 +147,7 @@ def _of_files(
 
 
 def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) -> Iterator[Loader]:
-    def load(group: list[folders.Piece], given: ScoreSource | None, name: str) -> Piece:
+    def load(group: list[discovery.PieceFiles], given: ScoreSource | None, name: str) -> Piece:
         paths = [path for each in group for path in (*each.analyses, *each.automatic)]
         if len(paths) == 1 and not inputs.may_hold_several_people(paths[0]):
             raise TooFewPeopleError(name, [paths[0].name])  # most of a large folder: leave unread
@@ -157,7 +157,7 @@ def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) 
 
     scores = inputs.as_folder(score)
     searched = [*places, scores] if scores else places
-    for row in folders.match_pieces([*map(folders.find_pieces, searched)]) if places else ():
+    for row in discovery.match_pieces([*map(discovery.find_pieces, searched)]) if places else ():
         members = [(place, each) for place, each in zip(places, row, strict=False) if each]
         given = getattr(row[-1], "score", None) if scores else score
         # Two works may each have a movement "1". A piece with a score and a reading is complete.

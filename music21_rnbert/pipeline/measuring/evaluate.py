@@ -16,7 +16,7 @@ from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.rules import Rule
-from music21_rnbert.pipeline import folders
+from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
@@ -160,7 +160,7 @@ class _PieceFinder:
     def of_folders(
         self, estimates: Path, references: list[File], score: ScoreSource | None
     ) -> Iterator[Loader]:
-        ours = folders.find_pieces(estimates)
+        ours = discovery.find_pieces(estimates)
         if not ours:
             raise AnalysisError(f"found no analyses or scores in {estimates}")
         places = [each for each in references if isinstance(each, Path) and each.is_dir()]
@@ -171,10 +171,10 @@ class _PieceFinder:
                 f"{estimates} holds {len(ours)} pieces, so references and scores must be folders"
             )
         theirs = [
-            *map(folders.find_pieces, places),
-            *([folders.find_pieces(scores)] if scores else []),
+            *map(discovery.find_pieces, places),
+            *([discovery.find_pieces(scores)] if scores else []),
         ]
-        rows = folders.match_pieces([ours, *theirs])
+        rows = discovery.match_pieces([ours, *theirs])
         if not loose and not any(row[0] and any(row[1 : 1 + len(places)]) for row in rows):
             raise AnalysisError(
                 f"no piece in {estimates}, such as {ours[0].name!r}, has a reference of the same "
@@ -193,7 +193,7 @@ class _PieceFinder:
 
     def _load_found(
         self,
-        own: folders.Piece | None,
+        own: discovery.PieceFiles | None,
         references: list[File],
         score: ScoreSource | None,
         name: str,

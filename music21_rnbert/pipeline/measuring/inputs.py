@@ -17,14 +17,14 @@ from music21_rnbert.core.errors import (
     RnbertWarning,
 )
 from music21_rnbert.core.files import file_errors
+from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.names import short_name
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError, distinct
 from music21_rnbert.hookspecs import PROJECT
 from music21_rnbert.model.training_scores import was_trained_on
-from music21_rnbert.pipeline import folders
+from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.convert import find_format, read_all
-from music21_rnbert.pipeline.lists import as_list
 from music21_rnbert.pipeline.models import ModelChoice, load_model
 from music21_rnbert.pipeline.scores import CORPUS_PREFIX, PathName, ScoreSource, score_path
 
@@ -66,10 +66,10 @@ def name_of(file: Path) -> str:
     return file.absolute().parent.name if stem.lower().startswith(("score", "analysis")) else stem
 
 
-def piece_in(folder: Path, name: str) -> folders.Piece:
+def piece_in(folder: Path, name: str) -> discovery.PieceFiles:
     """The only piece in a folder, or the one called `name`."""
-    pieces = folders.find_pieces(folder)
-    for ours, theirs in folders.match_pieces([[folders.Piece(name)], pieces]):
+    pieces = discovery.find_pieces(folder)
+    for ours, theirs in discovery.match_pieces([[discovery.PieceFiles(name)], pieces]):
         if ours and theirs:
             return theirs
     raise AnalysisError(f"{folder} holds {len(pieces)} pieces, and none is called {name!r}")
@@ -97,7 +97,7 @@ def read_source(source: Path | Analysis) -> list[Analysis]:
         raise FormatError(
             f"{source} holds {len(analyses)} movements; to compare them, give each its own file"
         )
-    if not folders.is_automatic(source):
+    if not discovery.is_automatic(source):
         return analyses
     return [replace(each, annotator=replace(each.annotator, automatic=True)) for each in analyses]
 

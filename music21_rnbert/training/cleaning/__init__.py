@@ -13,7 +13,7 @@ from music21_rnbert.core.notes import Notes
 from music21_rnbert.training.cleaning import chords, conventions, modes, stretches
 from music21_rnbert.training.cleaning.listening import Listener
 
-__all__ = ["Change", "clean", "clean_with_changes"]
+__all__ = ["LabelRepair", "clean", "clean_with_changes"]
 
 # In this order, since a passage must be in its place and key before its chords can be judged.
 _STEPS = (
@@ -28,7 +28,7 @@ _STEPS = (
 )
 
 
-class Change(NamedTuple):
+class LabelRepair(NamedTuple):
     """What one step did to one label. `after` is None if the label was dropped."""
 
     kind: str
@@ -41,7 +41,7 @@ def clean(analysis: Analysis, notes: Notes) -> Analysis:
     return clean_with_changes(analysis, notes)[0]
 
 
-def clean_with_changes(analysis: Analysis, notes: Notes) -> tuple[Analysis, list[Change]]:
+def clean_with_changes(analysis: Analysis, notes: Notes) -> tuple[Analysis, list[LabelRepair]]:
     """As `clean`, with a record. Labels without a key or a chord are left out unrecorded."""
     labels = [label for label in analysis if label.key and label.chord]
     if not labels or not notes.duration.any():
@@ -51,7 +51,7 @@ def clean_with_changes(analysis: Analysis, notes: Notes) -> tuple[Analysis, list
     for step in _STEPS:
         edits = list(step(heard))
         if edits:
-            changes += [Change(kind, labels[row], after) for kind, row, after in edits]
+            changes += [LabelRepair(kind, labels[row], after) for kind, row, after in edits]
             edited = {row: after for _, row, after in edits}
             labels = [new for row, old in enumerate(labels) if (new := edited.get(row, old))]
             if not labels:

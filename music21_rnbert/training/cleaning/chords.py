@@ -12,7 +12,7 @@ import numpy as np
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.notes import Floats
 from music21_rnbert.core.pitch import Interval, pitch_class
-from music21_rnbert.training.cleaning.listening import Edit, Heard, Reading, note_time, shares
+from music21_rnbert.training.cleaning.listening import Edit, Heard, HeardLabel, note_time, shares
 from music21_rnbert.training.cleaning.runs import runs
 
 # All are shares of the note time.
@@ -48,7 +48,7 @@ def mend_chords(heard: Heard) -> Iterator[Edit]:
                 yield "wrong quality", row, None
 
 
-def _with_other_accidental(reading: Reading, sounding: Floats) -> Harmony | None:
+def _with_other_accidental(reading: HeardLabel, sounding: Floats) -> Harmony | None:
     """Dialects count the third, sixth and seventh degrees differently, and analysts mix them up.
 
     So `vii` or `V/vi` may stand a chromatic semitone from the chord that sounds.
@@ -71,7 +71,7 @@ def _is_modal_degree(fifths: int) -> bool:
     return fifths in _MAJOR_AND_MINOR and Interval.from_fifths(fifths).number in _MODAL_DEGREES
 
 
-def _is_contradicted(reading: Reading, sounding: Floats, tones: Floats, letters: Floats) -> bool:
+def _is_contradicted(reading: HeardLabel, sounding: Floats, tones: Floats, letters: Floats) -> bool:
     """Whether a member is heard only with another accidental, as F for F sharp.
 
     The spelling tells this from an appoggiatura (E sharp). Roots may be raised in passing, and the

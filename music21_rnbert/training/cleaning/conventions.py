@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from music21_rnbert.core.chord import Chord, Quality
-from music21_rnbert.core.figures import cadential_six_four
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import cadential_six_four
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.training.cleaning.listening import Edit, Heard
 

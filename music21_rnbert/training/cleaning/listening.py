@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.dcml.expansion import expand
 from music21_rnbert.converters.dcml.grammar import parse_label
 from music21_rnbert.core.chord import Chord
 from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Floats, Ints, Notes
 from music21_rnbert.core.pitch import pitch_class_bits
-from music21_rnbert.numerics.alignment.evidence import SILENCE, Sound
+from music21_rnbert.numerics.alignment.evidence import SILENCE, SoundingTime
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
 
 # The kind of fault, a row of `Heard.labels`, and the label to put there or None for a gap.
@@ -25,7 +25,7 @@ Edit = tuple[str, int, Label | None]
 NO_BASS = -1
 
 
-class Reading(NamedTuple):
+class HeardLabel(NamedTuple):
     """A label's harmony, and what its text adds to that.
 
     A corpus keeps only plain chords, so suspensions and added tones survive in the text alone.
@@ -45,20 +45,20 @@ class Listener:
     """A piece's notes, ready to be heard under any spans."""
 
     def __init__(self, notes: Notes) -> None:
-        self.notes, self.sound = notes, Sound.of_notes(notes)
+        self.notes, self.sound = notes, SoundingTime.of_notes(notes)
         slices = slice_notes(notes, at_barlines=False)
         lowest = slices.note[np.flatnonzero(np.diff(slices.slice, prepend=-1))]
         self._starts, self._ends = slices.start, slices.end
         self._basses = slices.notes.pitch[lowest] % 12
         starts, ends = slices.start / STEPS_PER_QUARTER, slices.end / STEPS_PER_QUARTER
-        self.bass_line = Sound(starts, ends, self._basses)
+        self.bass_line = SoundingTime(starts, ends, self._basses)
 
     @cached_property
-    def letters(self) -> Sound:
+    def letters(self) -> SoundingTime:
         """As `sound`, with a column for each letter name: the place on the line of fifths mod 7."""
         notes = self.notes.where(self.notes.spelled)
         onsets, releases = notes.onset / TICKS_PER_QUARTER, notes.release / TICKS_PER_QUARTER
-        return Sound(onsets, releases, notes.tpc % 7)
+        return SoundingTime(onsets, releases, notes.tpc % 7)
 
     def opening_bass(self, edges: Floats) -> Ints:
         """The pitch class of the first lowest note in each span (..., 2), or `NO_BASS`."""
@@ -82,7 +82,7 @@ class Heard:
 
     listener: Listener
     labels: Sequence[Label]
-    readings: Sequence[Reading]
+    readings: Sequence[HeardLabel]
     edges: Floats
     tones: Floats
     basses: Floats
@@ -95,7 +95,7 @@ class Heard:
         return replace(self.labels[row], harmony=harmony)
 
 
-def note_time(sound: Sound, edges: Floats) -> Floats:
+def note_time(sound: SoundingTime, edges: Floats) -> Floats:
     """By pitch class in each span: (..., 2) gives (..., 12). Rounding errors count as silence."""
     time = sound.between(edges)[..., 0, :]
     return time * (time > SILENCE)
@@ -107,7 +107,7 @@ def shares(time: Floats) -> Floats:
 
 
 @lru_cache(maxsize=1 << 16)
-def _read(harmony: Harmony, text: str, pedal: int | None) -> Reading:
+def _read(harmony: Harmony, text: str, pedal: int | None) -> HeardLabel:
     key, chord = harmony.key, harmony.chord
     assert key
     assert chord
@@ -121,7 +121,9 @@ def _read(harmony: Harmony, text: str, pedal: int | None) -> Reading:
         if other != other.plain() or "(" in text:
             tones.update(other.tones)
             basses.add(other.bass)
-    return Reading(harmony, key, chord, written, pitch_class_bits(tones), pitch_class_bits(basses))
+    return HeardLabel(
+        harmony, key, chord, written, pitch_class_bits(tones), pitch_class_bits(basses)
+    )
 
 
 def _meanings(text: str, key: Key) -> list[Harmony]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.pitch import pitch_class
-from music21_rnbert.training.cleaning.listening import Edit, Heard, Reading, note_time
+from music21_rnbert.training.cleaning.listening import Edit, Heard, HeardLabel, note_time
 from music21_rnbert.training.cleaning.runs import best_runs, runs
 
 # Each chord with the other mode's third degree is a vote. Only a major passage in a minor
@@ -52,7 +52,7 @@ def _parallel(key: Key) -> Key:
     return Key(key.tonic, not key.minor)
 
 
-def _vote(reading: Reading) -> int:
+def _vote(reading: HeardLabel) -> int:
     if reading.harmony.applied_to or reading.chord.quality.is_augmented_sixth:
         return 0
     key, chord = reading.key, reading.chord
@@ -67,7 +67,7 @@ def _has_sixth_of(heard: Heard, rows: range, key: Key) -> bool:
     return bool(time[own] > time[other])
 
 
-def _in_other_mode(reading: Reading) -> Harmony:
+def _in_other_mode(reading: HeardLabel) -> Harmony:
     harmony, key = reading.harmony, _parallel(reading.key)
     applied_to = () if harmony.tonicized == key else harmony.applied_to
     return replace(harmony, key=key, applied_to=applied_to)

@@ -9,8 +9,8 @@ from torch import Tensor
 
 from music21_rnbert.core.harmony import KEY_COUNT
 from music21_rnbert.model.compact.features import STRETCH, VOICES, Context, Voice, slice_weights
-from music21_rnbert.model.compact.network import Rows
-from music21_rnbert.training.compact.lessons import Lesson
+from music21_rnbert.model.compact.network import SliceRows
+from music21_rnbert.training.compact.prepared_examples import PreparedExample
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, Target
 
@@ -25,7 +25,7 @@ _SLOTS = 32
 
 
 class Taught(NamedTuple):
-    """An `Advice`, for windows of slices."""
+    """`TeacherTargets`, for windows of slices."""
 
     keys: Tensor
     key: Tensor
@@ -36,7 +36,7 @@ class Taught(NamedTuple):
 class Batch(NamedTuple):
     """`piece` is -1 in a gap. `weight` is 0 with nothing to learn; `pitches` are before hiding."""
 
-    rows: Rows
+    rows: SliceRows
     piece: Tensor
     targets: Tensor
     taught: Taught
@@ -49,26 +49,26 @@ class Batches:
 
     def __init__(
         self,
-        lessons: Iterable[Lesson],
+        prepared_examples: Iterable[PreparedExample],
         styles: Sequence[str],
         settings: Settings,
         device: torch.device,
     ) -> None:
         self.settings, self.device = settings, device
         style_numbers = {style: number for number, style in enumerate(styles, 1)}
-        lessons, pieces = list(lessons), []
-        for number, index in enumerate(torch.randperm(len(lessons)).tolist(), 1):
-            lesson = lessons[index]
-            piece, style = lesson.features, style_numbers.get(lesson.annotator, 0)
+        prepared_examples, pieces = list(prepared_examples), []
+        for number, index in enumerate(torch.randperm(len(prepared_examples)).tolist(), 1):
+            prepared = prepared_examples[index]
+            piece, style = prepared.features, style_numbers.get(prepared.annotator, 0)
             about = [number, style, piece.home, piece.spelled, piece.signed, piece.metred]
             columns = (
                 piece.voices,
                 piece.context,
-                lesson.targets,
+                prepared.targets,
                 np.tile(np.array(about, dtype=np.int32), (len(piece), 1)),
-                (slice_weights(piece.slices) * lesson.taught).astype(np.float32),
-                *lesson.advice,
-                lesson.weight * lesson.taught,
+                (slice_weights(piece.slices) * prepared.taught).astype(np.float32),
+                *prepared.teacher_targets,
+                prepared.weight * prepared.taught,
             )
             gap = [np.zeros((_GAP, *each.shape[1:]), each.dtype) for each in columns]
             pieces += [columns, tuple(gap)]
@@ -82,11 +82,11 @@ class Batches:
         centres = np.searchsorted(self._chance, random.random((self.settings.batch, 1)))
         at = (centres + np.arange(size) - size // 2) % len(self._chance)
         places = torch.from_numpy(at).to(self.device)
-        voices, context, targets, about, weight, *advice = (
+        voices, context, targets, about, weight, *teacher_targets = (
             each[places].float() if each.is_floating_point() else each[places].long()
             for each in self._columns
         )
-        taught = Taught(*advice)
+        taught = Taught(*teacher_targets)
         piece, style, home, spelled, signed, metred = about.unbind(-1)
 
         def chance() -> Tensor:
@@ -105,7 +105,7 @@ class Batches:
         dropped = self._uniform(*piece.shape, VOICES) < thinning
         dropped[..., 0] = False  # the bass decides the inversion
         notation = chance()
-        rows = Rows(
+        rows = SliceRows(
             voices=voices * ~(dropped | masked[..., None])[..., None],
             context=context,
             spelled=(spelled > 0) & (notation > _UNSPELLED),

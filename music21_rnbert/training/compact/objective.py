@@ -25,11 +25,11 @@ from music21_rnbert.model.compact.model import (
 from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
 from music21_rnbert.training.cleaning import clean
 from music21_rnbert.training.compact.batches import Batch, Batches
-from music21_rnbert.training.compact.lessons import make_lessons
+from music21_rnbert.training.compact.prepared_examples import prepare_examples
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, common_numerals
 from music21_rnbert.training.data import Example
-from music21_rnbert.training.objective import Job, Objective, numeral_accuracy
+from music21_rnbert.training.objective import Objective, TrainingJob, numeral_accuracy
 
 _CHANGE_WEIGHT, _CADENCE_WEIGHT, _PHRASE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.5, 0.3, 0.1
 _LEAST_ANALYSES_PER_STYLE = 10
@@ -40,14 +40,14 @@ _TEACHERS_OVERLAP = 1 / 8
 class CompactObjective(Objective):
     network: CompactNetwork
 
-    def __init__(self, job: Job[Settings]) -> None:
+    def __init__(self, job: TrainingJob[Settings]) -> None:
         self.settings = settings = job.settings
         self.valid, examples = job.data.valid, job.data.train
         if settings.cleaning:
             examples = [replace(x, analysis=clean(x.analysis, x.notes)) for x in examples]
         teachers = [_load(job.locate(name), job.device) for name in settings.teachers]
         self.network = self._make_network(job, examples, teachers).to(job.device)
-        lessons = make_lessons(
+        prepared_examples = prepare_examples(
             examples,
             job.data.unlabelled if settings.labels_scores else (),
             [CompactModel(each, overlap=_TEACHERS_OVERLAP) for each in teachers],
@@ -56,7 +56,7 @@ class CompactObjective(Objective):
             partial(job.track, "The teachers are reading"),
         )
         styles = self.network.shape.styles if settings.styles else ()
-        self.batches = Batches(lessons, styles, settings, job.device)
+        self.batches = Batches(prepared_examples, styles, settings, job.device)
         self._valid_features = [describe(example.notes) for example in self.valid]
 
     def loss(self, random: np.random.Generator) -> Tensor:
@@ -71,8 +71,8 @@ class CompactObjective(Objective):
         from_teachers = -(keys * taught.keys).sum(-1)
         from_teachers -= (numerals.gather(-1, taught.numerals) * taught.chances).sum(-1)
         # The teachers read in nobody's style, so they have no say where one is given.
-        advised = (taught.chances[..., 0] > 0) & (batch.rows.style == 0)
-        share = (self.settings.teacher_share * advised).where(labelled, 1)
+        is_taught = (taught.chances[..., 0] > 0) & (batch.rows.style == 0)
+        share = (self.settings.teacher_share * is_taught).where(labelled, 1)
         main = _weighted_mean(from_analyst.lerp(from_teachers, share), batch.weight)
         return (
             main
@@ -94,7 +94,10 @@ class CompactObjective(Objective):
         return [each for name, each in weights if name.endswith("weight") and each.ndim == 2]
 
     def _make_network(
-        self, job: Job[Settings], examples: Sequence[Example], teachers: Sequence[CompactNetwork]
+        self,
+        job: TrainingJob[Settings],
+        examples: Sequence[Example],
+        teachers: Sequence[CompactNetwork],
     ) -> CompactNetwork:
         """Starting weights, or else the teachers, settle the styles and the first numerals."""
         settings = job.settings

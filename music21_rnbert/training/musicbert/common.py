@@ -12,7 +12,7 @@ from music21_rnbert.core.errors import ModelError, OptionError
 from music21_rnbert.model.checkpoints import is_published, read_checkpoint
 from music21_rnbert.model.musicbert.loading import by_role, restore_networks
 from music21_rnbert.model.musicbert.model import Windowing
-from music21_rnbert.model.musicbert.network import Head, Network, Size
+from music21_rnbert.model.musicbert.network import Network, OutputHead, Size
 from music21_rnbert.model.musicbert.published import load_pretrained
 from music21_rnbert.numerics.octuple import salami_slice
 from music21_rnbert.numerics.slicing import Slices
@@ -106,7 +106,7 @@ def begin_network(
 
 
 def hidden_matrices(network: Network) -> list[nn.Parameter]:
-    heads = [each.dense for each in network.modules() if isinstance(each, Head)]
+    heads = [each.dense for each in network.modules() if isinstance(each, OutputHead)]
     return [
         p for part in (network.encoder.layers, *heads) for p in part.parameters() if p.ndim == 2
     ]

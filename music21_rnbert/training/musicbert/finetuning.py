@@ -27,7 +27,7 @@ from music21_rnbert.training.musicbert.targets import (
     choose_labels,
 )
 from music21_rnbert.training.musicbert.windows import WindowSampler
-from music21_rnbert.training.objective import Job, Objective, numeral_accuracy
+from music21_rnbert.training.objective import Objective, TrainingJob, numeral_accuracy
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def freeze(network: Network, trained_layers: int) -> None:
 class FineTuning(Objective):
     network: Network
 
-    def __init__(self, job: Job[Settings]) -> None:
+    def __init__(self, job: TrainingJob[Settings]) -> None:
         settings = self.settings = job.settings
         if settings.freeze and job.start is None:
             raise OptionError(
@@ -141,7 +141,7 @@ class FineTuning(Objective):
         pairs = zip(self.settings.slice(examples), examples, strict=True)
         return [LabelledPiece(slices, example.analysis) for slices, example in pairs]
 
-    def _included(self, job: Job[Settings]) -> Iterator[Network]:
+    def _included(self, job: TrainingJob[Settings]) -> Iterator[Network]:
         for name in self.settings.include:
             checkpoint = read_checkpoint(job.locate(name))
             networks = restore_networks(checkpoint, self.device)
@@ -186,7 +186,7 @@ class FineTuning(Objective):
 
 
 def _labels(
-    job: Job[Settings], pieces: Sequence[LabelledPiece]
+    job: TrainingJob[Settings], pieces: Sequence[LabelledPiece]
 ) -> tuple[Labels, Sequence[Numeral]]:
     """A model that is tuned further keeps its classes, and so its heads."""
     if job.start and not is_published(job.start):

@@ -17,7 +17,7 @@ from music21_rnbert.numerics.octuple import MASK, OFFSETS, SIZES, SPECIALS, Fiel
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.musicbert import common
 from music21_rnbert.training.musicbert.windows import WindowSampler
-from music21_rnbert.training.objective import Job, Objective
+from music21_rnbert.training.objective import Objective, TrainingJob
 from music21_rnbert.training.settings import require_positive, require_shares
 
 _HIDDEN_SHARE, _RANDOM_SHARE = 0.8, 0.1
@@ -58,7 +58,7 @@ class Pretraining(Objective):
     measure = "accuracy of masked ids"
     network: Network
 
-    def __init__(self, job: Job[Settings]) -> None:
+    def __init__(self, job: TrainingJob[Settings]) -> None:
         self.settings, self.device = job.settings, job.device
         start = common.read_start(job.start)
         self.network = common.begin_network(job.settings, start, {}).to(job.device)

@@ -12,8 +12,8 @@ from music21_rnbert.training.textures.columns import (
     silenced,
     together,
 )
-from music21_rnbert.training.textures.piece import Piece
-from music21_rnbert.training.textures.variant import Variant
+from music21_rnbert.training.textures.piece import Rewritable
+from music21_rnbert.training.textures.variant import Rewritten
 
 # A chord is dealt into two, three or four layers, of which 0 is the bass alone. Each figure gives
 # their order for each such number. It starts on the bass, and repeats none before all are heard.
@@ -38,7 +38,7 @@ _SHORTEST = TICKS_PER_QUARTER // 4
 _MELODY_JOINS, _BASS_HELD, _BLOCKED = 0.2, 0.3, 0.8
 
 
-def arpeggiate(piece: Piece) -> Variant:
+def arpeggiate(piece: Rewritable) -> Rewritten:
     """A figure begins anew, on the bass, whenever the accompaniment or the harmony changes."""
     notes = piece.notes
     in_tune = piece.is_melody & (piece.chance(notes.onset) > _MELODY_JOINS)
@@ -67,10 +67,10 @@ def arpeggiate(piece: Piece) -> Variant:
     onset = start[cell[row]] + step * pulse[cell[row]]
     release = onset + np.where(held, length[cell], pulse[cell])[row]
     figures = retimed(chords.where(note[row]), onset, release)
-    return Variant(together(notes.where(in_tune), silenced(chords, edges, broken), figures))
+    return Rewritten(together(notes.where(in_tune), silenced(chords, edges, broken), figures))
 
 
-def block(piece: Piece) -> Variant:
+def block(piece: Rewritable) -> Rewritten:
     """Hold an accompaniment that only spells out its labelled chord, over the labelled bass."""
     notes, harmonies = piece.notes, piece.harmonies
     edges, size = harmonies.edges, len(harmonies)
@@ -83,7 +83,7 @@ def block(piece: Piece) -> Variant:
 
     note, span = note[blocked[span]], span[blocked[span]]
     chords = retimed(figures.where(note), edges[span], edges[span + 1])
-    return Variant(
+    return Rewritten(
         together(notes.where(piece.is_melody), silenced(figures, edges, blocked), chords)
     )
 
@@ -96,7 +96,7 @@ def _stacked(notes: Notes, edges: Ints) -> tuple[Ints, Ints]:
     return note[order], cell[order]
 
 
-def _pulse(piece: Piece, start: Ints, length: Ints, is_chord: Bools, layers: Ints) -> Ints:
+def _pulse(piece: Rewritable, start: Ints, length: Ints, is_chord: Bools, layers: Ints) -> Ints:
     """For each cell, its passage's pulse: the slowest at which the usual chord is heard in full."""
     slow = [length < np.minimum(layers, 3) * piece.pulse(start, level) for level in (0, 1)]
     passage, weight = piece.passage_at(start), length * is_chord

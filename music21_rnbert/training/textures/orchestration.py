@@ -7,8 +7,8 @@ import numpy as np
 from music21_rnbert.core.notes import Bools, Ints, Notes
 from music21_rnbert.numerics.groups import firsts, spread
 from music21_rnbert.training.textures.columns import joined, least, retimed, together
-from music21_rnbert.training.textures.piece import Piece
-from music21_rnbert.training.textures.variant import Variant
+from music21_rnbert.training.textures.piece import Rewritable
+from music21_rnbert.training.textures.variant import Rewritten
 
 _LOWEST, _HIGHEST = 24, 100
 # Below this, only the bass: an inner part would be mud.
@@ -22,7 +22,7 @@ _MELODY = np.array([(0, 0, 0), (0, 1, 1), (0, 1, 1), (0, -1, -1), (0, 1, -1), (1
 _INNER = np.array([(0, 0, 0), (0, 1, 1), (0, -1, -1), (1, 1, 1), (-1, -1, -1), (0, 1, 2)])
 
 
-def reorchestrate(piece: Piece) -> Variant:
+def reorchestrate(piece: Rewritable) -> Rewritten:
     """Double and move parts by octaves, and trade held notes for repeated ones and back."""
     notes = piece.notes
     melody, inner = (rows[piece.choice(len(rows), notes.onset)] for rows in (_MELODY, _INNER))
@@ -37,10 +37,10 @@ def reorchestrate(piece: Piece) -> Variant:
     distinct = firsts(index, pitch.ravel())
     scored = replace(notes.where(index[distinct]), pitch=pitch.ravel()[distinct])
     tune, rest = (scored.where(piece.is_melody[index[distinct]] == each) for each in (True, False))
-    return Variant(together(tune, _rearticulated(piece, together(rest, _double_bass(piece)))))
+    return Rewritten(together(tune, _rearticulated(piece, together(rest, _double_bass(piece)))))
 
 
-def _double_bass(piece: Piece) -> Notes:
+def _double_bass(piece: Rewritable) -> Notes:
     """The bass an octave lower, for as long as each of its notes is the lowest."""
     notes, (note, cut) = piece.notes, piece.sounding
     undercut = piece.lowest[cut] < notes.pitch[note]
@@ -54,7 +54,7 @@ def _double_bass(piece: Piece) -> Notes:
     return retimed(lower, notes.onset, np.minimum(release, notes.release)).where(doubled)
 
 
-def _rearticulated(piece: Piece, notes: Notes) -> Notes:
+def _rearticulated(piece: Rewritable, notes: Notes) -> Notes:
     chance = piece.chance(notes.onset)
     sustained = chance < _SUSTAINED
     repeated = (chance > 1 - _REPEATED) & notes.metred
@@ -64,7 +64,7 @@ def _rearticulated(piece: Piece, notes: Notes) -> Notes:
     )
 
 
-def _sustain(piece: Piece, notes: Notes) -> Notes:
+def _sustain(piece: Rewritable, notes: Notes) -> Notes:
     """Hold a pitch that is struck again within one harmony."""
     notes = notes.where(np.lexsort((notes.onset, notes.pitch)))
     begins = firsts(notes.pitch, piece.harmonies.at(notes.onset))
@@ -72,7 +72,7 @@ def _sustain(piece: Piece, notes: Notes) -> Notes:
     return joined(notes, begins)
 
 
-def _repeat(piece: Piece, notes: Notes, chosen: Bools) -> Notes:
+def _repeat(piece: Rewritable, notes: Notes, chosen: Bools) -> Notes:
     """Pulsing chords, or a measured tremolo."""
     pulse = piece.pulse(notes.onset, 1 + (piece.choice(3, notes.onset) == 0))
 

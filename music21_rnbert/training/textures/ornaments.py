@@ -8,8 +8,8 @@ import numpy as np
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Bools, Ints
 from music21_rnbert.numerics.groups import spread
 from music21_rnbert.training.textures.columns import holds, overlaps, retimed, together
-from music21_rnbert.training.textures.piece import Piece
-from music21_rnbert.training.textures.variant import Variant
+from music21_rnbert.training.textures.piece import Rewritable
+from music21_rnbert.training.textures.variant import Rewritten
 
 
 class _Ornament(NamedTuple):
@@ -48,11 +48,11 @@ _THIRDS = {4: 4, -3: 3}
 _SPELLINGS = 128
 
 
-def ornament(piece: Piece) -> Variant:
+def ornament(piece: Rewritable) -> Rewritten:
     """Any voice gets passing and neighbour notes; only the melody is decorated on the beat."""
     notes, harmonies, random = piece.notes, piece.harmonies, piece.random
     if not notes.spelled.all():
-        return Variant(notes)
+        return Rewritten(notes)
     span = harmonies.at(notes.onset)
     direction = _links(piece)
     florid = _PLAINEST + (1 - _PLAINEST) * piece.chance(notes.onset)
@@ -91,10 +91,10 @@ def ornament(piece: Piece) -> Variant:
         notes.onset + spent * (chosen & ~_AFTER[kind]),
         notes.release - spent * (chosen & _AFTER[kind]),
     )
-    return Variant(together(main, added.where(chosen[note])))
+    return Rewritten(together(main, added.where(chosen[note])))
 
 
-def _links(piece: Piece) -> Ints:
+def _links(piece: Rewritable) -> Ints:
     """1 or -1 where a step up or down leads on to the voice's next note, and otherwise 0.
 
     That is a passing note if the next is a third away, and a neighbour note if it is the same.
@@ -122,7 +122,7 @@ def _links(piece: Piece) -> Ints:
     return np.where(stays, neighbour, up.astype(np.int64) - down)
 
 
-def _unit(piece: Piece, kind: Ints) -> Ints:
+def _unit(piece: Rewritable, kind: Ints) -> Ints:
     """The length of an ornament's notes: the slowest that leave the main note room, or else 0."""
     notes = piece.notes
     unit = np.zeros(len(notes), dtype=np.int64)
@@ -133,7 +133,7 @@ def _unit(piece: Piece, kind: Ints) -> Ints:
     return unit
 
 
-def _neighbours(piece: Piece, span: Ints) -> tuple[Ints, Bools]:
+def _neighbours(piece: Rewritable, span: Ints) -> tuple[Ints, Bools]:
     """Rows 0, 1 and -1 are for each note itself, and its upper and lower neighbour.
 
     Gives the interval to each in fifths, and whether it is free of false relations.
@@ -156,7 +156,7 @@ def _neighbours(piece: Piece, span: Ints) -> tuple[Ints, Bools]:
     return fifths, ~(np.isin(wanted + 7, heard) | np.isin(wanted - 7, heard))
 
 
-def _scales(piece: Piece) -> Ints:
+def _scales(piece: Rewritable) -> Ints:
     """(spans, 7): each letter's spelling in the labelled key, or else in the passage's notes."""
     harmonies, tpc = piece.harmonies, piece.notes.tpc
     signature = harmonies.signature

@@ -19,15 +19,15 @@ from music21_rnbert.training.textures.columns import (
     retimed,
     together,
 )
-from music21_rnbert.training.textures.piece import Piece
-from music21_rnbert.training.textures.variant import Variant
+from music21_rnbert.training.textures.piece import Rewritable
+from music21_rnbert.training.textures.variant import Rewritten
 
 # The share of passages without their inner parts, and without their melody instead.
 _HOLLOW, _ACCOMPANIMENT = 0.65, 0.25
 _SHORTEST = TICKS_PER_QUARTER // 8
 
 
-def thin(piece: Piece) -> Variant:
+def thin(piece: Rewritable) -> Rewritten:
     """Drop the inner parts of some passages and the melody of others."""
     notes, harmonies = piece.notes, piece.harmonies
     chance = piece.chance(notes.onset)
@@ -37,10 +37,10 @@ def thin(piece: Piece) -> Variant:
     note, span = overlaps(notes, harmonies.edges)
     heard = class_sets(span[kept[note]], notes.pitch[note[kept[note]]], len(harmonies))
     kept[_suppliers(piece, harmonies.telling & ~heard)[0]] = True
-    return Variant(together(notes.where(kept)))
+    return Rewritten(together(notes.where(kept)))
 
 
-def two_lines(piece: Piece) -> Variant:
+def two_lines(piece: Rewritable) -> Rewritten:
     """The bass, and a melody that leaps to the tones that the inner parts had."""
     note = _outer_note(piece, piece.lowest)
     cut = np.flatnonzero(note >= 0)
@@ -52,10 +52,10 @@ def two_lines(piece: Piece) -> Variant:
     line, _ = _line(piece, heard, np.full(len(heard), -1))
     # Where the original has one note, the bass has it already.
     above = line.pitch > piece.lowest[cell_at(piece.cuts, line.onset)]
-    return Variant(together(bass, line.where(above)))
+    return Rewritten(together(bass, line.where(above)))
 
 
-def single_line(piece: Piece) -> Variant:
+def single_line(piece: Rewritable) -> Rewritten:
     """As for a violin alone: each harmony starts on its bass, and goes on to the melody."""
     notes, harmonies = piece.notes, piece.harmonies
     note, span = overlaps(notes, harmonies.edges)
@@ -72,10 +72,10 @@ def single_line(piece: Piece) -> Variant:
     rest = least(span[~opens], line.pitch[~opens], len(harmonies))[span]
     octaves = (rest - line.pitch) // 12 * (opens & (rest < NO_PITCH))
     octaves = np.where(harmonies.labelled[span], octaves, np.minimum(octaves, 0))
-    return Variant(together(replace(line, pitch=line.pitch + 12 * octaves)))
+    return Rewritten(together(replace(line, pitch=line.pitch + 12 * octaves)))
 
 
-def _line(piece: Piece, heard: Ints, opening: Ints) -> tuple[Notes, Bools]:
+def _line(piece: Rewritable, heard: Ints, opening: Ints) -> tuple[Notes, Bools]:
     """The melody, with the telling tones that are not `heard` in each span worked into it.
 
     A span starts with its `opening` note, unless that is -1. Also says which notes start a span.
@@ -128,14 +128,14 @@ def _divided(edges: Ints, chosen: Bools, extra: Ints) -> Ints:
     return edges[span] + length[span] * count // parts[span]
 
 
-def _outer_note(piece: Piece, pitches: Ints) -> Ints:
+def _outer_note(piece: Rewritable, pitches: Ints) -> Ints:
     """The note that has this pitch in each slice, or -1 in a silence."""
     note, cut = piece.sounding
     outer = piece.notes.pitch[note] == pitches[cut]
     return greatest(cut[outer], note[outer], len(pitches), -1)
 
 
-def _suppliers(piece: Piece, classes: Ints) -> tuple[Ints, Ints]:
+def _suppliers(piece: Rewritable, classes: Ints) -> tuple[Ints, Ints]:
     """The highest note of each of these pitch classes in each span; by span and then upwards."""
     note, span = overlaps(piece.notes, piece.harmonies.edges)
     wanted = holds(classes[span], piece.notes.pitch[note])

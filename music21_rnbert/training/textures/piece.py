@@ -18,7 +18,7 @@ _DIVISIONS = np.array([[1, 2, 4, 8], [1, 3, 6, 12]])
 _MORE_CUTS = 0.45
 
 
-class Piece:
+class Rewritable:
     """Ties are merged. Each passage is a few bars that get one treatment; `passages` are edges."""
 
     def __init__(self, notes: Notes, analysis: Analysis, random: np.random.Generator) -> None:

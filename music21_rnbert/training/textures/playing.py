@@ -11,8 +11,8 @@ from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.numerics.slicing import to_steps
 from music21_rnbert.training.textures.columns import cell_at, retimed, together
-from music21_rnbert.training.textures.piece import Piece
-from music21_rnbert.training.textures.variant import Variant
+from music21_rnbert.training.textures.piece import Rewritable
+from music21_rnbert.training.textures.variant import Rewritten
 
 # Seconds: between attacks as a rule, between the quickest ones, and to a quarter note.
 _USUAL_GAP, _LEAST_GAP, _QUARTER = (0.11, 0.4), 0.07, (0.22, 2.0)
@@ -25,7 +25,7 @@ _ROLLED = 0.04  # of the chords that are long enough
 _OVERLAP, _STACCATO, _PEDAL_LAG = 0.07, 0.06, 0.06
 
 
-def play(piece: Piece) -> Variant:
+def play(piece: Rewritable) -> Rewritten:
     """The result is unspelled and unmetred, and its timeline is only a clock."""
     played, order = _performance(piece)
     quarter = likely_quarter(played)
@@ -40,7 +40,7 @@ def play(piece: Piece) -> Variant:
         metred=False,
     )
     heard, meant = np.append(onset, release.max()), np.append(written.onset, piece.cuts[-1])
-    return Variant(together(notes), _anchors(to_steps(heard), meant))
+    return Rewritten(together(notes), _anchors(to_steps(heard), meant))
 
 
 def _anchors(steps: Ints, written: Ints) -> tuple[Ints, Ints]:
@@ -50,7 +50,7 @@ def _anchors(steps: Ints, written: Ints) -> tuple[Ints, Ints]:
     return heard, np.maximum.accumulate(written[order][first + count // 2])
 
 
-def _performance(piece: Piece) -> tuple[Performance, Ints]:
+def _performance(piece: Rewritable) -> tuple[Performance, Ints]:
     """Also the index of each of its notes in the piece."""
     notes, random = piece.notes, piece.random
     clock = _clock(piece)
@@ -73,7 +73,7 @@ def _performance(piece: Piece) -> tuple[Performance, Ints]:
     return Performance(onset, release, damped, notes.pitch[order]), order
 
 
-def _clock(piece: Piece) -> tuple[Ints, Floats]:
+def _clock(piece: Rewritable) -> tuple[Ints, Floats]:
     """The beats in ticks and in seconds."""
     random = piece.random
     gaps = np.diff(np.append(np.unique(piece.notes.onset), piece.cuts[-1])) / TICKS_PER_QUARTER
@@ -89,7 +89,7 @@ def _clock(piece: Piece) -> tuple[Ints, Floats]:
     return ticks, np.append(0, np.cumsum(seconds))
 
 
-def _asynchrony(piece: Piece, length: Floats) -> Floats:
+def _asynchrony(piece: Rewritable, length: Floats) -> Floats:
     """How many seconds late each note is; `length` is in seconds too."""
     notes, random = piece.notes, piece.random
     late = random.normal(0, random.uniform(*_UNEVEN), len(notes))

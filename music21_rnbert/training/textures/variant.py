@@ -9,7 +9,7 @@ from music21_rnbert.numerics.slicing import to_steps
 
 
 @dataclass(frozen=True, eq=False)
-class Variant:
+class Rewritten:
     """The same music in another texture.
 
     `anchors` pairs its own times, in steps, with the original's, in ticks, where they differ.

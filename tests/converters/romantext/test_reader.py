@@ -7,7 +7,7 @@ import pytest
 from music21_rnbert.converters.romantext import FORMAT
 from music21_rnbert.core.analysis import Annotator
 from music21_rnbert.core.errors import FormatError, RnbertWarning
-from music21_rnbert.core.figures import write_figure
+from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.pitch import note_name
 
 

@@ -9,13 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from music21.romanText.translate import romanTextToStreamScore
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.converters.romantext import FORMAT
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import Interval, parse_note
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 

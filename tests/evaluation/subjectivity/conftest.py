@@ -2,11 +2,11 @@ from fractions import Fraction
 
 import pytest
 
-from music21_rnbert.adapters.harte import parse_harte
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.harte import parse_harte
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.timeline import Measure, Span, Timeline
 
 

@@ -5,9 +5,9 @@ import pytest
 import torch
 from music21 import roman
 
-from music21_rnbert.adapters.roman_figures import parse_figure
 from music21_rnbert.core.chord import Quality
 from music21_rnbert.core.harmony import Key, Numeral
+from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.pitch import note_name, parse_note
 from music21_rnbert.model.musicbert.labels import (
     find_degree,

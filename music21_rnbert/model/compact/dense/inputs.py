@@ -14,7 +14,7 @@ from music21_rnbert.model.compact.features import (
     Context,
     Voice,
 )
-from music21_rnbert.model.compact.network import Rows
+from music21_rnbert.model.compact.network import SliceRows
 
 _SPELLINGS, _FLATTEST = 48, -22
 _SIGNATURES, _MOST_FLATS = 31, -15
@@ -47,7 +47,7 @@ def input_size(styles: int) -> int:
     return sum(_BLOCKS.values()) + 1 + styles
 
 
-def multi_hot(rows: Rows, size: int) -> Tensor:
+def multi_hot(rows: SliceRows, size: int) -> Tensor:
     """(windows, slices, size). Scattering is many times quicker than comparing with each class."""
     blocks = _note_blocks(rows) | _context_blocks(rows)
     places, start = [], 0
@@ -61,7 +61,7 @@ def multi_hot(rows: Rows, size: int) -> Tensor:
     return hot.scatter_(-1, torch.cat(places, -1), 1.0)[..., :size]
 
 
-def _note_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
+def _note_blocks(rows: SliceRows) -> dict[str, tuple[Tensor, Tensor | None]]:
     pitch, spelling, held, length, top = rows.voices[..., : Voice.APPROACH].unbind(-1)
     sounding, pitch_class = pitch > 0, pitch % 12
     spelled = sounding & rows.spelled[..., None]
@@ -81,7 +81,7 @@ def _note_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
     }
 
 
-def _context_blocks(rows: Rows) -> dict[str, tuple[Tensor, Tensor | None]]:
+def _context_blocks(rows: SliceRows) -> dict[str, tuple[Tensor, Tensor | None]]:
     context = rows.context[..., : Context.BEGINS]
     length, rest, beat, place, beat_length, signature, bars_left = context.unbind(-1)
     signature = (signature - _MOST_FLATS).clamp(0, _SIGNATURES - 1)

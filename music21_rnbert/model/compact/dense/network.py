@@ -13,8 +13,8 @@ from music21_rnbert.model.compact.network import (
     CompactNetwork,
     Dropout,
     Heads,
-    Rows,
     Shape,
+    SliceRows,
     dropouts,
     random_weights,
 )
@@ -51,7 +51,7 @@ class DenseNetwork(CompactNetwork):
         self.numeral_hidden = nn.Linear(width, width)
         self.numeral_output = nn.Linear(width, len(vocabulary))
 
-    def forward(self, rows: Rows, piece: Tensor | None = None) -> Tensor:
+    def forward(self, rows: SliceRows, piece: Tensor | None = None) -> Tensor:
         states = self.embedding(multi_hot(rows, self.embedding.in_features)).float()
         states = states * _EMBEDDING_GAIN
         rotation = _rotation(states.shape[1], states.device)

@@ -17,7 +17,7 @@ from music21_rnbert.model.compact.features import (
     Context,
     Voice,
 )
-from music21_rnbert.model.compact.network import Rows, random_weights
+from music21_rnbert.model.compact.network import SliceRows, random_weights
 
 _RATIOS, _FIFTHS, _REGISTERS, _HEIGHTS = 13, 21, 18, 6
 _NEARBY = 5
@@ -39,7 +39,7 @@ class Embedding(nn.Module):
         self.notes = random_weights(inputs, channels, spread=0.06)
         self.slices = random_weights(sum(self._slice_sizes), channels, spread=0.025)
 
-    def forward(self, rows: Rows) -> Tensor:
+    def forward(self, rows: SliceRows) -> Tensor:
         pitch = rows.voices[..., Voice.PITCH]
         beat, bar = _groups(rows)
         sounding = (pitch > 0).nonzero(as_tuple=True)
@@ -57,7 +57,7 @@ class Embedding(nn.Module):
         return _GAIN * total
 
 
-def _groups(rows: Rows) -> tuple[Tensor, Tensor]:
+def _groups(rows: SliceRows) -> tuple[Tensor, Tensor]:
     """A number for each slice's beat and for its bar, below the number of slices in the batch."""
     begins = rows.context[..., Context.BEGINS].clone()
     begins[:, 0] = 2
@@ -65,7 +65,7 @@ def _groups(rows: Rows) -> tuple[Tensor, Tensor]:
     return beat, bar
 
 
-def _describe_notes(rows: Rows, beat: Tensor, bar: Tensor) -> Tensor:
+def _describe_notes(rows: SliceRows, beat: Tensor, bar: Tensor) -> Tensor:
     """(windows, slices, voices, _NOTE_SIZES), with -1 for what is hidden."""
     pitch, spelling, held, length, top = rows.voices[..., : Voice.APPROACH].unbind(-1)
     context, metred = rows.context[..., None, :], rows.metred[..., None]
@@ -90,7 +90,7 @@ def _describe_notes(rows: Rows, beat: Tensor, bar: Tensor) -> Tensor:
     return torch.stack(columns, -1)
 
 
-def _describe_slices(rows: Rows) -> Tensor:
+def _describe_slices(rows: SliceRows) -> Tensor:
     length, rest, beat, place, beat_length, _, bars_left, *_ = rows.context.unbind(-1)
     metre = (beat, place, beat_length + STRETCH, _ratio(length, beat_length))
     columns = (
@@ -105,7 +105,7 @@ def _describe_slices(rows: Rows) -> Tensor:
     return torch.stack(columns, -1)
 
 
-def _surroundings(rows: Rows, beat: Tensor, bar: Tensor) -> Tensor:
+def _surroundings(rows: SliceRows, beat: Tensor, bar: Tensor) -> Tensor:
     """(12, windows, slices, 5): the signature, and shares of the beat, the bar and their basses."""
     pitch = rows.voices[..., Voice.PITCH]
     heard = functional.one_hot(pitch % 12, 12) * (pitch > 0)[..., None]

@@ -14,8 +14,8 @@ from music21_rnbert.model.compact.network import (
     CompactNetwork,
     Dropout,
     Heads,
-    Rows,
     Shape,
+    SliceRows,
     dropouts,
     random_weights,
 )
@@ -53,7 +53,7 @@ class EquivariantNetwork(CompactNetwork):
         self.numeral_hidden = nn.Linear(12 * channels, hidden)
         self.numeral_output = nn.Linear(hidden, len(vocabulary))
 
-    def forward(self, rows: Rows, piece: Tensor | None = None) -> Tensor:
+    def forward(self, rows: SliceRows, piece: Tensor | None = None) -> Tensor:
         states = self.embedding(rows).float()
         live = None if piece is None else (piece >= 0)[..., None]
         bias = _attention_bias(states.shape[2], piece, states.device)

@@ -1,0 +1,70 @@
+"""Keep the workers busy, and run the model here when there is only one of it, as on a GPU."""
+
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import TypeVar
+
+from music21_rnbert.batch.job import Job
+from music21_rnbert.batch.pools import Pool
+from music21_rnbert.batch.tasks import (
+    Parsed,
+    Work,
+    analyse_each,
+    analyses_of,
+    checked_model,
+)
+from music21_rnbert.model.base import Model
+from music21_rnbert.pipeline.models import ModelChoice
+
+Tag = TypeVar("Tag")
+
+_SCORES_PER_SLOT = 3
+_SCORES_PER_BATCH = 64
+_SECONDS_PER_BATCH = 10.0
+_SECONDS_PER_LOOK = 1.0
+
+
+def dispatch(
+    scores: Iterable[tuple[Tag, Work]], job: Job, model: ModelChoice, pool: Pool
+) -> Iterator[tuple[Tag, Work]]:
+    """Each score's finished work, as it comes. Scores are drawn only as there is room for them."""
+    waiting = iter(scores)
+    running: dict[Future[Work], tuple[Tag, Work]] = {}
+    parsed: list[tuple[Tag, Work]] = []
+    own_model = cache(lambda: checked_model(job, model))
+    room, looked, batched = 0, -_SECONDS_PER_LOOK, time.monotonic()
+    while True:
+        if not room or time.monotonic() - looked > _SECONDS_PER_LOOK:
+            room, looked = _SCORES_PER_SLOT * max(pool.slots(), 1), time.monotonic()
+        for tag, work in islice(waiting, max(room - len(running), 0)):
+            running[pool.submit(work)] = tag, work
+        is_due = len(parsed) >= _SCORES_PER_BATCH or time.monotonic() - batched > _SECONDS_PER_BATCH
+        if parsed and (is_due or not running):
+            _analyse_together([work for _, work in parsed], job, own_model())
+            running |= {pool.submit(work): (tag, work) for tag, work in parsed}
+            parsed, batched = [], time.monotonic()
+        if not running:
+            return
+        for future in wait(running, _SECONDS_PER_LOOK, FIRST_COMPLETED).done:
+            tag, sent = running.pop(future)
+            work = pool.result(future, sent)
+            if work.awaits_model:
+                parsed.append((tag, replace(work, data=sent.data)))
+            else:
+                yield tag, work
+
+
+def _analyse_together(works: list[Work], job: Job, model: Model) -> None:
+    pieces = [piece for work in works for piece in work.pieces if isinstance(piece, Parsed)]
+    try:
+        analyses = iter(analyses_of(job, model, pieces))
+    except Exception:  # a batch does not say which piece was at fault
+        for work in works:
+            analyse_each(job, model, work)
+        return
+    for work in works:
+        work.pieces = [next(analyses) if isinstance(p, Parsed) else p for p in work.pieces]

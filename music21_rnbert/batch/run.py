@@ -1,0 +1,166 @@
+"""A run over a folder, from the user's options to the summary."""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from music21_rnbert.batch.destination import Destination, locked
+from music21_rnbert.batch.dispatch import dispatch
+from music21_rnbert.batch.job import Job, Recipe, digest
+from music21_rnbert.batch.ledger import STATE_FOLDER
+from music21_rnbert.batch.plan import PlannedScore, find_scores, plan
+from music21_rnbert.batch.pools import cluster_pool, local_pool
+from music21_rnbert.batch.progress import progress_bar
+from music21_rnbert.batch.summary import LOG_NAME, Outcome, Summary
+from music21_rnbert.batch.tasks import Work
+from music21_rnbert.core.cpus import cpu_count
+from music21_rnbert.core.errors import OptionError, OutputError, RnbertWarning, ScoreError
+from music21_rnbert.core.files import check_writable, file_errors
+from music21_rnbert.core.limits import MAX_XML_SIZE
+from music21_rnbert.numerics.decoding import check_grain
+from music21_rnbert.pipeline.convert import is_analysis_file
+from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.scores import PathName, is_score_file
+
+_LONGEST_TIME_LIMIT = 1_000_000
+
+
+@file_errors()
+def analyze_folder(
+    folder: PathName,
+    out: PathName,
+    *,
+    format: str = "romantext",
+    when_in_rome: bool = False,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    time_limit: float = 600,
+    progress: bool = True,
+    model: ModelChoice = DEFAULT_MODEL,
+    device: str = "auto",
+    style: str | None = None,
+    grain: str = "normal",
+    keep_edits: bool = True,
+    variants: bool = False,
+    cadences: bool = False,
+    non_chord_tones: bool = False,
+) -> Summary:
+    """Analyse every score under `folder` into the same structure under `out`.
+
+    Calling it again does only what is missing or out of date. `overwrite` lets it replace files
+    that it did not write; an output that you have edited is never replaced. A score that fails, or
+    takes more than `time_limit` seconds, is listed in the summary and stops nothing.
+
+    `jobs` is the number of processes, one for each core unless given. `scheduler` is the address
+    of a Dask cluster to use instead.
+    """
+    folder, output = Path(folder).expanduser(), Path(out).expanduser()
+    _check_folders(folder, output, overwrite)
+    asked = {"cadences": cadences, "non_chord_tones": non_chord_tones}
+    marks = tuple(name for name in asked if asked[name])
+    recipe = Recipe(format.lower(), style, check_grain(grain), variants, marks, keep_edits)
+    seconds = min(time_limit, _LONGEST_TIME_LIMIT)
+    job = Job(recipe, None, str(device), seconds, shares_gpu=scheduler is None).using(model)
+    _check_workers(job, jobs, scheduler)
+
+    scores, unreadable = find_scores(folder, output)
+    if not scores:
+        why = f"{unreadable[0].score} {unreadable[0].error}" if unreadable else "it has no scores"
+        raise ScoreError(f"{folder}: {why}; expected MusicXML, kern, MEI, ABC or MIDI files in it")
+    # With the largest first, no worker is left with a long one at the end.
+    sizes = {score: _size(score) for score in scores}
+    entries = plan(scores, folder, recipe.suffix, when_in_rome=when_in_rome)
+    entries.sort(key=lambda entry: -sizes[entry.score])
+
+    outcomes = []
+    start_pool = (
+        local_pool(job, jobs or cpu_count()) if scheduler is None else cluster_pool(job, scheduler)
+    )
+    with (
+        start_pool as pool,
+        locked(output),
+        progress_bar(sizes, shown=progress) as advance,
+    ):
+        destination = Destination(folder, output, entries, job.fingerprint, overwrite=overwrite)
+        with (output / LOG_NAME).open("w", encoding="utf-8", buffering=1) as log:
+
+            def note(outcome: Outcome) -> None:
+                outcomes.append(outcome)
+                log.write(outcome.log_line(folder, output))
+                advance(outcome)
+
+            for outcome in unreadable:
+                note(outcome)
+            needed = _still_to_do(entries, destination, note)
+            for (entry, score_digest), work in dispatch(needed, job, job.model or model, pool):
+                with _failing_alone(entry, note):
+                    note(destination.publish(entry, score_digest, work))
+
+    summary = Summary(tuple(sorted(outcomes, key=lambda each: each.score)), output / LOG_NAME)
+    if failed := len(summary.failed):
+        message = f"{failed:,} of {len(summary):,} scores failed; the reasons are in {summary.log}"
+        warnings.warn(message, RnbertWarning, stacklevel=2)
+    return summary
+
+
+def _check_folders(folder: Path, output: Path, overwrite: bool) -> None:
+    if not folder.is_dir():
+        raise ScoreError(f"{folder} is not a folder")
+    looks_like_a_file = output.exists() or is_analysis_file(output) or is_score_file(output)
+    if looks_like_a_file and not output.is_dir():
+        raise OutputError(f"{output} is a file's name; expected a folder, and the format in --to")
+    if output.is_dir():
+        check_writable(output / LOG_NAME, overwrite=overwrite or (output / STATE_FOLDER).exists())
+
+
+def _check_workers(job: Job, jobs: int | None, scheduler: str | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise OptionError(f"jobs is {jobs}; expected 1 or more, or none for all cores")
+    if not job.time_limit > 0:
+        raise OptionError(f"the time limit is {job.time_limit:g}; expected more than 0 seconds")
+    if scheduler is not None and not scheduler.strip():
+        raise OptionError("the scheduler's address is empty; expected tcp://HOST:PORT")
+    if scheduler is not None and jobs is not None:
+        raise OptionError("a cluster has its own number of workers; give jobs or a scheduler")
+    if scheduler is not None and job.model is None:
+        raise OptionError("a loaded model cannot be sent to a cluster; give its name or path")
+
+
+def _still_to_do(
+    entries: Sequence[PlannedScore], destination: Destination, note: Callable[[Outcome], None]
+) -> Iterator[tuple[tuple[PlannedScore, str], Work]]:
+    for entry in entries:
+        with _failing_alone(entry, note):
+            data = _read(entry.score)
+            score_digest = digest(data)
+            if outcome := destination.settled(entry, score_digest):
+                note(outcome)
+            else:
+                yield (entry, score_digest), Work(entry.score.name, data)
+
+
+@contextmanager
+def _failing_alone(entry: PlannedScore, note: Callable[[Outcome], None]) -> Iterator[None]:
+    try:
+        yield
+    except (OutputError, ScoreError) as error:
+        note(Outcome(entry.score, "failed", error=str(error)))
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename not in (None, str(entry.score)) else ""
+        note(Outcome(entry.score, "failed", error=f"{where}{error.strerror or error}"))
+
+
+def _read(score: Path) -> bytes:
+    if not score.is_file():
+        raise ScoreError("this is a broken link or a device; expected a file")
+    MAX_XML_SIZE.check(_size(score) / 1e6)  # the largest limit; each reader checks its own
+    return score.read_bytes()
+
+
+def _size(score: Path) -> int:
+    try:
+        return score.stat().st_size
+    except OSError:
+        return 0

@@ -1,0 +1,1 @@
+"""Labels as text: each dialect is read and written here."""

@@ -1,0 +1,1 @@
+"""Build the corpora that models are trained on."""

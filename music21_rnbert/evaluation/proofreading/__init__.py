@@ -1,6 +1,0 @@
-"""Find probable slips in a person's analysis. See docs/proofreading.md."""
-
-from music21_rnbert.evaluation.proofreading.bars import proofread, proofread_in_place
-from music21_rnbert.evaluation.proofreading.findings import Finding, Proofreading
-
-__all__ = ["Finding", "Proofreading", "proofread", "proofread_in_place"]

@@ -1,0 +1,109 @@
+"""The pieces as the network will meet them: described, labelled, taught and rearranged."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import torch
+
+from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.harmony import Numeral
+from music21_rnbert.core.notes import Bools, Notes
+from music21_rnbert.model.compact.features import Features, describe
+from music21_rnbert.model.compact.model import CompactModel
+from music21_rnbert.numerics.slicing import to_steps
+from music21_rnbert.training.compact.settings import Settings
+from music21_rnbert.training.compact.targets import UNKNOWN, Target, place_events, slice_targets
+from music21_rnbert.training.compact.teacher_targets import Shorts, TeacherTargets, ask_teachers
+from music21_rnbert.training.data import Example
+from music21_rnbert.training.textures import retexture
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedExample:
+    """Both kinds of target have a row for each slice. `weight` is how often it is drawn."""
+
+    features: Features
+    targets: Shorts
+    teacher_targets: TeacherTargets
+    annotator: str
+    weight: float
+
+    @property
+    def taught(self) -> Bools:
+        """The slices on which the analyst or the teachers have something to say."""
+        return (self.targets[:, Target.KEY] != UNKNOWN) | (self.teacher_targets.chances[:, 0] > 0)
+
+
+def prepare_examples(
+    examples: Sequence[Example],
+    unlabelled: Sequence[Notes],
+    teachers: Sequence[CompactModel],
+    vocabulary: Sequence[Numeral],
+    settings: Settings,
+    track: Callable[[Iterable[TeacherTargets], int], Iterable[TeacherTargets]] = lambda each, _: (
+        each
+    ),
+) -> Iterator[PreparedExample]:
+    """`track` may show the teachers' progress, given the number of pieces."""
+    classes = {numeral: index for index, numeral in enumerate(vocabulary)}
+    described = cache(describe)
+    bare = [Example(notes, Analysis([], notes.timeline, Annotator())) for notes in unlabelled]
+    sources, prepared_examples = [*examples, *bare], []
+    for source in sources:
+        features = described(source.notes)
+        targets = slice_targets(features.slices, source.analysis, classes).astype(np.int16)
+        name, teacher_targets = (
+            source.analysis.annotator.name,
+            TeacherTargets.none(targets[:, Target.KEY]),
+        )
+        prepared_examples.append(
+            PreparedExample(features, targets, teacher_targets, name, source.weight)
+        )
+
+    first = 0 if teachers and settings.teacher_share else len(examples)
+    if asked := prepared_examples[first:]:
+        keys = [each.targets[:, Target.KEY] for each in asked]
+        answers = track(
+            ask_teachers(teachers, [x.features for x in asked], keys, classes), len(asked)
+        )
+        prepared_examples[first:] = [
+            replace(x, teacher_targets=new) for x, new in zip(asked, answers, strict=True)
+        ]
+
+    random = np.random.default_rng(int(torch.randint(2**62, ())))
+    for group, share in (
+        (slice(len(examples)), 1 - settings.unlabelled_share),
+        (slice(len(examples), None), settings.unlabelled_share),
+    ):
+        total = sum(each.weight * each.taught.sum() for each in prepared_examples[group])
+        for source, prepared in zip(sources[group], prepared_examples[group], strict=True):
+            weight = prepared.weight * share / total
+            yield replace(prepared, weight=weight * (1 - settings.textures))
+            if settings.textures:
+                yield _rearranged(prepared, source, weight * settings.textures, random)
+
+
+def _rearranged(
+    prepared: PreparedExample, source: Example, weight: float, random: np.random.Generator
+) -> PreparedExample:
+    """Each slice of the new texture learns what the original had at that time."""
+    variant = retexture(source.notes, source.analysis, random)
+    features = describe(variant.notes)
+    times = to_steps(variant.source_ticks(features.slices.exact_start))
+    original = np.maximum(np.searchsorted(prepared.features.slices.start, times, "right") - 1, 0)
+    targets = prepared.targets[original]
+    # An event falls on the first new slice from its time on, however many the old one became.
+    for column in (Target.CHORD_CHANGE, Target.CADENCE, Target.PHRASE_END):
+        events = np.flatnonzero(prepared.targets[:, column] > 0)
+        moved = place_events(original, events, prepared.targets[events, column])
+        targets[:, column] = np.where(targets[:, column] == UNKNOWN, UNKNOWN, moved)
+    teacher_targets = TeacherTargets(*(each[original] for each in prepared.teacher_targets))  # type: ignore[arg-type]
+    return PreparedExample(
+        features,
+        targets,
+        teacher_targets,
+        prepared.annotator,
+        weight * len(prepared.features) / len(features),
+    )
