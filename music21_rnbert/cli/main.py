@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from music21_rnbert.cli import commands
+from music21_rnbert.cli.flags import with_flags
 from music21_rnbert.cli.standard_streams import standard_streams
 from music21_rnbert.core.errors import OutputError, RnbertError, RnbertWarning
 from music21_rnbert.core.files import file_errors
@@ -46,7 +47,7 @@ def _about(
 
 
 def _print_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {with_flags(message)}", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -71,5 +72,5 @@ def run(program: typer.Typer, arguments: list[str] | None = None, name: str | No
                     sys.stdout.flush()  # at exit, a failure could no longer be reported
         except RnbertError as error:
             with suppress(OutputError):
-                print(f"error: {error}", file=sys.stderr)
+                print(f"error: {with_flags(error)}", file=sys.stderr)
             sys.exit(EXIT_ERROR)

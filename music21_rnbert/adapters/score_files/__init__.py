@@ -32,7 +32,7 @@ _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".xml": _MUSICXML,
     ".krn": _KERN,
     ".kern": _KERN,
-    ".mei": ("MEI", lambda path, _: mei.parse(path)),
+    ".mei": ("MEI", mei.parse),
     ".abc": ("ABC", lambda path, _: abc.parse(_text(path), path)),
 }
 NOTATION_SUFFIXES = tuple(_PARSERS)
