@@ -145,6 +145,6 @@ def test_a_stream_is_held_to_the_limits_too(in_a_measure):
 
 
 def test_the_manual_lists_every_limit():
-    page = (Path(__file__).parent.parent / "docs" / "limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parent.parent / "docs/guide/limits.md").read_text(encoding="utf-8")
     stated = [each for each in vars(limits).values() if isinstance(each, limits.Limit)]
     assert [each.unit for each in stated if f"| {each:,} {each.unit} |" not in page] == []

@@ -4,7 +4,7 @@
         [--peer COMMAND] [--loaded-peer COMMAND]
 
 SCORES has a folder for each piece, with a `score.*` and an `analysis.txt`. Prints Markdown tables,
-and exits with 1 if a goal is missed. docs/performance.md gives the method.
+and exits with 1 if a goal is missed. docs/evidence/performance.md gives the method.
 """
 
 import argparse

@@ -2,7 +2,8 @@
 
     python evaluation/checks/check_mei.py FOLDER [--show]
 
-Every `.mei` file below FOLDER is read as `rnbert analyze` reads it. docs/mei.md has the method.
+Every `.mei` file below FOLDER is read as `rnbert analyze` reads it.
+docs/formats/mei.md has the method.
 """
 
 import argparse

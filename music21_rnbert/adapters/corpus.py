@@ -1,4 +1,7 @@
-"""Read an aligned corpus, or a collection of scores without analyses (see docs/corpus.md)."""
+"""Read an aligned corpus, or a collection of scores without analyses.
+
+See docs/formats/corpus.md.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""Write an aligned corpus, or a collection of scores (see docs/corpus.md)."""
+"""Write an aligned corpus, or a collection of scores (see docs/formats/corpus.md)."""
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,6 +1,6 @@
 """Sizes far above any real piece. Input past them is refused before time is spent on it.
 
-docs/limits.md lists them for users.
+docs/guide/limits.md lists them for users.
 """
 
 from collections.abc import Callable

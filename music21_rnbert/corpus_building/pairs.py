@@ -1,4 +1,4 @@
-"""The pieces of a table that names a score for each analysis (see docs/corpus.md)."""
+"""The pieces of a table that names a score for each analysis (see docs/formats/corpus.md)."""
 
 import csv
 import re

@@ -1,4 +1,4 @@
-"""How good an analysis is, given how far people differ. See docs/evaluation.md.
+"""How good an analysis is, given how far people differ. See docs/guide/evaluation.md.
 
 Whatever needs pandas is imported on first use, since plugins load the rules at every start.
 """

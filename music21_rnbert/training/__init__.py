@@ -1,4 +1,7 @@
-"""Train a model from nothing, or fine-tune one on your own analyses (see docs/training.md)."""
+"""Train a model from nothing, or fine-tune one on your own analyses.
+
+See docs/guide/training.md.
+"""
 
 from music21_rnbert.training.run import TrainingReport, train
 

@@ -1,4 +1,4 @@
-"""Read a MIDI file, written or played, as notes (see docs/midi.md)."""
+"""Read a MIDI file, written or played, as notes (see docs/formats/midi.md)."""
 
 import warnings
 from fractions import Fraction

@@ -1,4 +1,7 @@
-"""The analyses of Koops et al. (2017), for chord symbols and numerals. See docs/subjectivity.md."""
+"""The analyses of Koops et al. (2017), for chord symbols and numerals.
+
+See docs/guide/subjectivity.md.
+"""
 
 from music21_rnbert.evaluation.subjectivity.chromagrams import chroma
 from music21_rnbert.evaluation.subjectivity.clock import ClockSearch

@@ -1,6 +1,6 @@
 """RNBert's class names, such as `#VII_II` and `ø7`, to and from keys and numerals.
 
-They mean what they do in the author's library `music_df`; docs/musicbert.md lists the rules.
+They mean what they do in the author's library `music_df`; docs/evidence/musicbert.md has the rules.
 """
 
 import re

@@ -1,4 +1,7 @@
-"""Put an analysis on the timeline of its score, or of another analysis (see docs/alignment.md)."""
+"""Put an analysis on the timeline of its score, or of another analysis.
+
+See docs/guide/alignment.md.
+"""
 
 from music21_rnbert.numerics.alignment.aligning import (
     Survey,

@@ -9,7 +9,7 @@ from music21_rnbert.training.settings import require_positive, require_shares
 
 @dataclass(frozen=True)
 class Settings:
-    """docs/training.md explains each. A network that starts from weights keeps their shape."""
+    """docs/guide/training.md explains each. A network started from weights keeps their shape."""
 
     width: int = 256
     layers: int = 6
