@@ -1,4 +1,4 @@
-"""Formats, models and comparison rules: the built-in ones and those of installed plugins."""
+"""Look up what is installed, whether built in or offered by a plugin."""
 
 import warnings
 from functools import cache

@@ -1,1 +1,1 @@
-"""Translate between our values and other people's objects and label text."""
+"""Translate other people's scores into our values."""

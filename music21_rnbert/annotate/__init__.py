@@ -1,1 +1,1 @@
-"""Put an analysis into a music21 stream, and take it out again."""
+"""Represent the labels of an analysis as music21 objects."""

@@ -1,1 +1,1 @@
-"""Analysis file formats, each to and from Analysis."""
+"""Store an Analysis in each file format."""

@@ -1,1 +1,1 @@
-"""The networks, their weights, and how they are run."""
+"""Predict harmony from notes."""

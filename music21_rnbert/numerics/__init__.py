@@ -1,1 +1,1 @@
-"""Pure array functions on notes and probabilities."""
+"""Compute on arrays: slicing, decoding, alignment."""

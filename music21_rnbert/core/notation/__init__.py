@@ -1,1 +1,1 @@
-"""Labels as text: each dialect is read and written here."""
+"""Labels as text, a module for each dialect."""

@@ -1,4 +1,4 @@
-"""Repair the labels that are certainly slips, and drop those that are surely wrong.
+"""Keep slips out of the training labels: each is repaired where that is certain, or dropped.
 
 Only the notes and the labels' own text are consulted, never a model, so that a model cannot teach
 itself its own opinions. The limits in these modules were chosen by reading the training set.
