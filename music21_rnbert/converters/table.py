@@ -14,7 +14,11 @@ from music21_rnbert.core.variants import persons_variants, with_offers
 
 
 def write(analyses: Sequence[Analysis], losses: Losses) -> str:
-    rows = [row for analysis in analyses for row in label_rows(with_offers(analysis))]
+    rows = [
+        row
+        for analysis in analyses
+        for row in label_rows(with_offers(analysis), analysis.annotator.name, analysis.seconds)
+    ]
     if not rows:
         raise FormatError("the analysis has no labels to put in a table")
     labels = [label for analysis in analyses for label in analysis]

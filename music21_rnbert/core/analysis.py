@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, overload
 from music21_rnbert.core import display
 from music21_rnbert.core.doubts import DoubtfulBar, doubtful_bars
 from music21_rnbert.core.errors import AnalysisError
-from music21_rnbert.core.label import Label, Mark, Variant
+from music21_rnbert.core.label import Label, Mark, Variant, key_changes
 from music21_rnbert.core.table import label_rows
 from music21_rnbert.core.timeline import Timeline
 
@@ -90,18 +90,17 @@ class Analysis:
     @property
     def key_changes(self) -> list[Label]:
         """The first label in each key, the opening key included."""
-        keyed = [label for label in self.labels if label.key]
-        return keyed[:1] + [after for before, after in pairwise(keyed) if after.key != before.key]
+        return key_changes(self.labels)
 
     def doubtful_bars(self, below: float = 0.5) -> list[DoubtfulBar]:
         """The bars whose mean confidence is below a limit, worst first."""
-        return doubtful_bars(self, below)
+        return doubtful_bars(self.labels, self.timeline, below)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """A flat table with one row a label."""
         import pandas as pd
 
-        return pd.DataFrame(label_rows(self))
+        return pd.DataFrame(label_rows(self.labels, self.annotator.name, self.seconds))
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.labels)
@@ -117,10 +116,16 @@ class Analysis:
         return self.labels[index]
 
     def __str__(self) -> str:
-        return display.as_text(self)
+        return display.as_text(self.labels, self._caption())
 
     def __repr__(self) -> str:
-        return f"<Analysis: {display.caption(self)}>"
+        return f"<Analysis: {self._caption()}>"
 
     def _repr_html_(self) -> str:
-        return display.as_html(self)
+        return display.as_html(self.labels, self._caption())
+
+    def _caption(self) -> str:
+        piece = ", ".join(filter(None, (self.composer, self.title)))
+        count = f"{len(self)} label{'' if len(self) == 1 else 's'}"
+        author = f" by {self.annotator}" if self.annotator.name else ""
+        return f"{piece}: {count}{author}" if piece else count + author

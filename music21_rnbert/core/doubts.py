@@ -1,12 +1,11 @@
 """The bars of a model's analysis that most need a person's eye."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.label import Label
-
-if TYPE_CHECKING:
-    from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.timeline import Timeline
 
 
 class DoubtfulBar(NamedTuple):
@@ -26,14 +25,15 @@ class DoubtfulBar(NamedTuple):
         return f"<{' '.join(str(self).split())}>"
 
 
-def doubtful_bars(analysis: "Analysis", below: float) -> list[DoubtfulBar]:
-    timeline = analysis.timeline
+def doubtful_bars(
+    labels: Sequence[Label], timeline: Timeline | None, below: float
+) -> list[DoubtfulBar]:
     if timeline is None:
         raise AnalysisError("this analysis has seconds and no bars; sort its labels by confidence")
-    if all(label.confidence is None for label in analysis):
+    if all(label.confidence is None for label in labels):
         raise AnalysisError("this analysis has no confidences; expected one made by a model")
     shares: dict[str, list[tuple[float, float, Label]]] = {}
-    for label in analysis:
+    for label in labels:
         confidence = 1.0 if label.confidence is None else label.confidence
         first, last = (timeline.locate(time).measure_index for time in (label.start, label.end))
         for measure in timeline.measures[first : last + 1]:

@@ -1,8 +1,10 @@
 """One label of an analysis."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from music21_rnbert.core.chord import Chord
@@ -150,6 +152,12 @@ class Label:
 
     def __repr__(self) -> str:
         return f"<Label {self}>"
+
+
+def key_changes(labels: Sequence[Label]) -> list[Label]:
+    """The first label in each key, the opening key included."""
+    keyed = [label for label in labels if label.key]
+    return keyed[:1] + [after for before, after in pairwise(keyed) if after.key != before.key]
 
 
 class Variant(NamedTuple):

@@ -1,20 +1,21 @@
-"""An analysis as flat rows."""
+"""Labels as flat rows."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from fractions import Fraction
+from typing import Any
 
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.pitch import note_name
 
-if TYPE_CHECKING:
-    from music21_rnbert.core.analysis import Analysis
 
-
-def label_rows(analysis: "Analysis") -> list[dict[str, Any]]:
+def label_rows(
+    labels: Iterable[Label], annotator: str, seconds: Callable[[Fraction], float]
+) -> list[dict[str, Any]]:
     """One row a label, with None for what the analysis does not say."""
-    return [_time_cells(analysis, label) | _harmony_cells(analysis, label) for label in analysis]
+    return [_time_cells(label, seconds) | _harmony_cells(label, annotator) for label in labels]
 
 
-def _time_cells(analysis: "Analysis", label: Label) -> dict[str, Any]:
+def _time_cells(label: Label, seconds: Callable[[Fraction], float]) -> dict[str, Any]:
     position = label.position
     return {
         "bar": position.measure.number if position else None,
@@ -22,12 +23,12 @@ def _time_cells(analysis: "Analysis", label: Label) -> dict[str, Any]:
         "beat": float(position.beat) if position else None,
         "offset": float(label.start) if position else None,
         "quarters": float(label.span.length) if position else None,
-        "start_seconds": analysis.seconds(label.start),
-        "end_seconds": analysis.seconds(label.end),
+        "start_seconds": seconds(label.start),
+        "end_seconds": seconds(label.end),
     }
 
 
-def _harmony_cells(analysis: "Analysis", label: Label) -> dict[str, Any]:
+def _harmony_cells(label: Label, annotator: str) -> dict[str, Any]:
     chord, applied_to = label.chord, label.harmony.applied_to
     return {
         "key": str(label.key) if label.key else None,
@@ -44,6 +45,6 @@ def _harmony_cells(analysis: "Analysis", label: Label) -> dict[str, Any]:
         "confidence": label.confidence,
         "alternatives": "; ".join(map(str, label.alternatives)),
         "label": label.text,
-        "annotator": analysis.annotator.name,
+        "annotator": annotator,
         "author": label.author.value,
     }
