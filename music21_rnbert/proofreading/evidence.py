@@ -12,6 +12,7 @@ from music21_rnbert.core.harmony import Key, Numeral
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Floats, Ints, to_ticks
 from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.numerics.note_time import SoundingTime
 from music21_rnbert.numerics.prediction import Prediction
 from music21_rnbert.numerics.slicing import Slices, to_steps
 from music21_rnbert.numerics.spelling import spell_keys
@@ -48,7 +49,9 @@ class Evidence:
     def __init__(self, labels: Sequence[Label], prediction: Prediction) -> None:
         self.prediction, slices = prediction, prediction.slices
         chords = [label for label in labels if label.chord]
-        overlap = _overlap(chords, slices)
+        ticks = [(to_ticks(label.start), to_ticks(label.end)) for label in chords]
+        spans = to_steps(np.array(ticks, dtype=np.int64).reshape(-1, 2))
+        overlap = _overlap(spans, slices)
         sounding = np.flatnonzero(overlap.sum(axis=1))
         self.labels, overlap = [chords[row] for row in sounding], overlap[sounding]
         self._mean = overlap.multiply(1 / overlap.sum(axis=1)[:, None]).tocsr()
@@ -56,9 +59,8 @@ class Evidence:
         self._stop = overlap.indices[overlap.indptr[1:] - 1] + 1
 
         pitch = slices.notes.pitch[slices.note]
-        voices = np.zeros((len(slices), 12))
-        np.add.at(voices, (slices.slice, pitch % 12), 1)
-        heard = self._mean @ voices
+        sound = SoundingTime(slices.start[slices.slice], slices.end[slices.slice], pitch % 12)
+        heard = sound.between(spans[sounding])[:, 0]
         self.shares: Floats = heard / heard.sum(axis=1, keepdims=True)
         self.key_shares: Floats = self._mean @ np.exp(prediction.keys)
 
@@ -120,16 +122,15 @@ def chords_in_c(vocabulary: tuple[Numeral, ...]) -> Ints:
     return np.array([chord_number(chord) for chord in chords])
 
 
-def _overlap(labels: Sequence[Label], slices: Slices) -> sparse.csr_array:
-    """(labels, slices): the steps that each label shares with each slice."""
-    ticks = [(to_ticks(label.start), to_ticks(label.end)) for label in labels]
-    start, end = to_steps(np.array(ticks, dtype=np.int64).reshape(-1, 2)).T
+def _overlap(spans: Ints, slices: Slices) -> sparse.csr_array:
+    """(spans, slices): the steps that each span shares with each slice."""
+    start, end = spans.T
     first = np.searchsorted(slices.end, start, side="right")
     counts = np.searchsorted(slices.start, end) - first
-    row = np.repeat(np.arange(len(labels)), counts)
+    row = np.repeat(np.arange(len(spans)), counts)
     column = first[row] + np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
     steps = np.minimum(slices.end[column], end[row]) - np.maximum(slices.start[column], start[row])
-    return sparse.csr_array((steps.astype(float), (row, column)), (len(labels), len(slices)))
+    return sparse.csr_array((steps.astype(float), (row, column)), (len(spans), len(slices)))
 
 
 @cache

@@ -13,8 +13,9 @@ from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment import moving, repeats, verdict
 from music21_rnbert.numerics.alignment.changes import Changes, Move
-from music21_rnbert.numerics.alignment.evidence import Match, SoundingTime
+from music21_rnbert.numerics.alignment.evidence import Match
 from music21_rnbert.numerics.alignment.search import BY_NUMBER, PRICES, Prices, find_route
+from music21_rnbert.numerics.note_time import SoundingTime
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from music21_rnbert.core.notes import Bools, Ints
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.numerics.alignment import moving
 from music21_rnbert.numerics.alignment.bars import Placement, whole_bars
-from music21_rnbert.numerics.alignment.evidence import SoundingTime
+from music21_rnbert.numerics.note_time import SoundingTime
 
 _PARTS_OF_A_BAR = 12
 _CANDIDATES = 16

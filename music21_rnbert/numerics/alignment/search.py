@@ -17,7 +17,8 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Bools, Floats, Ints
 from music21_rnbert.core.timeline import Metre, Timeline
 from music21_rnbert.numerics.alignment.bars import Placement, Scaling, WholeBar, slots, whole_bars
-from music21_rnbert.numerics.alignment.evidence import SILENCE, Segments, SoundingTime
+from music21_rnbert.numerics.alignment.evidence import Segments
+from music21_rnbert.numerics.note_time import SILENCE, SoundingTime
 
 NEUTRAL_SHARE = 0.6  # a bar that fits so well counts neither for a place nor against it
 OTHER_NUMBER = 0.02  # for each bar that lands on another number

@@ -7,7 +7,8 @@ import numpy as np
 
 from music21_rnbert.core.notes import Floats
 from music21_rnbert.core.timeline import Measure, Timeline
-from music21_rnbert.numerics.alignment.evidence import SILENCE, Match
+from music21_rnbert.numerics.alignment.evidence import Match
+from music21_rnbert.numerics.note_time import SILENCE
 
 # So much of the best possible share is always enough.
 AMPLE_SHARE = 0.72

@@ -17,7 +17,7 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, Floats, Ints, Notes
 from music21_rnbert.core.pitch import pitch_class_bits
-from music21_rnbert.numerics.alignment.evidence import SILENCE, SoundingTime
+from music21_rnbert.numerics.note_time import SILENCE, SoundingTime
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, slice_notes
 
 # The kind of fault, a row of `Heard.labels`, and the label to put there or None for a gap.

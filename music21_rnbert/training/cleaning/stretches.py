@@ -13,7 +13,7 @@ import numpy as np
 
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.timeline import Span, Timeline
-from music21_rnbert.numerics.alignment.evidence import SILENCE
+from music21_rnbert.numerics.note_time import SILENCE
 from music21_rnbert.proofreading.keys import read_in
 from music21_rnbert.training.cleaning.listening import NO_BASS, Edit, Heard, note_time, shares
 from music21_rnbert.training.cleaning.modes import in_heard_mode
