@@ -10,9 +10,8 @@ from pathlib import Path, PurePosixPath
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES
 from music21_rnbert.batch.ledger import recorded_outputs
 from music21_rnbert.batch.summary import Outcome
-from music21_rnbert.core.files import list_folder
 from music21_rnbert.pipeline.convert import is_analysis_file
-from music21_rnbert.pipeline.discovery import FOLDERS_ANALYSIS
+from music21_rnbert.pipeline.discovery import FOLDERS_ANALYSIS, walk
 from music21_rnbert.pipeline.outputs import piece_numbers
 from music21_rnbert.pipeline.scores import MIDI_SUFFIXES, is_score_file
 
@@ -46,20 +45,17 @@ def find_scores(folder: Path, output: Path) -> tuple[list[Path], list[Outcome]]:
     scores: list[Path] = []
     failures = []
     written = recorded_outputs(output)
-    waiting = [(folder, frozenset([folder.resolve(), output.resolve()]))]
-    while waiting:
-        place, closed = waiting.pop()
-        try:
-            entries = list_folder(place)
-            folders = {path: path.resolve() for path in entries if path.is_dir()}
-        except OSError as error:
-            failures.append(Outcome(place, "failed", error=f"cannot be read: {error.strerror}"))
-            continue
+    real_output = output.resolve()
+
+    def fail(place: Path, error: OSError) -> None:
+        failures.append(Outcome(place, "failed", error=f"cannot be read: {error.strerror}"))
+
+    for place, files in walk(
+        folder, skip=lambda path: path.resolve() == real_output, on_error=fail
+    ):
         written |= recorded_outputs(place)
         here = place.resolve()
-        files = [p for p in entries if p not in folders and here / p.name not in written]
-        scores += _scores_among(files)
-        waiting += [(path, closed | {real}) for path, real in folders.items() if real not in closed]
+        scores += _scores_among([path for path in files if here / path.name not in written])
     return sorted(scores), failures
 
 

@@ -15,12 +15,13 @@ from music21_rnbert.adapters.corpus_writer import (
     write_collection,
 )
 from music21_rnbert.core.errors import FormatError, RnbertError, ScoreError
-from music21_rnbert.core.files import file_errors, list_folder
+from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.corpus_building.aligned import HeldOutMusic, leave_out
 from music21_rnbert.corpus_building.sources import holds_notes, read_notes
 from music21_rnbert.model.training_scores import SAME_WORK
 from music21_rnbert.numerics.fingerprint import fingerprint, resemblance
+from music21_rnbert.pipeline.discovery import walk
 from music21_rnbert.pipeline.scores import MIDI_SUFFIXES
 
 
@@ -110,10 +111,5 @@ class _Sieve:
 
 
 def _scores_under(folder: Path) -> list[Path]:
-    scores = []
-    for path in list_folder(folder):
-        if path.is_dir() and not path.is_symlink():
-            scores += _scores_under(path)
-        elif holds_notes(path) and path.is_file():
-            scores.append(path)
-    return scores
+    files = (path for _, paths in walk(folder, skip=Path.is_symlink) for path in paths)
+    return sorted(path for path in files if holds_notes(path) and path.is_file())

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.files import file_errors, list_folder
@@ -53,7 +54,8 @@ def find_pieces(folder: str | Path) -> list[PieceFiles]:
     if not root.is_dir():
         raise FormatError(f"{root} is not a folder")
     files: dict[str, list[Path]] = defaultdict(list)
-    for place, paths in _walk(root):
+    for place, entries in walk(root, skip=_is_dcml_copy, on_error=_refuse):
+        paths = [path for path in entries if path.is_file() and _belongs_to_a_piece(path)]
         parts = [part for part in place.relative_to(root).parts if part.lower() != "harmonies"]
         for stem, group in _group(paths).items():
             files["/".join([*parts, stem] if stem else parts) or root.resolve().name] += group
@@ -61,42 +63,45 @@ def find_pieces(folder: str | Path) -> list[PieceFiles]:
     return [_piece(name, files[name]) for name in sorted(files)]
 
 
-def match_pieces(
-    collections: Sequence[Sequence[PieceFiles]],
-) -> list[tuple[PieceFiles | None, ...]]:
-    """One row a piece, with a column for each collection and None where that one lacks it.
-
-    Names match whatever their letter case, and a name matches a longer path that ends in it if
-    there is only one. Collections of one piece each always match.
-    """
-    if all(len(pieces) == 1 for pieces in collections):
-        return [tuple(pieces[0] for pieces in collections)]
-    rows: dict[str, list[PieceFiles | None]] = {}
-    for column, pieces in enumerate(collections):
-        partners = _partners([piece.name for piece in pieces], list(rows))
-        for piece in pieces:
-            name = partners.get(piece.name, piece.name)
-            rows.setdefault(name, [None] * len(collections))[column] = piece
-    return [tuple(rows[name]) for name in sorted(rows)]
-
-
 def is_automatic(path: Path) -> bool:
     """Whether a file's name says that a machine made it, as `analysis_automatic.rntxt` does."""
     return bool(_AUTOMATIC.search(path.name))
 
 
-def _walk(folder: Path, seen: frozenset[Path] = frozenset()) -> Iterator[tuple[Path, list[Path]]]:
-    """Each folder with its scores and analyses. Links are followed, but not in circles."""
-    try:
-        entries = list_folder(folder)
-    except OSError as error:
-        raise FormatError(f"{folder}: cannot be read: {error.strerror}") from error
-    yield folder, [path for path in entries if path.is_file() and _belongs_to_a_piece(path)]
-    seen |= {folder.resolve()}
-    copies = _DCML_COPIES if (folder / "harmonies").is_dir() else ()
-    for path in entries:
-        if path.is_dir() and path.name not in copies and path.resolve() not in seen:
-            yield from _walk(path, seen)
+def walk(
+    folder: Path,
+    *,
+    skip: Callable[[Path], bool],
+    on_error: Callable[[Path, OSError], None] | None = None,
+) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder with its files, in order of name and a folder before those in it.
+
+    Hidden names are left out, as are the subfolders to `skip`. Links are followed, but not in
+    circles. A folder that cannot be read is given to `on_error`, or else raises `OSError`.
+    """
+    waiting = [(folder, frozenset([folder.resolve()]))]
+    while waiting:
+        place, above = waiting.pop()
+        try:
+            entries = list_folder(place)
+            folders = {path: path.resolve() for path in entries if path.is_dir()}
+        except OSError as error:
+            if on_error is None:
+                raise
+            on_error(place, error)
+            continue
+        yield place, [path for path in entries if path not in folders]
+        for path, real in reversed(folders.items()):
+            if real not in above and not skip(path):
+                waiting.append((path, above | {real}))
+
+
+def _is_dcml_copy(folder: Path) -> bool:
+    return folder.name in _DCML_COPIES and (folder.parent / "harmonies").is_dir()
+
+
+def _refuse(path: Path, error: OSError) -> NoReturn:
+    raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
 
 
 def _belongs_to_a_piece(path: Path) -> bool:
@@ -111,7 +116,7 @@ def _belongs_to_a_piece(path: Path) -> bool:
             # Without its NULs a UTF-16 file is found too, so that its reader can say what is wrong.
             head = file.read(_HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     except OSError as error:
-        raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
+        _refuse(path, error)
     return name != _WHEN_IN_ROME_COPY and bool(signs.search(head))
 
 
@@ -184,25 +189,3 @@ def _piece(name: str, paths: list[Path]) -> PieceFiles:
         tuple(path for path in analyses if not is_automatic(path)),
         tuple(path for path in analyses if is_automatic(path)),
     )
-
-
-def _partners(names: list[str], others: list[str]) -> dict[str, str]:
-    """Pair names of which one ends in the whole of the other, where no third does."""
-    partners: dict[str, str] = {}
-    for depth in range(max((name.count("/") + 1 for name in names + others), default=0), 0, -1):
-        taken = set(partners.values())
-        ours = _by_ending([name for name in names if name not in partners], depth)
-        theirs = _by_ending([name for name in others if name not in taken], depth)
-        for ending, (name, *rivals) in ours.items():
-            if not rivals and len(theirs.get(ending, ())) == 1:
-                other = theirs[ending][0]
-                if depth > min(name.count("/"), other.count("/")):
-                    partners[name] = other
-    return partners
-
-
-def _by_ending(names: list[str], depth: int) -> dict[str, list[str]]:
-    endings: dict[str, list[str]] = defaultdict(list)
-    for name in names:
-        endings["/".join(name.casefold().split("/")[-depth:])].append(name)
-    return endings

@@ -1,7 +1,8 @@
 import pytest
 
 from music21_rnbert.core.errors import FormatError
-from music21_rnbert.pipeline.discovery import PieceFiles, find_pieces, match_pieces
+from music21_rnbert.pipeline.discovery import PieceFiles, find_pieces
+from music21_rnbert.pipeline.measuring.matching import match_pieces
 
 ROMAN = "Title: x\r\rm1 b1 Bb: I\r"
 TABLE = "mc\tmn\tlabel\n1\t1\tC.I\n"

@@ -17,6 +17,7 @@ from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
+from music21_rnbert.pipeline.measuring.matching import match_pieces
 from music21_rnbert.pipeline.models import ModelChoice
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
 
@@ -157,7 +158,7 @@ def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) 
 
     scores = inputs.as_folder(score)
     searched = [*places, scores] if scores else places
-    for row in discovery.match_pieces([*map(discovery.find_pieces, searched)]) if places else ():
+    for row in match_pieces([*map(discovery.find_pieces, searched)]) if places else ():
         members = [(place, each) for place, each in zip(places, row, strict=False) if each]
         given = getattr(row[-1], "score", None) if scores else score
         # Two works may each have a movement "1". A piece with a score and a reading is complete.

@@ -20,6 +20,7 @@ from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
+from music21_rnbert.pipeline.measuring.matching import match_pieces
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
 
@@ -174,7 +175,7 @@ class _PieceFinder:
             *map(discovery.find_pieces, places),
             *([discovery.find_pieces(scores)] if scores else []),
         ]
-        rows = discovery.match_pieces([ours, *theirs])
+        rows = match_pieces([ours, *theirs])
         if not loose and not any(row[0] and any(row[1 : 1 + len(places)]) for row in rows):
             raise AnalysisError(
                 f"no piece in {estimates}, such as {ours[0].name!r}, has a reference of the same "

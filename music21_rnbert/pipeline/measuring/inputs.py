@@ -25,6 +25,7 @@ from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.convert import find_format, read_all
+from music21_rnbert.pipeline.measuring.matching import match_pieces
 from music21_rnbert.pipeline.models import ModelChoice, load_model
 from music21_rnbert.pipeline.scores import CORPUS_PREFIX, PathName, ScoreSource, score_path
 
@@ -69,7 +70,7 @@ def name_of(file: Path) -> str:
 def piece_in(folder: Path, name: str) -> discovery.PieceFiles:
     """The only piece in a folder, or the one called `name`."""
     pieces = discovery.find_pieces(folder)
-    for ours, theirs in discovery.match_pieces([[discovery.PieceFiles(name)], pieces]):
+    for ours, theirs in match_pieces([[discovery.PieceFiles(name)], pieces]):
         if ours and theirs:
             return theirs
     raise AnalysisError(f"{folder} holds {len(pieces)} pieces, and none is called {name!r}")
