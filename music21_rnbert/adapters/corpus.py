@@ -36,7 +36,35 @@ COLUMNS = {
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """One analysis of one score. `primary` is False for a second source's copy of an analysis."""
+    """One analysis of one score: a row of a corpus's `analyses.tsv`.
+
+    Attributes
+    ----------
+    analysis
+        The analysis's name.
+    score
+        The name of its score.
+    work
+        The work that the score belongs to. All of a work lies in one split.
+    corpus
+        The collection that it came from.
+    annotator
+        Who made it.
+    primary
+        False for a second source's copy of an analysis.
+    split
+        `train`, `valid` or `test`.
+    benchmark
+        The published test sets that it is in, with spaces between them.
+    fit
+        The share of the note time that lies in its chords.
+
+    Examples
+    --------
+    >>> entry = Corpus("measuring/corpus").entries[0]
+    >>> entry.score, entry.split
+    ('cadence', 'test')
+    """
 
     analysis: str
     score: str
@@ -50,10 +78,23 @@ class Entry:
 
 
 def is_corpus(path: Path) -> bool:
+    """Whether the folder `path` is an aligned corpus."""
     return (path / INDEX_FILE).is_file()
 
 
 def is_collection(path: Path) -> bool:
+    """Whether a folder holds scores without analyses, as a corpus does not.
+
+    Parameters
+    ----------
+    path
+        The folder.
+
+    Examples
+    --------
+    >>> is_collection(Path("measuring/corpus"))
+    False
+    """
     return (path / "notes.parquet").is_file() and not is_corpus(path)
 
 
@@ -66,10 +107,23 @@ class _Tables:
         self._tables: dict[str, tuple[dict[str, np.ndarray], dict[str, np.ndarray]]] = {}
 
     def timeline(self, score: str) -> Timeline:
+        """The written measures of the score that is named `score`."""
         columns = (column.tolist() for column in self._rows("measures", score).values())
         return Timeline(tuple(_measure(*row) for row in zip(*columns, strict=True)))
 
     def notes(self, score: str) -> Notes:
+        """The notes of one score, with its measures.
+
+        Parameters
+        ----------
+        score
+            Its name: an entry's `score`, or one of a collection's `names`.
+
+        Examples
+        --------
+        >>> Corpus("measuring/corpus").notes("cadence").title
+        'cadence'
+        """
         rows = self._rows("notes", score)
         columns = {name: column.astype(np.int64) for name, column in rows.items()}
         scale = TICKS_PER_QUARTER // CORPUS_TICKS
@@ -114,7 +168,20 @@ class _Tables:
 
 
 class ScoreCollection(_Tables):
-    """A folder of scores without analyses. A corpus is refused: it has held-out scores too."""
+    """A folder of scores without analyses. A corpus is refused: it has held-out scores too.
+
+    Parameters
+    ----------
+    folder
+        A folder that `converters/collect_scores.py` made.
+
+    Examples
+    --------
+    >>> from music21_rnbert.adapters.corpus_writer import write_collection
+    >>> write_collection(Path("bare"), {"cadence": Corpus("measuring/corpus").notes("cadence")})
+    >>> ScoreCollection("bare").names
+    ['cadence']
+    """
 
     def __init__(self, folder: str | Path) -> None:
         if not is_collection(Path(folder)):
@@ -126,11 +193,23 @@ class ScoreCollection(_Tables):
 
     @cached_property
     def names(self) -> list[str]:
+        """The name of each score, for `notes`."""
         return list(self._read("measures")["score"].unique())
 
 
 class Corpus(_Tables):
-    """A folder of scores and their analyses."""
+    """A folder of scores and their analyses.
+
+    Parameters
+    ----------
+    folder
+        An aligned corpus: the folder with `analyses.tsv`.
+
+    Examples
+    --------
+    >>> Corpus("measuring/corpus").held_out
+    ['cadence']
+    """
 
     def __init__(self, folder: str | Path) -> None:
         if not is_corpus(Path(folder)):
@@ -139,6 +218,7 @@ class Corpus(_Tables):
 
     @cached_property
     def entries(self) -> list[Entry]:
+        """An `Entry` for each analysis."""
         return [Entry(*row) for row in self._read("analyses").itertuples(index=False)]
 
     @property
@@ -153,7 +233,18 @@ class Corpus(_Tables):
         return list(dict.fromkeys(entry.score for entry in self.entries if entry.split != "train"))
 
     def select(self, subset: str) -> list[Entry]:
-        """The primary analyses of a split, or all those of a published test set."""
+        """The primary analyses of a split, or all those of a published test set.
+
+        Parameters
+        ----------
+        subset
+            One of `subsets`, such as `"train"`.
+
+        Examples
+        --------
+        >>> [entry.analysis for entry in Corpus("measuring/corpus").select("test")]
+        ['cadence@a']
+        """
         if subset not in self.subsets:
             raise OptionError(
                 f"{self.folder} has no set {subset!r}; expected one of {', '.join(self.subsets)}"
@@ -165,7 +256,19 @@ class Corpus(_Tables):
         ]
 
     def analysis(self, entry: Entry) -> Analysis:
-        """Rows without a usable label become gaps."""
+        """One analysis, on its score's timeline. Rows without a usable label become gaps.
+
+        Parameters
+        ----------
+        entry
+            One of `entries`.
+
+        Examples
+        --------
+        >>> corpus = Corpus("measuring/corpus")
+        >>> corpus.analysis(corpus.entries[0])
+        <Analysis: cadence: ... labels by a>
+        """
         timeline = self.timeline(entry.score)
         columns = (column.tolist() for column in self._rows("harmonies", entry.analysis).values())
         labels = []

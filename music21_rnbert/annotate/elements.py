@@ -109,7 +109,24 @@ def key_text(named: key.Key) -> str:
 
 
 class KeyChange(Inserted, expressions.TextExpression):
-    """The start of a key, printed as `G:` or `f#:`. Unlike a `key.Key` it is no key signature."""
+    """The start of a key, printed as `G:` or `f#:`. Unlike a `key.Key` it is no key signature.
+
+    In an analysed score, change, add, move or delete one to make that passage's key your own.
+
+    Parameters
+    ----------
+    new_key
+        The key that starts here, as a `music21.key.Key`. By default C major.
+    **keywords
+        As for music21's `TextExpression`.
+
+    Examples
+    --------
+    >>> change = KeyChange(music21.key.Key("G"))
+    >>> change.key = music21.key.Key("f#")
+    >>> change.content
+    'f#:'
+    """
 
     classSortOrder: Any = 19.4
 
@@ -119,6 +136,7 @@ class KeyChange(Inserted, expressions.TextExpression):
 
     @property
     def key(self) -> key.Key:
+        """The key that starts here. Setting it changes the printed text too."""
         return self._key
 
     @key.setter

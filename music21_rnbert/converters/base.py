@@ -13,16 +13,38 @@ Losses = Counter[str]
 
 @dataclass(frozen=True, slots=True)
 class Format:
-    """A file format for analyses.
+    """A file format for analyses, which a plugin offers from `rnbert_formats`.
 
-    `read` returns every analysis in a file, and raises `FormatError` with the file and line.
-    `write` returns the file's text and counts in its second argument what it had to leave out or
-    change; it is given one analysis unless the format holds `several`.
+    Attributes
+    ----------
+    name
+        What users call it, as in `format="romantext"`.
+    suffixes
+        The endings of its files' names, with their dots.
+    read
+        Takes a path and returns every analysis in the file. It raises `FormatError` with the file
+        and line. None if the format is only written.
+    write
+        Takes analyses and a `Counter`, and returns the file's text. It counts there what it had to
+        leave out or change. None if the format is only read.
+    several
+        Whether a file can hold several analyses. If not, `write` is given a list of one.
+    description
+        A few words for `rnbert formats`.
+    rankings
+        Whether `write` is given a model's ranked alternatives. A person's are always given.
+    cadences
+        Whether it is given a model's cadence and phrase marks. A person's are always given.
+    authors
+        Whether the format stores each label's `author` itself, and notices edits when it reads.
 
-    A model's ranked alternatives and its cadence and phrase marks are extras, which a format gets
-    only if it asks for `rankings` or `cadences`. A person's are always given.
-
-    A format with `authors` stores each label's `author` itself, and notices edits when it reads.
+    Examples
+    --------
+    >>> def write_figures(analyses, losses):
+    ...     return " ".join(label.figure for label in analyses[0])
+    >>> figures = Format("figures", (".figures",), write=write_figures)
+    >>> figures.write([music21_rnbert.read("triplet-voices.rntxt")], Counter())
+    'I V6 I V7 I'
     """
 
     name: str

@@ -25,13 +25,27 @@ MODEL_RECORD = "Model record"
 
 @dataclass(frozen=True, slots=True)
 class Annotator:
-    """Who made an analysis. An `automatic` one never counts as a person."""
+    """Who made an analysis.
+
+    Attributes
+    ----------
+    name
+        The analyst's name, or the model's. It is empty if the file gives none.
+    automatic
+        True for a machine, which never counts as a person when agreement is measured.
+
+    Examples
+    --------
+    >>> music21_rnbert.read("three-eight.rntxt").annotator
+    Annotator(name='Example', automatic=False)
+    """
 
     name: str = ""
     automatic: bool = False
 
     @property
     def is_our_model(self) -> bool:
+        """Whether this is one of this package's models, and not a person or another program."""
         return self.automatic and self.name.startswith("music21_rnbert")
 
     def __str__(self) -> str:
@@ -40,10 +54,42 @@ class Annotator:
 
 @dataclass(frozen=True, repr=False)
 class Analysis:
-    """Labels in order of time. They never overlap, and a gap is time that nobody annotated.
+    """An unchangeable sequence of labels in order of time, from a person or a model alike.
 
-    With a `timeline`, times are quarter notes from the start of the piece; without one they are
-    seconds. `metadata` keeps a file's other header fields, and `source` names the file.
+    Labels never overlap, and a gap is time that nobody annotated. Times are exact `Fraction`s of
+    quarter notes from the start of the piece, or of seconds where there are no bars.
+
+    Attributes
+    ----------
+    labels
+        The labels. The analysis itself can be indexed, counted and looped over too.
+    timeline
+        The written measures and the tempo marks. None if the analysis is timed in seconds.
+    annotator
+        Who made it: `.name`, and `.automatic` for a machine.
+    title
+        The piece's title, from the file's header or the score.
+    composer
+        Its composer, likewise.
+    marks
+        Cadence and phrase marks between chords, each with `.time`, `.cadence` and `.phrase`.
+    metadata
+        The header's other fields, by name.
+    source
+        The file that it was read from, for messages.
+    variants
+        Other readings of passages, as `Variant`s.
+
+    Examples
+    --------
+    >>> analysis = music21_rnbert.read("triplet-voices.rntxt")
+    >>> print(analysis)
+    Changes under a held note: 5 labels by Example
+    m1     C: I  b2.33 V6  b3.67 I
+    m2     b3 V7
+    m3     I
+    >>> [label.figure for label in analysis]
+    ['I', 'V6', 'I', 'V7', 'I']
     """
 
     labels: Sequence[Label]
@@ -73,31 +119,103 @@ class Analysis:
         return labels
 
     def at(self, bar: int | str, beat: float | Fraction | None = None) -> Label | None:
-        """The label in force at a beat of a bar (by default at its start), or None in a gap."""
+        """The label in force at a beat of a bar, or None where nobody annotated.
+
+        Parameters
+        ----------
+        bar
+            The bar's number, or a name such as `"12b"` for a second ending.
+        beat
+            Counted from 1, as in RomanText: 6/8 has two beats. By default, the start of the bar.
+
+        Raises
+        ------
+        AnalysisError
+            If there is no such bar, or the analysis is timed in seconds.
+
+        Examples
+        --------
+        >>> music21_rnbert.read("triplet-voices.rntxt").at(2, 4)
+        <Label m2 b3 C: V7>
+        """
         if self.timeline is None:
             raise AnalysisError("this analysis has seconds and no bars; use at_time(seconds)")
         return self.at_time(self.timeline.offset(bar, beat))
 
     def at_time(self, time: float | Fraction) -> Label | None:
-        """The label in force at an offset (or second), or None in a gap."""
+        """The label in force at a moment, or None where nobody annotated.
+
+        Parameters
+        ----------
+        time
+            Quarter notes from the start of the piece, or seconds if the analysis has no bars.
+
+        Examples
+        --------
+        >>> music21_rnbert.read("triplet-voices.rntxt").at_time(6).figure
+        'V7'
+        """
         index = bisect_right(self.labels, time, key=lambda label: label.start) - 1
         return self.labels[index] if index >= 0 and time < self.labels[index].end else None
 
     def seconds(self, time: Fraction) -> float:
-        """One of this analysis's times on the clock."""
+        """Clock time by the tempo marks, or at 120 quarters a minute without any.
+
+        Parameters
+        ----------
+        time
+            One of this analysis's times, such as a label's `start`.
+
+        Examples
+        --------
+        >>> music21_rnbert.read("triplet-voices.rntxt").seconds(6)
+        3.0
+        """
         return self.timeline.tempo.to_seconds(time) if self.timeline else float(time)
 
     @property
     def key_changes(self) -> list[Label]:
-        """The first label in each key, the opening key included."""
+        """The first label in each key, the opening key included.
+
+        Examples
+        --------
+        >>> music21_rnbert.read("minor-six-seven.rntxt").key_changes
+        [<Label m1 b1 d: i>]
+        """
         return key_changes(self.labels)
 
     def doubtful_bars(self, below: float = 0.5) -> list[DoubtfulBar]:
-        """The bars whose mean confidence is below a limit, worst first."""
+        """The bars that the model is least sure of, by mean confidence, worst first.
+
+        Each has `.bar`, `.confidence` and its least certain `.label`.
+
+        Parameters
+        ----------
+        below
+            List the bars whose confidence, from 0 to 1, is under this.
+
+        Raises
+        ------
+        AnalysisError
+            If the analysis has no bars, or no confidences because a person made it.
+
+        Examples
+        --------
+        >>> analysis = music21_rnbert.analyze("triplet-voices.musicxml")
+        >>> all(bar.confidence < 0.8 for bar in analysis.doubtful_bars(below=0.8))
+        True
+        """
         return doubtful_bars(self.labels, self.timeline, below)
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """A flat table with one row a label."""
+        """A pandas table with a row for each label: its place, key, figure, chord and author.
+
+        Examples
+        --------
+        >>> table = music21_rnbert.read("triplet-voices.rntxt").to_dataframe()
+        >>> table.loc[3, ["figure", "bass", "pitches"]].tolist()
+        ['V7', 'G', 'G B D F']
+        """
         import pandas as pd
 
         return pd.DataFrame(label_rows(self.labels, self.annotator.name, self.seconds))

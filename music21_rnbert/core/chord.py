@@ -14,6 +14,22 @@ class Quality(StrEnum):
 
     The root of the German and Italian sixths is the raised fourth degree, and of the French the
     second, so that all three are stacks of thirds like the rest.
+
+    Attributes
+    ----------
+    MAJOR, MINOR, DIMINISHED, AUGMENTED
+        The triads.
+    DOMINANT_SEVENTH, MINOR_SEVENTH, MAJOR_SEVENTH, HALF_DIMINISHED_SEVENTH, DIMINISHED_SEVENTH
+        The common seventh chords.
+    MINOR_MAJOR_SEVENTH, AUGMENTED_SEVENTH, AUGMENTED_MAJOR_SEVENTH
+        A minor triad with a major seventh, and an augmented one with a minor or a major seventh.
+    GERMAN, ITALIAN, FRENCH
+        The augmented sixths.
+
+    Examples
+    --------
+    >>> music21_rnbert.read("triplet-voices.rntxt").at(2, 3).chord.quality
+    <Quality.DOMINANT_SEVENTH: 'Mm7'>
     """
 
     MAJOR = "M"
@@ -39,6 +55,7 @@ class Quality(StrEnum):
 
     @property
     def is_augmented_sixth(self) -> bool:
+        """Whether it is the German, Italian or French sixth."""
         return self in (Quality.GERMAN, Quality.ITALIAN, Quality.FRENCH)
 
 
@@ -67,11 +84,29 @@ _MEMBERS = {
 
 @dataclass(frozen=True, slots=True)
 class Chord:
-    """A root on the line of fifths, a quality and an inversion, with any departures from them.
+    """A spelled chord apart from any key: root, quality, inversion, and departures from them.
 
-    `omitted` holds the numbers (1, 3, 5, 7) of members that do not sound, and `added` the tones
-    beyond the members; a suspended fourth is both. `other_bass` is set only when the lowest tone
-    is not the member that `inversion` names.
+    Attributes
+    ----------
+    root
+        Its place on the line of fifths: F is -1, C 0, G 1 and F-sharp 6.
+    quality
+        The triad or seventh chord that it is built on.
+    inversion
+        0 for root position, 1 with the third in the bass, and so on.
+    added
+        The tones beyond the triad or seventh chord, as intervals above the root.
+    omitted
+        The members (1, 3, 5, 7) that do not sound. A suspended fourth omits 3 and adds a fourth.
+    other_bass
+        The lowest tone as an interval above the root, only if it is not the one `inversion` names.
+
+    Examples
+    --------
+    G7 over B has the tones B, G, D and F:
+
+    >>> Chord(1, Quality.DOMINANT_SEVENTH, inversion=1).tones
+    (5, 1, 2, -1)
     """
 
     root: int
@@ -96,7 +131,27 @@ class Chord:
         *,
         prefer: Quality = Quality.MAJOR,
     ) -> Self:
-        """Name the chord with these tones; `prefer` settles ties, as when the third is missing."""
+        """Name the chord that has these tones.
+
+        Parameters
+        ----------
+        root
+            Its place on the line of fifths.
+        intervals
+            Every tone as an interval above the root, the root included. `Interval(3, -1)` is a
+            minor third.
+        bass
+            The lowest tone, likewise.
+        prefer
+            The quality that settles a tie, as when the third is missing.
+
+        Examples
+        --------
+        >>> tones = [Interval(1, 0), Interval(3, -1), Interval(5, 0)]
+        >>> chord = Chord.from_intervals(0, tones, bass=Interval(5, 0))
+        >>> chord.quality.name, chord.inversion
+        ('MINOR', 2)
+        """
         tones = frozenset(intervals)
 
         def likeness(quality: Quality) -> tuple[int, bool, bool]:
@@ -122,10 +177,12 @@ class Chord:
 
     @property
     def bass_interval(self) -> Interval:
+        """The lowest tone, as an interval above the root."""
         return self.other_bass or self.quality.members[self.inversion]
 
     @property
     def bass(self) -> int:
+        """The lowest tone's place on the line of fifths."""
         return self.root + self.bass_interval.fifths
 
     @property
@@ -135,10 +192,28 @@ class Chord:
         return tuple(dict.fromkeys((self.bass, *above)))
 
     def plain(self) -> Self:
-        """The underlying triad or seventh chord, in the same inversion."""
+        """The underlying triad or seventh chord, in the same inversion.
+
+        Examples
+        --------
+        >>> Chord(0, Quality.MAJOR, omitted=frozenset({5})).plain().tones
+        (0, 4, 1)
+        """
         return type(self)(self.root, self.quality, self.inversion)
 
     def transposed(self, fifths: int) -> Self:
+        """The same chord on another root.
+
+        Parameters
+        ----------
+        fifths
+            How many fifths up; down if negative.
+
+        Examples
+        --------
+        >>> Chord(0, Quality.MAJOR).transposed(2).root
+        2
+        """
         return replace(self, root=self.root + fifths)
 
 

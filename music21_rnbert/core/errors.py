@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 
 class RnbertError(Exception):
-    """Root of all our errors. The message is complete and meant for the user."""
+    """Root of all our errors. The message is complete and meant for the user.
+
+    Examples
+    --------
+    >>> try:
+    ...     music21_rnbert.Key.parse("Q")
+    ... except RnbertError as error:
+    ...     print(error)
+    'Q' is not a key; expected one such as Bb (major) or f# (minor)
+    """
 
 
 class ScoreError(RnbertError):
@@ -36,7 +45,17 @@ class OutputError(RnbertError):
 
 
 class RnbertWarning(UserWarning):
-    """The job was done, but something was corrected or left out on the way."""
+    """The job was done, but something was corrected or left out on the way.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", RnbertWarning)
+    ...     _ = music21_rnbert.read("pickup-numbered-1.rntxt", score="pickup-numbered-1.musicxml")
+    >>> print(caught[0].message)
+    pickup-numbered-1.rntxt: to fit the score, moved bars 0-3 to bars 1-4
+    """
 
 
 def missing_extra(what: str, extra: str) -> RnbertError:

@@ -12,14 +12,39 @@ KEY_COUNT = 24
 
 @dataclass(frozen=True, slots=True)
 class Key:
-    """A spelled tonic, on the line of fifths, and a mode."""
+    """A spelled tonic and a mode. It prints as `Bb` in major and as `f#` in minor.
+
+    Attributes
+    ----------
+    tonic
+        Its place on the line of fifths: F is -1, C 0, G 1 and F-sharp 6.
+    minor
+        True for a minor key.
+
+    Examples
+    --------
+    >>> key = Key(6, minor=True)
+    >>> str(key), key.signature
+    ('f#', 3)
+    """
 
     tonic: int
     minor: bool = False
 
     @classmethod
     def parse(cls, name: str) -> Self:
-        """Read `Bb` as B-flat major and `bb` as B-flat minor."""
+        """Read a key's name.
+
+        Parameters
+        ----------
+        name
+            The tonic, with a capital for major: `Bb` is B-flat major and `bb` B-flat minor.
+
+        Examples
+        --------
+        >>> Key.parse("bb")
+        <Key Bb minor>
+        """
         try:
             return cls(parse_note(name), name[0].islower())
         except FormatError as error:
@@ -38,6 +63,18 @@ class Key:
         return pitch_class(self.tonic) + 12 * self.minor
 
     def transposed(self, fifths: int) -> Self:
+        """The key of the same mode on another tonic.
+
+        Parameters
+        ----------
+        fifths
+            How many fifths up; down if negative.
+
+        Examples
+        --------
+        >>> Key.parse("a").transposed(-1)
+        <Key D minor>
+        """
         return replace(self, tonic=self.tonic + fifths)
 
     def __str__(self) -> str:
@@ -52,10 +89,24 @@ class Key:
 class Harmony:
     """What a label means, whatever dialect it was written in.
 
-    `key` is None for a bare chord symbol. `chord` is None where there is no chord, or, with
-    `unknown` set, where the annotator could not tell. `applied_to` lists the keys after the
-    slashes, outermost first: V/V/V in C has (G, D). A cadential six-four is the tonic triad in
-    second inversion with `cadential` set.
+    Attributes
+    ----------
+    key
+        The key in force. None for a bare chord symbol.
+    chord
+        The chord. None where there is none, or the annotator could not tell.
+    applied_to
+        The keys after the slashes, outermost first: V/V/V in C has (G, D).
+    cadential
+        True for a cadential six-four, whose chord is the tonic triad in second inversion.
+    unknown
+        True where the annotator could not tell the chord.
+
+    Examples
+    --------
+    >>> harmony = music21_rnbert.read("minor-six-seven.rntxt").at(3).harmony  # V/VI
+    >>> harmony.key, harmony.applied_to
+    (<Key D minor>, (<Key Bb major>,))
     """
 
     key: Key | None
@@ -70,6 +121,18 @@ class Harmony:
         return self.applied_to[-1] if self.applied_to else self.key
 
     def transposed(self, fifths: int) -> Self:
+        """The same numeral in another key.
+
+        Parameters
+        ----------
+        fifths
+            How many fifths up; down if negative.
+
+        Examples
+        --------
+        >>> Harmony(Key(0), Chord(1, Quality.MAJOR)).transposed(2).key
+        <Key D major>
+        """
         return replace(
             self,
             key=self.key and self.key.transposed(fifths),
@@ -78,7 +141,19 @@ class Harmony:
         )
 
     def heard_in(self, key: Key) -> Self:
-        """The same chord in another key: V7 of G becomes V7/V in C, and I becomes V."""
+        """The same chord in another key: V7 of G becomes V7/V in C, and I becomes V.
+
+        Parameters
+        ----------
+        key
+            The key to hear it in.
+
+        Examples
+        --------
+        >>> dominant = Harmony(Key.parse("G"), Chord(2, Quality.DOMINANT_SEVENTH))
+        >>> dominant.heard_in(Key.parse("C")).applied_to
+        (<Key G major>,)
+        """
         target, chord = self.tonicized, self.chord
         if chord is None or target is None:
             return replace(self, key=key)

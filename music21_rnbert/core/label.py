@@ -23,7 +23,24 @@ class UnreadText(str):
 
 
 class Author(StrEnum):
-    """Whose a label is. It is a person's unless our model provably wrote it."""
+    """Whose a label is. It is a person's unless our model provably wrote it.
+
+    Only the model's labels are ever replaced. Each member equals its text, such as `"person"`.
+
+    Attributes
+    ----------
+    PERSON
+        `"person"`: someone wrote, pinned, changed or moved the label.
+    MODEL
+        `"model"`: it stands as the model wrote it.
+    MODEL_IN_PERSONS_KEY
+        `"model, in a person's key"`: someone set the key, and the model chose the chord.
+
+    Examples
+    --------
+    >>> music21_rnbert.read("three-eight.rntxt").at(1).author == "person"
+    True
+    """
 
     PERSON = "person"
     MODEL = "model"
@@ -31,20 +48,37 @@ class Author(StrEnum):
 
 
 class Alternative(NamedTuple):
-    """Another reading of a label's span; a model gives it a probability."""
+    """Another reading of a label's span, with its own `key` and `figure`.
+
+    Attributes
+    ----------
+    harmony
+        The key and chord of this reading.
+    probability
+        How likely the model finds it, from 0 to 1. None for a person's reading.
+
+    Examples
+    --------
+    >>> label = music21_rnbert.read("minor-six-seven.rntxt").at(1)
+    >>> Alternative(label.harmony.heard_in(Key.parse("F")), 0.25)
+    <Alternative F: vi (25%)>
+    """
 
     harmony: Harmony
     probability: float | None = None
 
     @property
     def key(self) -> Key | None:
+        """The key that this reading is in."""
         return self.harmony.key
 
     @property
     def figure(self) -> str:
+        """The numeral in RomanText's dialect."""
         return write_figure(self.harmony)
 
     def transposed(self, fifths: int) -> "Alternative":
+        """The same reading `fifths` fifths higher, as in `Label.transposed`."""
         return Alternative(self.harmony.transposed(fifths), self.probability)
 
     def __str__(self) -> str:
@@ -62,10 +96,43 @@ class Alternative(NamedTuple):
 class Label:
     """A harmony over a span of time.
 
-    `text` is the label as its author wrote it, in their dialect. `pivot` is the same chord as
-    heard in the key that it leaves. `pedal` is a held bass note on the line of fifths. `cadence`
-    (such as `PAC`) and `phrase` (`{`, `}` or `}{`) fall at the label's start; marks between chords
-    are in `Analysis.marks`. `line` is where a file had the label. `Analysis` sets `timeline`.
+    Roots, basses, tonics and pedals are places on the line of fifths: F is -1, C 0, G 1 and
+    F-sharp 6.
+
+    Attributes
+    ----------
+    span
+        When it starts and ends.
+    harmony
+        What it means: `.key`, `.chord`, `.applied_to` (the keys after the slashes), `.cadential`.
+    text
+        The label as its author wrote it, in their dialect.
+    pivot
+        The same chord as heard in the key that it leaves, if it is marked as a pivot.
+    pedal
+        A bass note held under it, or None.
+    cadence
+        A cadence at its start, such as `PAC`. Marks between chords are in `Analysis.marks`.
+    phrase
+        A phrase that opens (`{`), closes (`}`) or does both (`}{`) at its start.
+    confidence
+        How sure the model is, from 0 to 1. None for a person's label.
+    alternatives
+        Other readings, each with `.key`, `.figure` and `.probability`.
+    author
+        Whose label it is: a person's, the model's, or the model's in a person's key.
+    line
+        The line of the file that it was read from.
+    timeline
+        The bars that it lies in, which its `Analysis` sets.
+
+    Examples
+    --------
+    >>> label = music21_rnbert.read("minor-six-seven.harmonies.tsv").at(2, 3)
+    >>> label.text, label.figure, label.key
+    ('#viio7', 'viio7', <Key D minor>)
+    >>> label.pitch_names
+    ('C#', 'E', 'G', 'Bb')
     """
 
     span: Span
@@ -83,18 +150,25 @@ class Label:
 
     @property
     def start(self) -> Fraction:
+        """Quarter notes from the start of the piece, or seconds if it has no bars."""
         return self.span.start
 
     @property
     def end(self) -> Fraction:
+        """The moment when the label stops holding, counted like `start`."""
         return self.span.end
 
     @property
     def key(self) -> Key | None:
+        """Prints as `Bb` or `f#`, and has `.minor` and `.signature`. None for a chord symbol."""
         return self.harmony.key
 
     @property
     def chord(self) -> Chord | None:
+        """The chord, or None for no chord.
+
+        It has `.root`, `.bass`, `.quality`, `.inversion`, `.added` and `.omitted`.
+        """
         return self.harmony.chord
 
     @property
@@ -113,12 +187,12 @@ class Label:
 
     @property
     def pitch_names(self) -> tuple[str, ...]:
-        """The chord's tones, bass first."""
+        """The chord's spelled tones, bass first."""
         return tuple(map(note_name, self.chord.tones)) if self.chord else ()
 
     @property
     def position(self) -> Position | None:
-        """None in an analysis that is timed in seconds, as are `bar` and `beat`."""
+        """Its measure and beat. None in an analysis timed in seconds, as are `bar` and `beat`."""
         return self.timeline.locate(self.start) if self.timeline else None
 
     @property
@@ -128,9 +202,22 @@ class Label:
 
     @property
     def beat(self) -> Fraction | None:
+        """The beat that it starts on, counted from 1."""
         return position.beat if (position := self.position) else None
 
     def transposed(self, fifths: int) -> Self:
+        """The same label in another key, with its pivot, pedal and alternatives.
+
+        Parameters
+        ----------
+        fifths
+            How many fifths up: 2 is a whole tone up, and -3 a minor third up.
+
+        Examples
+        --------
+        >>> music21_rnbert.read("triplet-voices.rntxt").at(2, 3).transposed(-3)
+        <Label m2 b3 Eb: V7>
+        """
         if not fifths:
             return self
         return replace(
@@ -142,7 +229,19 @@ class Label:
         )
 
     def taken_over(self, author: Author = Author.PERSON) -> Self:
-        """The label after a person has had a hand in it: the model's odds no longer apply."""
+        """The label after a person has had a hand in it: the model's odds no longer apply.
+
+        Parameters
+        ----------
+        author
+            Whose it now is.
+
+        Examples
+        --------
+        >>> label = music21_rnbert.analyze("triplet-voices.musicxml")[0].taken_over()
+        >>> label.author.value, label.confidence
+        ('person', None)
+        """
         theirs = tuple(each for each in self.alternatives if each.probability is None)
         return replace(self, author=author, confidence=None, alternatives=theirs)
 
@@ -163,7 +262,18 @@ def key_changes(labels: Sequence[Label]) -> list[Label]:
 class Variant(NamedTuple):
     """Another reading of a passage, with times of its own, such as RomanText's `m3var1`.
 
-    `name` is what follows `var`. The labels are in order, and never overlap.
+    Attributes
+    ----------
+    name
+        What follows `var`.
+    labels
+        Its labels, which are in order and never overlap.
+
+    Examples
+    --------
+    >>> variant = music21_rnbert.read("faults/variant.rntxt").variants[0]
+    >>> variant.name, variant.labels[0]
+    ('1', <Label m1 b1 C: viio7>)
     """
 
     name: str

@@ -13,7 +13,20 @@ from music21_rnbert.core.tempo import TempoMap
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """Time from `start` up to but excluding `end`."""
+    """A stretch of time, in quarter notes from the start of the piece, or seconds without bars.
+
+    Attributes
+    ----------
+    start
+        Its first moment.
+    end
+        The first moment after it, which must be later than `start`.
+
+    Examples
+    --------
+    >>> Span(Fraction(1), Fraction(5, 2)).length
+    Fraction(3, 2)
+    """
 
     start: Fraction
     end: Fraction
@@ -24,6 +37,7 @@ class Span:
 
     @property
     def length(self) -> Fraction:
+        """How long it lasts."""
         return self.end - self.start
 
 

@@ -21,7 +21,25 @@ class Model(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class ModelSource:
-    """A model that users can ask for by name. `load` takes a device, such as `auto` or `cpu`."""
+    """A model that users can ask for by name, which a plugin offers from `rnbert_models`.
+
+    Attributes
+    ----------
+    name
+        What users give as `model`.
+    load
+        Takes a device, such as `"auto"` or `"cpu"`, and returns the `Model`. It is not called
+        until the model is needed.
+    description
+        A few words for `rnbert models`.
+
+    Examples
+    --------
+    >>> def load(device):
+    ...     return music21_rnbert.load_model("compact", device)
+    >>> ModelSource("house", load, "Our department's model").load("cpu").name
+    'compact'
+    """
 
     name: str
     load: Callable[[str], Model]

@@ -36,7 +36,23 @@ class KnownMusic:
 
 
 def apart_from(scores: Mapping[str, Notes], held_out: Iterable[Notes]) -> dict[str, Notes]:
-    """Those of `scores` that share no passage with any held-out score."""
+    """Those of `scores` that share no passage with any held-out score, in any key or rhythm.
+
+    Parameters
+    ----------
+    scores
+        The notes of each score, by name.
+    held_out
+        The notes of the music to keep clear of, such as a test set.
+
+    Examples
+    --------
+    >>> from music21_rnbert.pipeline.scores import load_score
+    >>> names = "bwv66.6", "bwv269"
+    >>> scores = {name: load_score(music21.corpus.parse(name)) for name in names}
+    >>> list(apart_from(scores, held_out=[scores["bwv269"]]))
+    ['bwv66.6']
+    """
     known = KnownMusic(held_out)
     return {name: notes for name, notes in scores.items() if not known.shared_with(notes)}
 

@@ -71,12 +71,57 @@ def train(
     overwrite: bool = False,
     quiet: bool = False,
 ) -> TrainingReport:
-    """Train on a corpus or on a folder of scores and analyses, and write the model to `output`.
+    """Fine-tune a model on your own analyses, or train one from nothing.
 
-    Without a `recipe`, a folder fine-tunes `compact` and a corpus trains it from nothing.
-    `settings` override the recipe's, as in `{"steps": 500, "student.batch": 32}`. `valid` names
-    the pieces to hold out. `minutes` limits the time that all the stages' steps take together.
-    `unlabelled` is a score collection for teachers to label, and `stage` the only one to train.
+    Parameters
+    ----------
+    data
+        A folder of scores and their analyses, or an aligned corpus, whose `test` is never used.
+    output
+        The folder for the model.
+    recipe
+        A recipe's name or a TOML file. By default a folder fine-tunes `compact`, and a corpus
+        trains it from nothing.
+    settings
+        Changes to the recipe, for every stage or for one: `{"steps": 500, "student.batch": 32}`.
+    start_from
+        The weights to start from: `"compact"`, or a checkpoint.
+    valid
+        The pieces to hold out. By default a fifth of a folder, or a corpus's `valid` split.
+    unlabelled
+        A score collection, for the recipe's teachers to label.
+    stage
+        Train only this stage of the recipe.
+    device
+        `"auto"`, `"cpu"`, `"cuda"` or `"mps"`.
+    seed
+        On one CPU, without `minutes`, the same seed gives the same weights.
+    minutes
+        The most time that all the stages' steps may take together.
+    resume
+        Go on after an interruption, with the same data and settings.
+    overwrite
+        Replace a model in `output`, or give up an unfinished training there.
+    quiet
+        Show no progress.
+
+    Returns
+    -------
+    TrainingReport
+        The `model`'s folder, the `held_out` pieces, and the accuracy on them `before` and `after`.
+
+    Examples
+    --------
+    Two tiny pieces, and almost no training:
+
+    >>> import shutil
+    >>> Path("pieces").mkdir()
+    >>> for name in ("triplet-voices", "pickup-numbered-1"):
+    ...     for suffix in (".musicxml", ".rntxt"):
+    ...         _ = shutil.copy(name + suffix, "pieces")
+    >>> report = train("pieces", "mine", settings={"steps": 1, "window": 16}, quiet=True)
+    >>> report.model.name, len(report.held_out)
+    ('mine', 1)
     """
     source, chosen = Path(data).expanduser(), choose_device(device)
     if seed < 0:

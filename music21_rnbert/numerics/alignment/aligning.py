@@ -52,9 +52,27 @@ def align(analysis: Analysis, notes: Notes) -> Analysis:
     """The analysis on the score's timeline, placed by bar and beat and checked against the notes.
 
     Where the two count their bars differently the labels are moved, with one `RnbertWarning`.
-    Raises `AlignmentError` if the labels, or a stretch of them, fit nowhere; a stretch that is a
-    slight part of a long piece is only named in the warning. For a performance without beats the
-    analysis must be in seconds, and stays so.
+
+    Parameters
+    ----------
+    analysis
+        The analysis to place. For a performance without beats it must be in seconds, and stays so.
+    notes
+        The score, from `pipeline.scores.load_score`.
+
+    Raises
+    ------
+    AlignmentError
+        If the labels, or a stretch of them, fit nowhere. A stretch that is a slight part of a long
+        piece is only named in the warning.
+
+    Examples
+    --------
+    >>> from music21_rnbert.pipeline.scores import load_score
+    >>> analysis = music21_rnbert.read("pickup-numbered-1.rntxt")
+    >>> aligned = align(analysis, load_score("pickup-numbered-1.musicxml"))
+    >>> analysis[0].bar, aligned[0].bar
+    (0, 1)
     """
     target = _score(notes)
     if notes.metred:
@@ -68,8 +86,21 @@ def align(analysis: Analysis, notes: Notes) -> Analysis:
 def align_to(analysis: Analysis, reference: Analysis, *, check: bool = True) -> Analysis:
     """Like `align`, with the chords of another analysis in place of a score.
 
-    Labels beyond the reference's bars are left out. Without `check`, chords are not compared, and
-    bars are placed by their numbers alone.
+    Parameters
+    ----------
+    analysis
+        The analysis to place. Its labels beyond the reference's bars are left out.
+    reference
+        Another analysis of the piece, whose bars or seconds the result takes.
+    check
+        False compares no chords, and places bars by their numbers alone.
+
+    Examples
+    --------
+    >>> reference = music21_rnbert.read("minor-six-seven.harmonies.tsv")
+    >>> aligned = align_to(music21_rnbert.read("minor-six-seven.rntxt"), reference)
+    >>> aligned.timeline is reference.timeline
+    True
     """
     name = reference.source or "the other analysis"
     sound = SoundingTime.of_labels(reference.labels)
@@ -85,7 +116,19 @@ def align_to(analysis: Analysis, reference: Analysis, *, check: bool = True) -> 
 def fit(analysis: Analysis, notes: Notes) -> float:
     """The share of labelled note time that lies in the chord or its pedal; NaN if there is none.
 
-    The analysis is placed by its bar numbers, or by the tempo map, and no shift is corrected.
+    Parameters
+    ----------
+    analysis
+        It is placed by its bar numbers, or by the tempo map, and no shift is corrected.
+    notes
+        The score, from `pipeline.scores.load_score`.
+
+    Examples
+    --------
+    >>> from music21_rnbert.pipeline.scores import load_score
+    >>> notes = load_score("triplet-voices.musicxml")
+    >>> fit(music21_rnbert.read("triplet-voices.rntxt"), notes) > 0.99
+    True
     """
     return _score(notes).match(by_number(analysis, notes)).fit
 
