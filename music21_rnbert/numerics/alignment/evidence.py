@@ -13,7 +13,7 @@ from music21_rnbert.numerics.note_time import SILENCE, SoundingTime, chord_tones
 
 
 @dataclass(frozen=True)
-class Segments:
+class CutLabels:
     """Labels cut at the barlines; a gap is a segment without tones.
 
     Segment i runs from `edges[i]` to `edges[i + 1]` and has the pitch classes `tones[i]`.
@@ -61,7 +61,7 @@ class Match:
     def of(cls, labels: Sequence[Label], timeline: Timeline, sound: SoundingTime) -> Self:
         starts = np.array([float(measure.start) for measure in timeline.measures])
         lengths = np.array([float(measure.metre.bar_length) for measure in timeline.measures])
-        segments = Segments.cut(labels, starts)
+        segments = CutLabels.cut(labels, starts)
         measures = np.maximum(np.searchsorted(starts, segments.edges[:-1], side="right") - 1, 0)
         heard = sound.between(segments.edges) * segments.tones.max(axis=1, keepdims=True)
         amount = heard.sum(axis=1)

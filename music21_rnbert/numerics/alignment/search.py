@@ -17,7 +17,7 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Bools, Floats, Ints
 from music21_rnbert.core.timeline import Metre, Timeline
 from music21_rnbert.numerics.alignment.bars import Placement, Scaling, WholeBar, slots, whole_bars
-from music21_rnbert.numerics.alignment.evidence import Segments
+from music21_rnbert.numerics.alignment.evidence import CutLabels
 from music21_rnbert.numerics.note_time import SILENCE, SoundingTime
 
 NEUTRAL_SHARE = 0.6  # a bar that fits so well counts neither for a place nor against it
@@ -62,7 +62,7 @@ class _Item(NamedTuple):
     """A bar of the analysis, with its labels and the number of the bar before it."""
 
     bar: WholeBar
-    content: Segments
+    content: CutLabels
     previous: int
 
 
@@ -71,7 +71,7 @@ def find_route(
 ) -> Route:
     bars = whole_bars(source)
     barlines = np.array([*(bar.start for bar in bars), source.end], dtype=float)
-    segments = Segments.cut(labels, barlines)
+    segments = CutLabels.cut(labels, barlines)
     items = [
         _Item(bar, segments.within(*edges), before.measure.number)
         for bar, edges, before in zip(bars, pairwise(barlines), bars[:1] + bars, strict=False)
