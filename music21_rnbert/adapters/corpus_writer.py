@@ -46,8 +46,8 @@ def check_folder_writable(folder: Path, kind: str, *, overwrite: bool) -> None:
         raise OutputError(f"{folder} already exists and is not a {kind}; choose a new folder")
     if not overwrite:
         raise OutputError(
-            f"{folder} already holds a {kind}; choose a new folder, or replace it with --force "
-            "(in Python, overwrite=True)"
+            f"{folder} already holds a {kind}; choose a new folder, "
+            "or replace it with `overwrite=True`"
         )
 
 

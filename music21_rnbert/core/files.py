@@ -49,8 +49,7 @@ def check_writable(path: Path, *, overwrite: bool) -> None:
         raise OutputError(f"{path} is a folder or a device; expected a file name")
     if path.exists() and path.stat().st_size and not overwrite:
         raise OutputError(
-            f"{path} already exists; choose another name, or replace it with --force "
-            "(in Python, overwrite=True)"
+            f"{path} already exists; choose another name, or replace it with `overwrite=True`"
         )
     if not path.parent.is_dir():
         raise OutputError(f"{path}: the folder {path.parent} does not exist")

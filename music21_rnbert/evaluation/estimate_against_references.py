@@ -66,7 +66,7 @@ class Evaluation(Measurement):
         if not self.partial and self.coverage < _ENOUGH_COVERAGE:
             warnings.warn(
                 f"the estimate labels {self.coverage:.0%} of what the references do, and the rest "
-                "counts as wrong; to score only its own part use --partial (partial=True)",
+                "counts as wrong; to score only its own part use `partial=True`",
                 RnbertWarning,
                 stacklevel=4,
             )

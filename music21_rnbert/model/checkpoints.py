@@ -92,7 +92,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
     file = path / MODEL_FILE if path.is_dir() else path
     if not file.exists() and (path / RESUME_FILE).exists():
         raise ModelError(
-            f"{path} holds an unfinished training; repeat its `rnbert train` command with --resume"
+            f"{path} holds an unfinished training; repeat the training with `resume=True`"
         )
     try:
         with safe_open(file, "pt") as opened:

@@ -68,7 +68,7 @@ def load_dataset(source: Path, valid: Path | None = None) -> Dataset:
         if train and not data.train:
             raise ModelError(
                 f"every piece in {source} is also in {valid}, which leaves none to learn from; "
-                "give --valid other pieces, or leave it out"
+                "give `valid=` other pieces, or leave it out"
             )
     elif is_corpus(source):
         data = Dataset(_corpus_split(source, "train"), _corpus_split(source, "valid"))

@@ -64,7 +64,7 @@ class Journal:
             if self._plan.get(name, value) != value:
                 raise ModelError(
                     f"{self.folder} cannot be resumed, because {name} has changed; repeat the "
-                    "first command with --resume, or start again with --force instead"
+                    "first run with `resume=True`, or start again with `overwrite=True` instead"
                 )
         self._plan = plan
 
@@ -97,10 +97,10 @@ class Journal:
             self._state_file.parent.rmdir()
 
     def _refuse_to_overwrite(self) -> None:
-        replace = "or replace it with --force (in Python, overwrite=True)"
+        replace = "or replace it with `overwrite=True`"
         if self._state_file.exists():
             raise OutputError(
-                f"{self.folder} holds an unfinished training; go on with --resume, {replace}"
+                f"{self.folder} holds an unfinished training; go on with `resume=True`, {replace}"
             )
         if self.model_file.exists() or any(self._state_file.parent.glob("*.safetensors")):
             raise OutputError(
@@ -129,5 +129,6 @@ class Journal:
             pickle.PickleError,
         ) as error:
             raise ModelError(
-                f"{self._state_file} is damaged; start again with --force instead of --resume"
+                f"{self._state_file} is damaged; start again with `overwrite=True` "
+                "instead of `resume=True`"
             ) from error

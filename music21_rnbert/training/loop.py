@@ -155,7 +155,7 @@ class Loop:
             except (RuntimeError, ValueError) as error:
                 raise ModelError(
                     f"{self.journal.folder} was begun with another network; resume it with the "
-                    "release and weights that began it, or start again with --force"
+                    "release and weights that began it, or start again with `overwrite=True`"
                 ) from error
 
 

@@ -186,8 +186,8 @@ def _default_recipe(source: Path, device: torch.device, start: str | None) -> st
 def _collection(folder: Path, stages: Sequence[Stage]) -> ScoreCollection:
     if not any(getattr(each.settings, "labels_scores", False) for each in stages):
         raise OptionError(
-            f"no stage that is to run would label {folder}; expected teachers, as in "
-            "--set teachers=compact, and an unlabelled_share above 0"
+            f"no stage that is to run would label {folder}; expected teachers in `settings=`, "
+            "such as compact, and an unlabelled_share above 0"
         )
     return ScoreCollection(folder)
 
@@ -196,7 +196,7 @@ def _warn_of_seen_pieces(dataset: Dataset) -> None:
     if seen := sorted({each.notes.title for each in dataset.valid if was_trained_on(each.notes)}):
         message = (
             f"compact was trained on {len(seen)} of the held-out pieces, such as {seen[0]}, so the "
-            "accuracy on them flatters it; --valid can hold out others"
+            "accuracy on them flatters it; `valid=` can hold out others"
         )
         warnings.warn(message, RnbertWarning, stacklevel=3)
 

@@ -125,7 +125,7 @@ def test_stages_trained_alone_give_the_model_of_the_whole_recipe(pieces, tmp_pat
     monkeypatch.chdir(tmp_path)
     with pytest.raises(OptionError, match="no stage 'pupil'; expected teacher, draft"):
         weights("pupil", stage="pupil")
-    with pytest.raises(OptionError, match="--stage draft -o draft"):
+    with pytest.raises(OptionError, match="`stage='draft'` `output='draft'`"):
         weights("student", stage="student")
     *_, student = (weights(name, stage=name) for name in ("teacher", "draft", "student"))
     assert torch.equal(student, weights("whole"))

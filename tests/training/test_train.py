@@ -94,7 +94,7 @@ def test_teachers_and_student_resume_to_the_very_same_weights(pieces, tmp_path, 
     steps, broken = interrupt(monkeypatch, at_step=10), tmp_path / "broken"
     with pytest.raises(KeyboardInterrupt):
         train_tiny(pieces, broken, "compact")
-    with pytest.raises(OutputError, match=r"unfinished.*--resume"):
+    with pytest.raises(OutputError, match=r"unfinished.*`resume=True`"):
         train_tiny(pieces, broken, "compact")
     with pytest.raises(ModelError, match=r"student\.batch has changed"):
         train_tiny(pieces, broken, "compact", {"student.batch": 3}, resume=True)
@@ -125,7 +125,7 @@ def test_an_unfinished_training_needs_its_own_labels_and_is_no_model(
     interrupt(monkeypatch, at_step=2)
     with pytest.raises(KeyboardInterrupt):
         train_tiny(pieces, tmp_path / "model")
-    with pytest.raises(ModelError, match=r"unfinished training.*--resume"):
+    with pytest.raises(ModelError, match=r"unfinished training.*`resume=True`"):
         load_model(tmp_path / "model")
     with pytest.raises(ModelError, match="the training data has changed"):
         train_tiny(make_folder("I IV V I vi ii6 V I"), tmp_path / "model", resume=True)

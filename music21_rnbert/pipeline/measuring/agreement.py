@@ -109,7 +109,7 @@ def _with_model(
     if not scored:
         raise OptionError(
             "a model needs the notes, and no score was found; put one in each piece's folder, "
-            "or give it with --score"
+            "or give it with `score=`"
         )
     if unscored := len(pieces) - len(scored):
         message = f"the model is not run on {unscored} of {len(pieces)} pieces, which have no score"

@@ -115,7 +115,9 @@ def evaluate(
     if seen and not include_trained and len(seen) < len(pieces):
         skipped |= {piece.name: "the model trained on it" for piece in seen}
         pieces = [piece for piece in pieces if piece not in seen]
-        message = f"left out {len(seen)} pieces that the model trained on; see --include-trained"
+        message = (
+            f"left out {len(seen)} pieces that the model trained on; see `include_trained=True`"
+        )
         warnings.warn(message, RnbertWarning, stacklevel=2)
     elif seen and not include_trained:
         message = "the model trained on this music, so it will do worse on new pieces"
@@ -140,7 +142,7 @@ class _PieceFinder:
             isinstance(estimate, Path) and is_score_file(estimate)
         )
         if is_score and score is not None:
-            raise OptionError("the estimate is a score already, so leave out --score")
+            raise OptionError("the estimate is a score already, so leave out `score=`")
         if self.wants_model and not is_score:
             raise OptionError("a model analyses a score, but the estimate is an analysis already")
         name = inputs.name_of(estimate) if isinstance(estimate, Path) else "piece"

@@ -84,8 +84,8 @@ class FineTuning(Objective):
         settings = self.settings = job.settings
         if settings.freeze and job.start is None:
             raise OptionError(
-                "this recipe fine-tunes a pre-trained MusicBERT; give one with --start-from "
-                "(in Python, start_from=), or set freeze=false"
+                "this recipe fine-tunes a pre-trained MusicBERT; give one with `start_from=`, "
+                "or set freeze=false"
             )
         self.device, self._valid = job.device, job.data.valid
         self.measure = f"{settings.measure} accuracy"

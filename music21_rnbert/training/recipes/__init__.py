@@ -107,8 +107,8 @@ def pick_stage(stages: Sequence[Stage], name: str, start: str | None) -> Stage:
     earlier = [each.name for each in stages[: stage.place]]
     if missing := [x for x in stage.needs if x in earlier and not Path(x).exists()]:
         raise OptionError(
-            f"{name} needs the stage {missing[0]}; train that first, with --stage {missing[0]} "
-            f"-o {missing[0]}"
+            f"{name} needs the stage {missing[0]}; train that first, with `stage={missing[0]!r}` "
+            f"`output={missing[0]!r}`"
         )
     return stage
 
