@@ -1,6 +1,7 @@
 """Every change that we make to music21. Each acts only on our own method name or objects."""
 
 import inspect
+import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
 from copy import deepcopy
@@ -27,12 +28,12 @@ from music21_rnbert.annotate.elements import (
 )
 from music21_rnbert.annotate.printing import numeral_to_xml
 from music21_rnbert.annotate.signatures import show_needed_accidentals
-from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.errors import OptionError, RnbertWarning
 from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.packing import RECORD_FIELD
 
 METHODS = {
-    "rnbert": ("annotate", "analyze_stream"),
+    "rnbert": ("analyze", "analyze_stream"),
     "rnbert.check": ("check", "check"),
     "rnbert.report": ("report", "report"),
 }
@@ -171,14 +172,23 @@ def _write_romantext(
 
 
 def _write_analysis(writer: Any, score: Any, name: str, fp: Any, options: dict[str, Any]) -> Any:
-    from music21_rnbert.pipeline.annotate import analyses_in, one_of
+    from music21_rnbert.pipeline.annotate import analyses_in
     from music21_rnbert.pipeline.convert import find_format, to_text, write
+    from music21_rnbert.pipeline.selection import annotator_names, pick_one
 
     _check_options(options, ["annotator", "overwrite", "variants"])
     chosen = find_format(None, name, "write")
     analyses = analyses_in(score, options.get("annotator"))
     if not chosen.several:
-        analyses = [one_of(analyses)]
+        one = pick_one(analyses, prefer="model")
+        if others := [each for each in analyses if each is not one]:
+            named = [each for each in others if each.annotator.name]
+            whose = f"by {annotator_names(named)}" if named else "of your own"
+            remedy = "choose with annotator=" if named else "to work them in, give pins='score'"
+            left_out = f"{sum(map(len, others))} {whose}"
+            message = f"writing the model's labels, without the {left_out}; {remedy}"
+            warnings.warn(message, RnbertWarning, stacklevel=2)
+        analyses = [one]
     variants = options.get("variants", False)
     if hasattr(fp, "write"):
         fp.write(to_text(analyses, chosen, variants=variants))

@@ -11,8 +11,8 @@ from music21_rnbert.batch.job import digest
 from music21_rnbert.batch.ledger import STATE_FOLDER, Found, Ledger, Record
 from music21_rnbert.batch.plan import PlannedScore
 from music21_rnbert.batch.summary import Outcome, Status
-from music21_rnbert.batch.tasks import Failure, Work
-from music21_rnbert.core.errors import OutputError
+from music21_rnbert.batch.tasks import Work
+from music21_rnbert.core.errors import OutputError, RnbertError
 from music21_rnbert.core.files import atomic_path
 
 
@@ -75,9 +75,9 @@ class Destination:
         found = {name: self._ledger.look_at(name) for name in names}
         errors, contents = [], {}
         for number, (name, piece) in enumerate(zip(names, work.pieces, strict=True), 1):
-            if isinstance(piece, Failure):
+            if isinstance(piece, RnbertError):
                 which = f"piece {number} of {len(names)}: " if len(names) > 1 else ""
-                errors.append(which + piece.reason)
+                errors.append(which + str(piece).removeprefix(which))
             elif obstacle := self._obstacle(entry, name, found[name], score_digest):
                 errors.append(obstacle)
             else:
@@ -112,9 +112,7 @@ class Destination:
             return f"{path} is the output of {owner}; rename one of the two scores"
         if self._overwrite or found.state in ("absent", "edited"):
             return None
-        advice = (
-            "choose another output folder, or replace it with --force (in Python, overwrite=True)"
-        )
+        advice = "choose another output folder, or replace it with `overwrite=True`"
         if found.record is None:
             return f"{path} already exists; {advice}"
         if found.record.folder != self._folder and found.record.score_digest != score_digest:

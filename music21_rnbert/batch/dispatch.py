@@ -10,15 +10,9 @@ from typing import TypeVar
 
 from music21_rnbert.batch.job import Job
 from music21_rnbert.batch.pools import Pool
-from music21_rnbert.batch.tasks import (
-    Parsed,
-    Work,
-    analyse_each,
-    analyses_of,
-    checked_model,
-)
-from music21_rnbert.model.base import Model
-from music21_rnbert.pipeline.models import ModelChoice
+from music21_rnbert.batch.tasks import Work, noting_warnings, with_loaded_model
+from music21_rnbert.pipeline.file_to_file import analysed
+from music21_rnbert.pipeline.options import ModelChoice, Options
 
 Tag = TypeVar("Tag")
 
@@ -35,7 +29,7 @@ def dispatch(
     waiting = iter(scores)
     running: dict[Future[Work], tuple[Tag, Work]] = {}
     parsed: list[tuple[Tag, Work]] = []
-    own_model = cache(lambda: checked_model(job, model))
+    own_options = cache(lambda: with_loaded_model(job, model))
     room, looked, batched = 0, -_SECONDS_PER_LOOK, time.monotonic()
     while True:
         if not room or time.monotonic() - looked > _SECONDS_PER_LOOK:
@@ -44,7 +38,7 @@ def dispatch(
             running[pool.submit(work)] = tag, work
         is_due = len(parsed) >= _SCORES_PER_BATCH or time.monotonic() - batched > _SECONDS_PER_BATCH
         if parsed and (is_due or not running):
-            _analyse_together([work for _, work in parsed], job, own_model())
+            _analyse_together([work for _, work in parsed], own_options())
             running |= {pool.submit(work): (tag, work) for tag, work in parsed}
             parsed, batched = [], time.monotonic()
         if not running:
@@ -58,13 +52,13 @@ def dispatch(
                 yield tag, work
 
 
-def _analyse_together(works: list[Work], job: Job, model: Model) -> None:
-    pieces = [piece for work in works for piece in work.pieces if isinstance(piece, Parsed)]
-    try:
-        analyses = iter(analyses_of(job, model, pieces))
-    except Exception:  # a batch does not say which piece was at fault
-        for work in works:
-            analyse_each(job, model, work)
-        return
+def _analyse_together(works: list[Work], options: Options) -> None:
+    """A batch does not say which score a warning is about, so then each goes alone."""
+    together = Work("", b"", [piece for work in works for piece in work.pieces])
+    with noting_warnings(together):
+        answers = iter(analysed(together.pieces, options))
     for work in works:
-        work.pieces = [next(analyses) if isinstance(p, Parsed) else p for p in work.pieces]
+        with noting_warnings(work):
+            is_alone = bool(together.warnings)
+            pieces = work.pieces
+            work.pieces = analysed(pieces, options) if is_alone else [next(answers) for _ in pieces]

@@ -9,74 +9,52 @@ from typing import Self
 from uuid import uuid4
 
 from music21_rnbert import plugins
-from music21_rnbert.core.errors import ModelError, OptionError
+from music21_rnbert.core.errors import ModelError
 from music21_rnbert.model.base import Model
-from music21_rnbert.pipeline.models import ModelChoice, load_model
-from music21_rnbert.pipeline.outputs import SCORE_FORMATS
+from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.pipeline.options import Options
+from music21_rnbert.pipeline.outputs import OutputFormat
 
 _WEIGHTS_SUFFIXES = (".safetensors", ".pt")
 
 
 @dataclass(frozen=True, slots=True)
-class Recipe:
-    """All that decides an output, apart from the score itself."""
-
-    format: str
-    style: str | None
-    grain: str
-    variants: bool
-    marks: tuple[str, ...]
-    keep_edits: bool
-
-    def __post_init__(self) -> None:
-        known = [*(name for name, each in plugins.formats().items() if each.write), *SCORE_FORMATS]
-        if self.format not in known:
-            raise OptionError(f"cannot write format {self.format!r}; expected {', '.join(known)}")
-        if self.marks and not self.labels_score:
-            option = self.marks[0].replace("_", "-")
-            raise OptionError(f"--{option} marks the score, so it needs --to musicxml")
-
-    @property
-    def labels_score(self) -> bool:
-        return self.format in SCORE_FORMATS
-
-    @property
-    def suffix(self) -> str:
-        if self.labels_score:
-            return f".{self.format}"
-        return plugins.formats()[self.format].suffixes[0]
-
-
-@dataclass(frozen=True, slots=True)
 class Job:
-    """`model` is a name or an absolute path, or None for a model that only the caller has.
+    """In its `options` the model is a name or an absolute path. One that is loaded already stays
+    with the caller, and then the job `lacks_model`.
 
     `maker` tells apart releases and weights. With `shares_gpu`, a worker that finds the device to
-    be a GPU leaves the model to the caller.
+    be a GPU leaves the model to the caller too.
     """
 
-    recipe: Recipe
-    model: str | None
-    device: str
+    options: Options
+    format: OutputFormat
     time_limit: float
     shares_gpu: bool
-    maker: str = ""
+    maker: str
+    lacks_model: bool = False
 
-    def using(self, model: ModelChoice) -> Self:
-        if isinstance(model, Model):
-            # Nothing says that this object is the one of an earlier run.
-            return replace(self, model=None, maker=uuid4().hex)
-        name = str(model)
-        if not (isinstance(model, str) and name in plugins.models()):
+    @classmethod
+    def of(
+        cls, options: Options, format: OutputFormat, time_limit: float, shares_gpu: bool
+    ) -> Self:
+        model, is_loaded = options.model, isinstance(options.model, Model)
+        name = "" if is_loaded else str(model)
+        if not (is_loaded or (isinstance(model, str) and name in plugins.models())):
             path = Path(name).expanduser()
             if not (name and path.exists()):
                 load_model(model)  # says which models there are
             name = str(path.resolve())
-        return replace(self, model=name, maker=describe_maker(name))
+        # Nothing says that a loaded model is the one of an earlier run.
+        maker = uuid4().hex if is_loaded else describe_maker(name)
+        sent = replace(options, model=name, device=str(options.device))
+        return cls(sent, format, time_limit, shares_gpu, maker, lacks_model=is_loaded)
 
     @property
     def fingerprint(self) -> str:
-        return digest(json.dumps([asdict(self.recipe), self.maker]).encode())
+        """Of all that decides an output, apart from the score itself."""
+        deciding = asdict(replace(self.options, model="", device=""))
+        return digest(json.dumps([self.format.name, deciding, self.maker]).encode())
 
 
 def describe_maker(model: str) -> str:

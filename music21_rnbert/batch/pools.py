@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from music21_rnbert.batch.job import Job
-from music21_rnbert.batch.tasks import Failure, Work
+from music21_rnbert.batch.tasks import Work
 from music21_rnbert.batch.workers import Workers
 from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning, missing_extra
 
@@ -70,7 +70,9 @@ def cluster_pool(job: Job, address: str) -> Iterator[Pool]:
         try:
             return future.result()
         except KilledWorker:
-            return replace(work, pieces=[Failure("the cluster lost every worker that it went to")])
+            return replace(
+                work, pieces=[RnbertError("the cluster lost every worker that it went to")]
+            )
 
     with closing(client):
         if not slots():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from music21_rnbert.batch.destination import Destination, locked
 from music21_rnbert.batch.dispatch import dispatch
-from music21_rnbert.batch.job import Job, Recipe, digest
+from music21_rnbert.batch.job import Job, digest
 from music21_rnbert.batch.ledger import STATE_FOLDER
 from music21_rnbert.batch.plan import PlannedScore, find_scores, plan
 from music21_rnbert.batch.pools import cluster_pool, local_pool
@@ -18,14 +18,15 @@ from music21_rnbert.core.cpus import cpu_count
 from music21_rnbert.core.errors import OptionError, OutputError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import check_writable, file_errors
 from music21_rnbert.core.limits import MAX_XML_SIZE
-from music21_rnbert.numerics.decoding import check_grain
 from music21_rnbert.pipeline.convert import is_analysis_file
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
-from music21_rnbert.pipeline.scores import PathName, is_score_file
+from music21_rnbert.pipeline.options import MODEL_OPTIONS, Options, PathName, takes_options
+from music21_rnbert.pipeline.outputs import OutputFormat
+from music21_rnbert.pipeline.scores import is_score_file
 
 _LONGEST_TIME_LIMIT = 1_000_000
 
 
+@takes_options(*MODEL_OPTIONS, "keep_edits", "variants", "cadences", "non_chord_tones")
 @file_errors()
 def analyze_folder(
     folder: PathName,
@@ -38,31 +39,53 @@ def analyze_folder(
     scheduler: str | None = None,
     time_limit: float = 600,
     progress: bool = True,
-    model: ModelChoice = DEFAULT_MODEL,
-    device: str = "auto",
-    style: str | None = None,
-    grain: str = "normal",
-    keep_edits: bool = True,
-    variants: bool = False,
-    cadences: bool = False,
-    non_chord_tones: bool = False,
+    options: Options,
 ) -> Summary:
-    """Analyse every score under `folder` into the same structure under `out`.
+    """Analyse every score under a folder, into the same structure under another.
 
-    Calling it again does only what is missing or out of date. `overwrite` lets it replace files
-    that it did not write; an output that you have edited is never replaced. A score that fails, or
-    takes more than `time_limit` seconds, is listed in the summary and stops nothing.
+    Calling it again does only what is missing or out of date. A score that fails is listed in the
+    summary, and stops nothing.
 
-    `jobs` is the number of processes, one for each core unless given. `scheduler` is the address
-    of a Dask cluster to use instead.
+    Parameters
+    ----------
+    folder
+        Where the scores are; subfolders count.
+    out
+        The folder for the analyses, which may be the same.
+    format
+        A name from ``rnbert formats``, or "musicxml" or "mxl" for labelled scores.
+    when_in_rome
+        Write analysis_automatic.rntxt in a folder for each piece, as When in Rome has it.
+    overwrite
+        True replaces files that an earlier run did not write. An output that you have edited is
+        never replaced.
+    jobs
+        The number of processes; by default one for each core.
+    scheduler
+        The address of a Dask cluster to use instead.
+    time_limit
+        Seconds after which a score is given up.
+    progress
+        False hides the progress bar.
+
+    Returns
+    -------
+    Summary
+        What became of each score; `.failed` lists the failures.
+
+    Examples
+    --------
+    >>> import shutil
+    >>> Path("songs").mkdir()
+    >>> _ = shutil.copy("voltas.musicxml", "songs")
+    >>> [each.status for each in analyze_folder("songs", "song-analyses", jobs=1, progress=False)]
+    ['written']
     """
     folder, output = Path(folder).expanduser(), Path(out).expanduser()
     _check_folders(folder, output, overwrite)
-    asked = {"cadences": cadences, "non_chord_tones": non_chord_tones}
-    marks = tuple(name for name in asked if asked[name])
-    recipe = Recipe(format.lower(), style, check_grain(grain), variants, marks, keep_edits)
-    seconds = min(time_limit, _LONGEST_TIME_LIMIT)
-    job = Job(recipe, None, str(device), seconds, shares_gpu=scheduler is None).using(model)
+    chosen = OutputFormat.named(format)
+    chosen.check(options)
+    job = Job.of(options, chosen, min(time_limit, _LONGEST_TIME_LIMIT), scheduler is None)
     _check_workers(job, jobs, scheduler)
 
     scores, unreadable = find_scores(folder, output)
@@ -71,7 +94,7 @@ def analyze_folder(
         raise ScoreError(f"{folder}: {why}; expected MusicXML, kern, MEI, ABC or MIDI files in it")
     # With the largest first, no worker is left with a long one at the end.
     sizes = {score: _size(score) for score in scores}
-    entries = plan(scores, folder, recipe.suffix, when_in_rome=when_in_rome)
+    entries = plan(scores, folder, chosen.suffix, when_in_rome=when_in_rome)
     entries.sort(key=lambda entry: -sizes[entry.score])
 
     outcomes = []
@@ -94,7 +117,7 @@ def analyze_folder(
             for outcome in unreadable:
                 note(outcome)
             needed = _still_to_do(entries, destination, note)
-            for (entry, score_digest), work in dispatch(needed, job, job.model or model, pool):
+            for (entry, score_digest), work in dispatch(needed, job, options.model, pool):
                 with _failing_alone(entry, note):
                     note(destination.publish(entry, score_digest, work))
 
@@ -110,7 +133,9 @@ def _check_folders(folder: Path, output: Path, overwrite: bool) -> None:
         raise ScoreError(f"{folder} is not a folder")
     looks_like_a_file = output.exists() or is_analysis_file(output) or is_score_file(output)
     if looks_like_a_file and not output.is_dir():
-        raise OutputError(f"{output} is a file's name; expected a folder, and the format in --to")
+        raise OutputError(
+            f"{output} is a file's name; expected a folder, and the format in `format=`"
+        )
     if output.is_dir():
         check_writable(output / LOG_NAME, overwrite=overwrite or (output / STATE_FOLDER).exists())
 
@@ -124,7 +149,7 @@ def _check_workers(job: Job, jobs: int | None, scheduler: str | None) -> None:
         raise OptionError("the scheduler's address is empty; expected tcp://HOST:PORT")
     if scheduler is not None and jobs is not None:
         raise OptionError("a cluster has its own number of workers; give jobs or a scheduler")
-    if scheduler is not None and job.model is None:
+    if scheduler is not None and job.lacks_model:
         raise OptionError("a loaded model cannot be sent to a cluster; give its name or path")
 
 

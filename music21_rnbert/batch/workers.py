@@ -25,7 +25,7 @@ from typing import Any
 
 from music21_rnbert.batch import tasks
 from music21_rnbert.batch.job import Job
-from music21_rnbert.batch.tasks import Failure, Work
+from music21_rnbert.batch.tasks import Work
 from music21_rnbert.core.errors import RnbertError
 
 _THREAD_SETTINGS = (
@@ -56,7 +56,9 @@ class Workers:
         except _DiedError as error:
             if not error.at_work:
                 raise RnbertError(f"a worker process cannot start ({error})") from error
-            return replace(work, pieces=[Failure(f"it killed its worker process twice ({error})")])
+            return replace(
+                work, pieces=[RnbertError(f"it killed its worker process twice ({error})")]
+            )
 
     def close(self) -> None:
         with self._lock:
@@ -118,7 +120,7 @@ class _Worker:
             if time.monotonic() - began < job.time_limit:
                 raise
         reason = f"it was not done within the time limit of {job.time_limit:g} seconds"
-        return replace(work, pieces=[Failure(f"{reason}; see --time-limit")])
+        return replace(work, pieces=[RnbertError(f"{reason}; see `time_limit=`")])
 
     def close(self) -> None:
         self.process.kill()

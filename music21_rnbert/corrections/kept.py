@@ -1,6 +1,5 @@
 """A person's labels as constraints on decoding, and their way back into the result."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,13 +7,13 @@ from typing import Self
 
 from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
 from music21_rnbert.core.authorship import is_persons
-from music21_rnbert.core.errors import OptionError, RnbertWarning, listed
+from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Author, Label
 from music21_rnbert.core.variants import persons_variants, with_offers, without_offers
 from music21_rnbert.numerics.decoding import Constraint
 
-HOW_TO_DROP = "keep_edits=False or `rnbert analyze --drop-edits` drops all edits"
+HOW_TO_DROP = "`keep_edits=False` drops all edits"
 CORRECTED_BY = "Corrected by"
 
 
@@ -111,27 +110,3 @@ def _with(theirs: Analysis, decoded: Analysis) -> Analysis:
         metadata=notes,
         variants=tuple(sorted((*earlier, *variants), key=lambda each: each.labels[0].start)),
     )
-
-
-def warn_of_what_became_of(draft: Analysis, analysis: Analysis) -> None:
-    """Say if pins have replaced edits, or if the edits left the model nothing to do."""
-    replaced = [
-        label
-        for label in draft
-        if label.key
-        and label.author is not Author.MODEL
-        and (now := analysis.at_time(label.start))
-        and (
-            now.harmony != label.harmony if label.author is Author.PERSON else now.key != label.key
-        )
-    ]
-    if replaced:
-        message = f"the pins replace what you had set before: {listed(replaced)}"
-    elif all(label.author is Author.PERSON for each in (draft, analysis) for label in each):
-        message = (
-            "every label in the score is yours, or lacks the proof that the model wrote it, so "
-            f"all are kept; {HOW_TO_DROP}"
-        )
-    else:
-        return
-    warnings.warn(message, RnbertWarning, stacklevel=2)

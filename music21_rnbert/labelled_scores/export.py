@@ -2,32 +2,25 @@
 
 import re
 from fractions import Fraction
-from pathlib import Path
 
 from music21 import stream
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
-from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, compressed
+from music21_rnbert.adapters.score_files.musicxml.files import compressed
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import STAND_IN_COMPOSER, STAND_IN_TITLE
 from music21_rnbert.core.errors import OutputError
-from music21_rnbert.core.files import atomic_path
 
-__all__ = ["MUSICXML_SUFFIXES", "musicxml_of", "write_musicxml"]
 _STAND_INS = re.compile(
     rf"\s*(<movement-title>{STAND_IN_TITLE}</movement-title>"
     rf'|<creator type="composer">{STAND_IN_COMPOSER}</creator>)'.encode()
 )
 
 
-def write_musicxml(score: stream.Stream, path: Path, *, overwrite: bool) -> None:
-    """Write a score that we parsed ourselves."""
-    try:
-        content = musicxml_of(score)
-    except OutputError as error:
-        raise OutputError(f"{path}: {error}") from error
-    with atomic_path(path, overwrite=overwrite) as draft:
-        draft.write_bytes(compressed(content) if path.suffix.lower() == ".mxl" else content)
+def score_file(score: stream.Stream, suffix: str) -> bytes:
+    """The content of a .musicxml or .mxl file, for a score that we parsed ourselves."""
+    content = musicxml_of(score)
+    return compressed(content) if suffix == ".mxl" else content
 
 
 def musicxml_of(score: stream.Stream) -> bytes:

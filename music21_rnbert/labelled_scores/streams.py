@@ -23,11 +23,6 @@ def analyses_standing(layout: Layout) -> list[Analysis]:
     return extract_analyses(layout) + [row.analysis for row in printed_rows(layout)]
 
 
-def draft_in(layout: Layout) -> Analysis | None:
-    """Our model's earlier analysis, with the user's edits."""
-    return next((each for each in analyses_standing(layout) if each.annotator.is_our_model), None)
-
-
 def put(analysis: Analysis, layout: Layout, **marks: bool) -> None:
     """Insert an analysis in place of its annotator's earlier labels, printed ones included."""
     rows = [

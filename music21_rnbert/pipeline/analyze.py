@@ -1,123 +1,137 @@
-"""Score to notes, to probabilities, to an Analysis."""
+"""From a score to its analysis."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from functools import cache
 from importlib.metadata import version
-from itertools import repeat
-from typing import Any
+from itertools import tee
+from typing import NamedTuple
 
 from music21 import stream
 
-from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.files import file_errors
+from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.corrections import Corrections
-from music21_rnbert.corrections.kept import warn_of_what_became_of
-from music21_rnbert.model.prediction_cache import cached_decoder
-from music21_rnbert.numerics.decoding import Decoder, check_grain
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
-from music21_rnbert.pipeline.pins import (
-    OWN_NUMERALS,
-    Pins,
-    corrections_of,
-    edited_draft,
-    own_numerals,
-    warn_of_misfits,
+from music21_rnbert.corrections.in_score import edited_draft
+from music21_rnbert.corrections.misfits import warn_of_misfits, warn_of_what_became_of
+from music21_rnbert.labelled_scores.streams import put
+from music21_rnbert.model.prediction_cache import decoders_for
+from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.pipeline.options import (
+    MARK_OPTIONS,
+    MODEL_OPTIONS,
+    SCORE_OPTIONS,
+    Options,
+    takes_options,
 )
-from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_pieces
+from music21_rnbert.pipeline.pins import OWN_NUMERALS, corrections_of
+from music21_rnbert.pipeline.scores import ScorePiece, ScoreSource, open_pieces, readable
 
 
+class Request(NamedTuple):
+    """A piece for the model, with its earlier analysis as the user has edited it, and its pins."""
+
+    notes: Notes
+    draft: Analysis | None = None
+    pins: Corrections = Corrections()
+
+
+@takes_options(*SCORE_OPTIONS, "beats")
 @file_errors()
-def analyze(
-    source: ScoreSource,
-    *,
-    model: ModelChoice = DEFAULT_MODEL,
-    device: str = "auto",
-    style: str | None = None,
-    grain: str = "normal",
-    pins: Pins = (),
-    keep_edits: bool = True,
-    beats: PathName | None = None,
+def analyze(source: ScoreSource, *, options: Options) -> Analysis | list[Analysis]:
+    """Find the keys and Roman numerals of a score, and change nothing.
+
+    Parameters
+    ----------
+    source
+        A music21 stream, the path of a score or a MIDI file, or a work in music21's corpus, such as
+        "corpus:bach/bwv66.6".
+
+    Returns
+    -------
+    Analysis
+        Or a list of them, for an Opus or a file with several pieces.
+
+    Examples
+    --------
+    >>> analysis = analyze("chord-symbols.musicxml")
+    >>> print(analysis.at(3))
+    m3 b1 G: V7
+    >>> analyze("chord-symbols.musicxml", pins="m2 ii6").at(2).figure
+    'ii6'
+    """
+    opened = open_pieces(source, options.beats)
+    pieces = readable(opened, all_or_none=isinstance(source, stream.Stream))
+    analyses = list(analyze_requests([request_for(each, options) for each in pieces], options))
+    return analyses if len(opened) > 1 or isinstance(source, stream.Opus) else analyses[0]
+
+
+@takes_options(*SCORE_OPTIONS, *MARK_OPTIONS)
+def analyze_stream(
+    music: stream.Stream, *, inPlace: bool = True, options: Options
 ) -> Analysis | list[Analysis]:
-    """Analyse a score file, a MIDI file or a music21 stream, and change nothing.
+    """Put numerals and key changes into a score: this is ``score.analyze("rnbert")``.
 
-    `style` names an annotation tradition that the model knows, and `grain` (coarsest, coarse,
-    normal, fine, finest) gives fewer or more chords and keys. `pins` are corrections that always
-    hold, such as `["m5-8 G:", "m6 b3 V7"]`. So do the user's edits to an earlier analysis in
-    the score, unless `keep_edits` is False. `beats` is a beat file for played MIDI.
+    Parameters
+    ----------
+    music
+        A Score, a Part, a Measure, an Opus or a plain Stream.
+    inPlace
+        False leaves the score untouched.
 
-    An Opus, or a file with several pieces, gives a list with one analysis for each.
+    Returns
+    -------
+    Analysis
+        Or a list of them for an Opus, one for each of its scores.
+
+    Examples
+    --------
+    >>> score = music21.converter.parse("chord-symbols.musicxml")
+    >>> analysis = score.analyze("rnbert")
+    >>> [numeral.figure for numeral in score[music21.roman.RomanNumeral]]
+    ['I', 'IV', 'V7', 'I']
     """
-    analyses = analyze_pieces(
-        load_pieces(source, beats, keep_edits=keep_edits),
-        model=model,
-        device=device,
-        style=style,
-        grain=grain,
-        pins=pins,
-        keep_edits=keep_edits,
-    )
-    return analyses if len(analyses) > 1 or isinstance(source, stream.Opus) else analyses[0]
+    for name in () if inPlace else options.marks:
+        raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
+    pieces = readable(open_pieces(music), all_or_none=True)
+    analyses = list(analyze_requests([request_for(each, options) for each in pieces], options))
+    with without_collecting():
+        for piece, analysis in zip(pieces if inPlace else (), analyses, strict=False):
+            put(analysis, piece.layout, **options.marks)
+    return analyses if isinstance(music, stream.Opus) else analyses[0]
 
 
-def analyze_pieces(
-    pieces: Sequence[tuple[Layout | None, Notes]],
-    *,
-    pins: Pins = (),
-    keep_edits: bool = True,
-    **options: Any,
-) -> list[Analysis]:
-    """The pieces of one file or stream, each around its pins and the user's edits to its labels."""
-    pins = as_list(pins)
-    given = [pin for pin in pins if pin != OWN_NUMERALS]
-    if given and len(pieces) > 1:
-        raise OptionError(f"pins go with one piece, and the score holds {len(pieces)}")
-    drafts = [edited_draft(layout) if keep_edits else None for layout, _ in pieces]
-    pinned = [
-        Corrections.joined(
-            own_numerals(layout) if pin == OWN_NUMERALS else corrections_of(pin, notes)
-            for pin in pins
-        )
-        for layout, notes in pieces
-    ]
-    return list(analyze_notes([notes for _, notes in pieces], drafts, pinned, **options))
+@takes_options(*MODEL_OPTIONS)
+def analyze_notes(pieces: Iterable[Notes], *, options: Options) -> Iterator[Analysis]:
+    """The model's own analysis of each piece, as when it is measured."""
+    return analyze_requests(map(Request, pieces), options)
 
 
-def analyze_notes(
-    pieces: Iterable[Notes],
-    drafts: Iterable[Analysis | None] = repeat(None),
-    pinned: Iterable[Corrections] = repeat(Corrections()),
-    *,
-    model: ModelChoice = DEFAULT_MODEL,
-    device: str = "auto",
-    style: str | None = None,
-    grain: str = "normal",
-) -> Iterator[Analysis]:
-    """One analysis for each piece, around its earlier draft's edits and its pins.
-
-    On a GPU the pieces' windows share batches.
-    """
-    check_grain(grain)
-    loaded = load_model(model, device)
-    if isinstance(pieces, Sequence) and len(pieces) == 1:
-        decoders: Iterable[Decoder] = [cached_decoder(pieces[0], loaded, style)]
-    else:
-        decoders = map(Decoder, loaded.predict(pieces, style=style))
-    return map(partial(_decode, model_annotator(loaded.name), grain), decoders, drafts, pinned)
+def request_for(piece: ScorePiece, options: Options) -> Request:
+    pins = as_list(options.pins)
+    if piece.among > 1 and any(pin != OWN_NUMERALS for pin in pins):
+        raise OptionError(f"pins go with one piece, and the score holds {piece.among}")
+    draft = edited_draft(piece.analyses()) if options.keep_edits else None
+    return Request(piece.notes, draft, Corrections.joined(corrections_of(p, piece) for p in pins))
 
 
-def _decode(
-    annotator: Annotator, grain: str, decoder: Decoder, draft: Analysis | None, pins: Corrections
-) -> Analysis:
-    corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
-    analysis = corrections.restore(decoder.decode(annotator, corrections.constraints, grain))
-    warn_of_misfits(analysis, corrections.constraints, decoder.prediction.slices.notes)
-    if draft:
-        warn_of_what_became_of(draft, analysis)
-    return analysis
+def analyze_requests(requests: Iterable[Request], options: Options) -> Iterator[Analysis]:
+    """The one way from notes to an analysis. On a GPU the pieces' windows share batches."""
+    model = load_model(options.model, options.device)
+    annotator = model_annotator(model.name)
+    requests, for_model = tee(requests)
+    decoders = decoders_for((each.notes for each in for_model), model, options.style)
+    for decoder, (notes, draft, pins) in zip(decoders, requests, strict=True):
+        corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
+        decoded = decoder.decode(annotator, corrections.constraints, options.grain)
+        analysis = corrections.restore(decoded)
+        warn_of_misfits(analysis, corrections.constraints, notes)
+        if draft:
+            warn_of_what_became_of(draft, analysis)
+        yield analysis
 
 
 @cache

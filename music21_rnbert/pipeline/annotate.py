@@ -1,7 +1,5 @@
-"""Jobs that put labels into a score, or take them from it."""
+"""Put an analysis into a score, or take the analyses from it."""
 
-import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,95 +9,84 @@ from music21 import stream
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
-from music21_rnbert.core.garbage import without_collecting
+from music21_rnbert.core.errors import AnalysisError, OptionError
+from music21_rnbert.core.files import write_bytes
+from music21_rnbert.labelled_scores.export import score_file
 from music21_rnbert.labelled_scores.streams import analyses_standing, put, warn_of_replacing_edits
-from music21_rnbert.pipeline.analyze import analyze_pieces
-from music21_rnbert.pipeline.convert import annotator_names, by_annotator, read_all
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
-from music21_rnbert.pipeline.pins import Pins
-from music21_rnbert.pipeline.scores import pieces_of, read_pieces
+from music21_rnbert.pipeline.convert import find_format, read_all, to_text
+from music21_rnbert.pipeline.options import MARK_OPTIONS, Options, takes_options
+from music21_rnbert.pipeline.outputs import OutputFormat, check_output
+from music21_rnbert.pipeline.scores import ScorePiece, naming, open_piece, pieces_of
+from music21_rnbert.pipeline.selection import by_annotator, pick_one
 
 
-def analyze_stream(
-    music: stream.Stream,
-    *,
-    model: ModelChoice = DEFAULT_MODEL,
-    device: str = "auto",
-    style: str | None = None,
-    grain: str = "normal",
-    pins: Pins = (),
-    keep_edits: bool = True,
-    inPlace: bool = True,
-    key_signatures: bool = False,
-    cadences: bool = False,
-    non_chord_tones: bool = False,
-) -> Analysis | list[Analysis]:
-    """What `stream.analyze('rnbert')` does. An Opus gives a list, one analysis for each score."""
-    extras = {
-        "key_signatures": key_signatures,
-        "cadences": cadences,
-        "non_chord_tones": non_chord_tones,
-    }
-    for name in (name for name, asked in extras.items() if asked and not inPlace):
-        raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
-    pieces = read_pieces(music)
-    analyses = analyze_pieces(
-        pieces,
-        model=model,
-        device=device,
-        style=style,
-        grain=grain,
-        pins=pins,
-        keep_edits=keep_edits,
-    )
-    with without_collecting():
-        for (layout, _), analysis in zip(pieces if inPlace else (), analyses, strict=False):
-            put(analysis, layout, **extras)
-    return analyses if isinstance(music, stream.Opus) else analyses[0]
-
-
-def insert(
-    analysis: Analysis,
-    score: stream.Stream,
-    *,
-    key_signatures: bool = False,
-    cadences: bool = False,
-    non_chord_tones: bool = False,
-) -> Analysis:
+@takes_options(*MARK_OPTIONS)
+def insert(analysis: Analysis, score: stream.Stream, *, options: Options) -> Analysis:
     """Put any analysis into its score, after checking it against the notes.
 
-    Returns the analysis as it was aligned. Each annotator's labels take a row of their own; an
-    analysis that names nobody goes by its file's name.
-    """
-    from music21_rnbert.numerics.alignment import align
+    Each annotator's labels take a row of their own. An analysis that names nobody goes by its
+    file's name.
 
+    Parameters
+    ----------
+    analysis
+        A person's or a model's.
+    score
+        The music21 stream, which gains a RomanNumeral for each label.
+
+    Returns
+    -------
+    Analysis
+        The analysis as it was aligned with the score.
+
+    Examples
+    --------
+    >>> song = music21.converter.parse("triplet-voices.musicxml")
+    >>> aligned = insert(music21_rnbert.read("triplet-voices.rntxt"), song)
+    >>> song[music21.roman.RomanNumeral].first().figure
+    'I'
+    """
     if not (isinstance(analysis, Analysis) and isinstance(score, stream.Stream)):
         raise OptionError("insert takes an Analysis and then a music21 stream")
     _check_one_piece(score)
-    [(layout, notes)] = read_pieces(score)
-    aligned = align(analysis, notes)
+    return _insert(analysis, open_piece(score), options)
+
+
+def _insert(analysis: Analysis, piece: ScorePiece, options: Options) -> Analysis:
+    from music21_rnbert.numerics.alignment import align
+
+    aligned = align(analysis, piece.notes)
     if not aligned.annotator.name:
         name = Path(aligned.source).name or "unnamed"
         aligned = replace(aligned, annotator=replace(aligned.annotator, name=name))
-    warn_of_replacing_edits(aligned, layout)
-    put(
-        aligned,
-        layout,
-        key_signatures=key_signatures,
-        cadences=cadences,
-        non_chord_tones=non_chord_tones,
-    )
+    warn_of_replacing_edits(aligned, piece.layout)
+    put(aligned, piece.layout, **options.marks)
     return aligned
 
 
 def analyses_in(score: stream.Stream, annotator: str | None = None) -> list[Analysis]:
-    """The numerals that stand in a score now, as one analysis for each annotator."""
+    """Read the numerals that stand in a score now, as one analysis for each annotator.
+
+    Parameters
+    ----------
+    score
+        A music21 stream, with the model's labels, inserted ones or your own.
+    annotator
+        Whose to take; by default everyone's.
+
+    Examples
+    --------
+    >>> score = music21.converter.parse("chord-symbols.musicxml")
+    >>> _ = score.analyze("rnbert")
+    >>> score[music21.roman.RomanNumeral][1].figure = "ii6"
+    >>> [label.figure for label in analyses_in(score)[0]]
+    ['I', 'ii6', 'V7', 'I']
+    """
     _check_one_piece(score)
     analyses = list(map(check_readable, analyses_standing(Layout(pieces_of(score)[0]))))
     if not analyses:
         raise AnalysisError("the score has no Roman numerals; run score.analyze('rnbert') first")
-    return analyses if annotator is None else by_annotator(analyses, annotator)
+    return by_annotator(analyses, annotator)
 
 
 def analyses_from(source: object) -> list[Analysis]:
@@ -115,24 +102,36 @@ def analyses_from(source: object) -> list[Analysis]:
     )
 
 
-def one_of(analyses: Sequence[Analysis]) -> Analysis:
-    """For a format that holds a single analysis: the only one, or else the model's."""
-    chosen = [a for a in analyses if a.annotator.is_our_model or len(analyses) == 1]
-    chosen = chosen or [a for a in analyses if a.annotator.automatic]
-    if not chosen:
-        raise OptionError(
-            f"the score holds analyses by {annotator_names(analyses)}; choose one with annotator="
-        )
-    if others := [each for each in analyses if each is not chosen[0]]:
-        named = [each for each in others if each.annotator.name]
-        whose = f"by {annotator_names(named)}" if named else "of your own"
-        remedy = "choose with annotator=" if named else "to work them in, analyse with pins='score'"
-        warnings.warn(
-            f"writing the model's labels, without the {sum(map(len, others))} {whose}; {remedy}",
-            RnbertWarning,
-            stacklevel=2,
-        )
-    return chosen[0]
+def convert_file(
+    source: Path,
+    output: Path | None,
+    *,
+    score: Path | None = None,
+    annotator: str | None = None,
+    beats: Path | None = None,
+    format: str | None = None,
+    overwrite: bool = False,
+) -> str:
+    """Write an analysis in another format, or under its score. Without `output`, gives the text."""
+    chosen = OutputFormat.of(output, format)
+    if output:
+        check_output(output, overwrite, [source, score, beats])
+    if chosen.labels_score:
+        if score is None:
+            raise OptionError("MusicXML needs the notes; give the score with `score=`")
+        piece = open_piece(score, beats, notation=True)
+        with naming(score):
+            for analysis in read_all(source, annotator=annotator):
+                _insert(analysis, piece, Options())
+        content = score_file(piece.layout.music, chosen.suffix)
+    else:
+        writer = find_format(None, chosen.name or "romantext", "write")
+        analyses = read_all(source, score=score, annotator=annotator, beats=beats)
+        content = to_text(analyses if writer.several else pick_one(analyses), writer).encode()
+    if output is None:
+        return content.decode()
+    write_bytes(output, content, overwrite=overwrite)
+    return ""
 
 
 def _check_one_piece(score: stream.Stream) -> None:

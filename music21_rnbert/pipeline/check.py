@@ -16,9 +16,10 @@ from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.model.prediction_cache import cached_decoder
 from music21_rnbert.pipeline.annotate import analyses_from
-from music21_rnbert.pipeline.convert import by_annotator, only_one
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
-from music21_rnbert.pipeline.scores import PathName, ScoreSource, load_score, naming
+from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.pipeline.options import DEFAULT_MODEL, ModelChoice, PathName
+from music21_rnbert.pipeline.scores import ScoreSource, load_score, naming
+from music21_rnbert.pipeline.selection import pick_one
 from music21_rnbert.proofreading import Proofreading, proofread, proofread_in_place
 from music21_rnbert.proofreading.labels import THRESHOLD
 
@@ -36,14 +37,42 @@ def check(
 ) -> Proofreading:
     """List the probable slips in an analysis, and change nothing.
 
-    Without `analysis`, the numerals that stand in the score are checked. `annotator` picks one
-    analysis of several. A slip is listed if its probability reaches `threshold`.
+    Parameters
+    ----------
+    score
+        The music, as a path or a music21 stream.
+    analysis
+        An Analysis or its file. By default, the numerals that stand in the score; a person's come
+        before the model's.
+    annotator
+        Whose analysis to take, if there are several.
+    threshold
+        A slip is listed if it is at least this probable.
+    model
+        The model that gives the second opinion, as for `analyze`.
+    device
+        Where the model runs, as for `analyze`.
+    beats
+        If the score is played MIDI: a file with the time of each beat.
+
+    Returns
+    -------
+    Proofreading
+        The findings, in order. It prints as a list, and is false if there are none.
+
+    Examples
+    --------
+    >>> len(check("triplet-voices.musicxml", "triplet-voices.rntxt"))
+    0
     """
     if not (isinstance(threshold, int | float) and 0 < threshold <= 1):
         raise OptionError(f"the threshold is {threshold!r}; expected a probability above 0, as 0.5")
     if analysis is None and not isinstance(score, stream.Stream):
         raise OptionError("give the analysis to check, or a music21 stream that holds its numerals")
-    chosen = _one(analyses_from(score if analysis is None else analysis), annotator)
+    analyses = analyses_from(score if analysis is None else analysis)
+    chosen = pick_one(analyses, annotator, prefer="person")
+    if not any(label.chord for label in chosen):
+        raise AnalysisError(f"{chosen.source or 'the analysis'} has no chords to check")
     notes = load_score(score, beats)
     if not notes.metred:
         with naming(score):
@@ -75,15 +104,3 @@ def _cut_short(own: Analysis, heard: Analysis) -> Analysis:
 def _dcml_figure(harmony: Harmony) -> str:
     assert harmony.key
     return str(closest_figure(harmony, harmony.key)[0])
-
-
-def _one(analyses: list[Analysis], annotator: str | None) -> Analysis:
-    """A person's analysis comes before the model's draft, which they may have edited."""
-    if annotator is not None:
-        analyses = by_annotator(analyses, annotator)
-    analyses = [each for each in analyses if not each.annotator.automatic] or analyses
-    name = analyses[0].source or "the analysis"
-    chosen = only_one(analyses, name)
-    if not any(label.chord for label in chosen):
-        raise AnalysisError(f"{name} has no chords to check")
-    return chosen

@@ -17,7 +17,9 @@ from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
 from music21_rnbert.core.files import check_writable, write_text
 from music21_rnbert.core.label import Author, Label
 from music21_rnbert.core.lists import as_list
-from music21_rnbert.pipeline.scores import PathName, ScoreSource, is_score_file, load_score
+from music21_rnbert.pipeline.options import PathName
+from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
+from music21_rnbert.pipeline.selection import annotator_names, by_annotator, pick_one
 
 Direction = Literal["read", "write"]
 VARIANT_PROBABILITY = 0.15
@@ -31,17 +33,33 @@ def read(
     annotator: str | None = None,
     beats: PathName | None = None,
 ) -> Analysis:
-    """Read one analysis; `annotator` picks it from a file that holds several.
+    """Read one analysis from a RomanText, DCML, JAMS or .lab file.
 
-    With `score`, the analysis is checked against the notes and takes the score's bars and tempo.
+    Parameters
+    ----------
+    path
+        The file. Its suffix chooses the format.
+    score
+        The music, as a path or a stream. The analysis is then checked against its notes, and takes
+        its bars and tempo.
+    format
+        A name from ``rnbert formats``, in place of the suffix.
+    annotator
+        Whose analysis to take from a file that holds several.
+    beats
+        If the score is played MIDI: a file with the time of each beat.
+
+    Raises
+    ------
+    RnbertError
+        With the line, and what was expected there.
+
+    Examples
+    --------
+    >>> read("three-eight.rntxt").at(1).figure
+    'I'
     """
-    analyses = read_all(path, score=score, format=format, annotator=annotator, beats=beats)
-    if len(analyses) > 1:
-        raise FormatError(
-            f"{path} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
-            "choose one with annotator=, or take them all with read_all"
-        )
-    return analyses[0]
+    return pick_one(read_all(path, score=score, format=format, annotator=annotator, beats=beats))
 
 
 def read_all(
@@ -52,7 +70,32 @@ def read_all(
     annotator: str | None = None,
     beats: PathName | None = None,
 ) -> list[Analysis]:
-    """Read every analysis in a file."""
+    """Read every analysis in a file: one for each annotator or movement.
+
+    Parameters
+    ----------
+    path
+        The file. Its suffix chooses the format.
+    score
+        The music, as a path or a stream. The analysis is then checked against its notes, and takes
+        its bars and tempo.
+    format
+        A name from ``rnbert formats``, in place of the suffix.
+    annotator
+        Whose analysis to take from a file that holds several.
+    beats
+        If the score is played MIDI: a file with the time of each beat.
+
+    Raises
+    ------
+    RnbertError
+        With the line, and what was expected there.
+
+    Examples
+    --------
+    >>> len(read_all("partial-annotator.jams"))
+    3
+    """
     path = Path(path).expanduser()
     reader = find_format(path, format, "read").read
     assert reader is not None
@@ -60,8 +103,7 @@ def read_all(
     analyses = [with_proven_authors(each) for each in analyses]
     if not analyses:
         raise FormatError(f"{path}: the file holds no analysis")
-    if annotator is not None:
-        analyses = by_annotator(analyses, annotator)
+    analyses = by_annotator(analyses, annotator)
     if score is None:
         if beats is not None:
             raise OptionError("a beat file goes with a MIDI file, given as the score")
@@ -80,10 +122,32 @@ def write(
     overwrite: bool = False,
     variants: bool = False,
 ) -> Path:
-    """Write an analysis, or several of one piece to JAMS, in the format that the suffix names.
+    """Write an analysis as RomanText, DCML, JAMS, .lab or CSV.
 
-    What the format cannot express is reported in one `RnbertWarning`. With `variants`, a model's
-    strong alternatives become RomanText variants or DCML alternative labels.
+    What the format cannot express is named in one `RnbertWarning`.
+
+    Parameters
+    ----------
+    analysis
+        One analysis or, for JAMS and CSV, a list of several of one piece.
+    path
+        The file. Its suffix chooses the format.
+    format
+        A name from ``rnbert formats``, in place of the suffix.
+    overwrite
+        True replaces a file that is already there.
+    variants
+        Write the model's strong alternatives, as RomanText variants or DCML alternative labels.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> write(read("three-eight.rntxt"), "three-eight.jams").name
+    'three-eight.jams'
     """
     if not isinstance(path, str | PathLike):
         raise OptionError("write takes the analysis first and then the path")
@@ -173,24 +237,3 @@ def _why_not(path: Path, direction: Direction) -> str:
 def is_analysis_file(path: Path) -> bool:
     readable = (each for each in plugins.formats().values() if each.read)
     return any(path.name.lower().endswith(each.suffixes) for each in readable)
-
-
-def by_annotator(analyses: Sequence[Analysis], name: str) -> list[Analysis]:
-    chosen = [each for each in analyses if each.annotator.name == name]
-    if not chosen:
-        raise OptionError(f"there is no analysis by {name!r}; expected {annotator_names(analyses)}")
-    return chosen
-
-
-def only_one(analyses: Sequence[Analysis], source: object) -> Analysis:
-    """For a command that has `--annotator`."""
-    if len(analyses) > 1:
-        raise OptionError(
-            f"{source} holds {len(analyses)} analyses, by {annotator_names(analyses)}; "
-            "choose one with --annotator (in Python, annotator=)"
-        )
-    return analyses[0]
-
-
-def annotator_names(analyses: Sequence[Analysis]) -> str:
-    return ", ".join(dict.fromkeys(repr(each.annotator.name) for each in analyses))

@@ -9,15 +9,28 @@ from music21_rnbert import plugins
 from music21_rnbert.core.errors import ModelError
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.model.base import Model
+from music21_rnbert.pipeline.options import DEFAULT_MODEL, ModelChoice
 
-ModelChoice = str | PathLike[str] | Model
-DEFAULT_MODEL = "compact"
 _loading = RLock()  # a plugin's model may load another
 
 
 @file_errors(ModelError)
 def load_model(model: ModelChoice = DEFAULT_MODEL, device: str = "auto") -> Model:
-    """A name from `rnbert models` wins over a file of that name; write `./name` for the file."""
+    """Load a model, once in each process.
+
+    Parameters
+    ----------
+    model
+        A name from ``rnbert models``, or a checkpoint file or folder. A name wins over a file of
+        that name; write "./name" for the file.
+    device
+        Where it runs: "cpu", "cuda", "cuda:1" or "mps". "auto" takes a GPU if there is one.
+
+    Examples
+    --------
+    >>> "dcml" in load_model().styles
+    True
+    """
     if isinstance(model, Model):
         return model
     sources = plugins.models()

@@ -1,18 +1,79 @@
-"""Name output files, and check them before any work is done."""
+"""Choose, name and check outputs before any work is done."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
-from music21_rnbert.core.errors import OutputError
+from music21_rnbert import plugins
+from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError, OutputError
 from music21_rnbert.core.files import check_writable, file_errors
+from music21_rnbert.labelled_scores.export import score_file
+from music21_rnbert.labelled_scores.streams import put
+from music21_rnbert.pipeline.convert import find_format, to_text
+from music21_rnbert.pipeline.options import Options, PathName
+from music21_rnbert.pipeline.scores import ScorePiece
 
 SCORE_FORMATS = ("musicxml", "mxl")
 
 
+@dataclass(frozen=True, slots=True)
+class OutputFormat:
+    """An analysis format, or a score format for a labelled copy. Without a name: for the screen."""
+
+    name: str | None
+
+    @classmethod
+    def of(cls, output: Path | None, name: str | None) -> Self:
+        """The format that is named, or else that of the output's suffix."""
+        suffix = output.suffix.lower() if output else ""
+        if suffix in MUSICXML_SUFFIXES and (name is None or name.lower() in SCORE_FORMATS):
+            return cls("mxl" if suffix == ".mxl" else "musicxml")
+        if name is not None and name.lower() in SCORE_FORMATS:
+            raise OptionError("MusicXML needs an output file that ends in .musicxml or .mxl")
+        return cls(find_format(output, name, "write").name if output or name else None)
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        known = [*(name for name, each in plugins.formats().items() if each.write), *SCORE_FORMATS]
+        if name.lower() not in known:
+            raise OptionError(f"cannot write format {name!r}; expected {', '.join(known)}")
+        return cls(name.lower())
+
+    @property
+    def labels_score(self) -> bool:
+        return self.name in SCORE_FORMATS
+
+    @property
+    def suffix(self) -> str:
+        if self.labels_score:
+            return f".{self.name}"
+        return find_format(None, self.name or "romantext", "write").suffixes[0]
+
+    def check(self, options: Options) -> None:
+        for name in () if self.labels_score else options.marks:
+            raise OptionError(
+                f"`{name}=True` marks the score, so it needs a .musicxml output, or "
+                "`format='musicxml'`"
+            )
+
+    def render(self, analysis: Analysis, piece: ScorePiece | None, options: Options) -> bytes:
+        if self.labels_score:
+            assert piece is not None
+            put(analysis, piece.layout, **options.marks)
+            return score_file(piece.layout.music, self.suffix)
+        if self.name is None and analysis.timeline is None:
+            return f"{analysis}\n".encode()  # RomanText needs bars
+        format = find_format(None, self.name or "romantext", "write")
+        return to_text(analysis, format, variants=options.variants).encode()
+
+
 @file_errors(OutputError)
-def check_output(output: Path, overwrite: bool, sources: Sequence[Path | None]) -> None:
+def check_output(output: Path, overwrite: bool, sources: Sequence[PathName | None]) -> None:
     if output.exists() and any(
-        each and each.exists() and output.samefile(each) for each in sources
+        each and Path(each).exists() and output.samefile(each) for each in sources
     ):
         raise OutputError(f"{output} is also the input; choose another name for the output")
     check_writable(output, overwrite=overwrite)

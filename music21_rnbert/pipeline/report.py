@@ -3,21 +3,19 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from music21 import stream
 
-from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarning, ScoreError
-from music21_rnbert.core.files import file_errors, write_text
+from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarning
+from music21_rnbert.core.files import write_text
 from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.labelled_scores.streams import analyses_standing
 from music21_rnbert.model.prediction_cache import cached_decoder
 from music21_rnbert.numerics.alignment import align
 from music21_rnbert.page.document import page_html
@@ -25,19 +23,22 @@ from music21_rnbert.page.engraver import verovio_folder
 from music21_rnbert.page.markup import tag
 from music21_rnbert.page.notation import notation_of
 from music21_rnbert.page.rows import has_confidence
-from music21_rnbert.pipeline.analyze import analyze_pieces
+from music21_rnbert.pipeline.analyze import analyze_requests, request_for
 from music21_rnbert.pipeline.annotate import analyses_from
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice, load_model
-from music21_rnbert.pipeline.outputs import check_output
-from music21_rnbert.pipeline.pins import Pins
-from music21_rnbert.pipeline.scores import (
+from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.pipeline.options import (
+    DEFAULT_MODEL,
+    SCORE_OPTIONS,
+    ModelChoice,
+    Options,
     PathName,
+    takes_options,
+)
+from music21_rnbert.pipeline.outputs import check_output
+from music21_rnbert.pipeline.scores import (
     ScoreSource,
-    is_midi,
     naming,
-    open_stream,
-    pieces_of,
-    read_pieces,
+    open_piece,
     score_path,
 )
 
@@ -72,30 +73,46 @@ class Report:
         return str(tag("div", frame, style="height:680px;resize:vertical;overflow:hidden"))
 
 
+@takes_options(*(name for name in SCORE_OPTIONS if name != "model"))
 @without_collecting()
-@file_errors()
 def report(
     score: ScoreSource,
     *analyses: AnalysisSource | Sequence[AnalysisSource],
     model: ModelChoice | None = DEFAULT_MODEL,
-    device: str = "auto",
-    style: str | None = None,
-    grain: str = "normal",
-    pins: Pins = (),
+    options: Options,
 ) -> Report:
     """Engrave a score with a row of numerals for each analysis and for the model; change nothing.
 
-    Numerals that stand in a stream count as analyses. `model=None` leaves the model out. Where a
-    model's analysis is among the others, the model runs only if one of its options is given.
+    If a model's analysis is among the others, the model runs only if one of its options is given.
+
+    Parameters
+    ----------
+    score
+        The music, as a path or a music21 stream. Numerals that stand in it count as analyses.
+    *analyses
+        Analyses of it, or their files.
+    model
+        The model, as for `analyze`. None leaves it out.
+
+    Returns
+    -------
+    Report
+        The page. A notebook shows it, and ``.write("page.html")`` saves it.
+
+    Examples
+    --------
+    >>> report("triplet-voices.musicxml", "triplet-voices.rntxt").write("triplets.html").name
+    'triplets.html'
     """
-    pins = as_list(pins)
-    steered = style is not None or grain != "normal" or bool(pins)
+    steered = [name for name in options.given if name != "device"]
     if model is None and steered:
-        raise OptionError("pins, style and grain steer the model, and the model is left out")
+        raise OptionError(f"`{steered[0]}=` steers the model, and the model is left out")
+    options = replace(options, model=model or DEFAULT_MODEL)
     verovio_folder()
-    layout, notes = _one_piece(score)
-    given = [_placed(each, notes, model or DEFAULT_MODEL, device) for each in _gather(analyses)]
-    standing = map(check_readable, analyses_standing(layout))
+    piece = open_piece(score, notation=True)
+    layout, notes = piece.layout, piece.notes
+    given = [_placed(each, notes, options) for each in _gather(analyses)]
+    standing = map(check_readable, piece.analyses())
     rows = [*given, *(each for each in standing if not _is_among(each, given))]
     has_draft = any(each.annotator.automatic and has_confidence(each) for each in rows)
     runs_model = model is not None and (steered or model != DEFAULT_MODEL or not has_draft)
@@ -106,9 +123,7 @@ def report(
     with naming(score):
         notation = notation_of(layout, path)
     if runs_model:
-        rows += analyze_pieces(
-            [(layout, notes)], model=model, device=device, style=style, grain=grain, pins=pins
-        )
+        rows += analyze_requests([request_for(piece, options)], options)
     rows.sort(key=lambda each: each.annotator.automatic)
     titles = (notes.title, *(each.title for each in rows), path and path.stem, "Untitled")
     title = next(each for each in titles if each)
@@ -131,30 +146,14 @@ def _check_suffix(path: Path) -> None:
         raise OptionError(f"{path}: a report is a web page; expected a name that ends in .html")
 
 
-def _one_piece(score: ScoreSource) -> tuple[Layout, Notes]:
-    if is_midi(score):
-        raise ScoreError(
-            f"{score}: MIDI has no notation to engrave; import the file into a notation program "
-            "and give its MusicXML"
-        )
-    music = open_stream(score)
-    with naming(score):
-        if (count := len(pieces_of(music))) > 1:
-            raise ScoreError(
-                f"the score holds {count} pieces, and a report shows one; save it as a file of its "
-                "own or, in Python, take it from the Opus's .scores"
-            )
-        return read_pieces(music)[0]
-
-
-def _placed(analysis: Analysis, notes: Notes, model: ModelChoice, device: str) -> Analysis:
+def _placed(analysis: Analysis, notes: Notes, options: Options) -> Analysis:
     """A draft that fits only in part is placed as the check places it. Other music is refused."""
     with suppress(AlignmentError):
         return align(analysis, notes)
     from music21_rnbert.proofreading import proofread  # brings in pandas
 
     placed = proofread(
-        analysis, cached_decoder(notes, load_model(model, device)).prediction
+        analysis, cached_decoder(notes, load_model(options.model, options.device)).prediction
     ).analysis
     name = analysis.source or "the analysis"
     message = f"some of {name} does not fit the score; `rnbert check` says where and why"

@@ -1,27 +1,122 @@
-"""From a path or a stream to notes."""
+"""The one way to open a score."""
 
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from typing import TypeVar
 
 from music21 import corpus, exceptions21, stream
 
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
-from music21_rnbert.adapters.score_files.musicxml import read_root
-from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES
+from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES, read_root
 from music21_rnbert.adapters.source_check import checked_against_source
 from music21_rnbert.adapters.streams import Layout, notes_of
-from music21_rnbert.core.errors import OptionError, ScoreError
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.notes import Notes
+from music21_rnbert.labelled_scores.streams import analyses_standing
 from music21_rnbert.labelled_scores.words import has_labels
+from music21_rnbert.pipeline.options import PathName
 
-PathName = str | PathLike[str]
 ScoreSource = PathName | stream.Stream
+Result = TypeVar("Result")
 MIDI_SUFFIXES = (".mid", ".midi")
 CORPUS_PREFIX = "corpus:"
+
+
+@dataclass(frozen=True)
+class ScorePiece:
+    """One piece `among` so many in a file or stream."""
+
+    notes: Notes
+    among: int = 1
+    notation: Layout | None = None
+
+    @property
+    def layout(self) -> Layout:
+        """For a piece that was opened with its notation."""
+        assert self.notation is not None
+        return self.notation
+
+    def analyses(self) -> list[Analysis]:
+        """Those that stand in it, as the user has left them."""
+        return analyses_standing(self.notation) if self.notation else []
+
+
+def open_pieces(
+    source: ScoreSource, beats: PathName | None = None, *, notation: bool = False
+) -> list[ScorePiece | RnbertError]:
+    """Each piece of a file or stream, or the reason why it cannot be read.
+
+    With `notation`, each has a stream that can be labelled and printed. `beats` is a beat file for
+    played MIDI.
+    """
+    if is_midi(source):
+        from music21_rnbert.adapters.midi import read_midi
+
+        if notation:
+            raise OptionError(
+                f"{source}: MIDI has no notation to label or engrave; choose .rntxt, .tsv, .jams "
+                "or .csv, or import the file into a notation program and give its MusicXML"
+            )
+        return [ScorePiece(read_midi(score_path(source), None if beats is None else Path(beats)))]
+    _refuse_beats(beats)
+    with without_collecting():
+        music = source if isinstance(source, stream.Stream) else _parse(source, notation)
+        streams = pieces_of(music)
+        return [_piece(each, source, n, len(streams)) for n, each in enumerate(streams, 1)]
+
+
+def readable(pieces: Sequence[Result | RnbertError], *, all_or_none: bool = False) -> list[Result]:
+    """Those that did not fail, with a warning for each that did. If all did, that is an error."""
+    failures = [each for each in pieces if isinstance(each, RnbertError)]
+    if failures and (all_or_none or len(failures) == len(pieces)):
+        raise failures[0]
+    for failure in failures:
+        warnings.warn(f"{failure}; that piece is left out", RnbertWarning, stacklevel=3)
+    return [each for each in pieces if not isinstance(each, RnbertError)]
+
+
+def open_piece(
+    source: ScoreSource, beats: PathName | None = None, *, notation: bool = False
+) -> ScorePiece:
+    """For a job that takes one piece."""
+    pieces = open_pieces(source, beats, notation=notation)
+    if len(pieces) > 1:
+        with naming(source):
+            raise ScoreError(
+                f"the score holds {len(pieces)} pieces; expected one: save it as a file of its own "
+                "or, in Python, take it from the Opus's .scores"
+            )
+    return readable(pieces)[0]
+
+
+def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:
+    """Read the notes of a score that holds one piece, at sounding pitch.
+
+    Parameters
+    ----------
+    source
+        A music21 stream, or the path of a score or a MIDI file.
+    beats
+        For played MIDI: a file with the time of each beat.
+
+    Examples
+    --------
+    >>> len(load_score("voltas.musicxml").timeline.measures)
+    5
+    """
+    return open_piece(source, beats).notes
+
+
+def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Notes]:
+    """The notes of each piece in a file or stream."""
+    return [each.notes for each in readable(open_pieces(source, beats), all_or_none=True)]
 
 
 def is_score_file(path: Path) -> bool:
@@ -34,90 +129,32 @@ def is_midi(source: ScoreSource) -> bool:
     )
 
 
-def open_stream(source: ScoreSource, *, notes_only: bool = False) -> stream.Stream:
-    """Parse a notation file; a stream is returned as it is."""
-    if isinstance(source, stream.Stream):
-        return source
-    with naming(source), without_collecting():
-        return parse_notation(score_path(source), notes_only=notes_only)
-
-
-def open_for_analysis(source: ScoreSource, *, keep_edits: bool) -> stream.Stream:
-    """The quick import drops all text, so a file with our labels is imported again in full."""
-    music = open_stream(source, notes_only=True)
-    if keep_edits and music is not source and _was_written_by_music21(music):
-        path = score_path(source)
-        if path.suffix.lower() in MUSICXML_SUFFIXES and has_labels(read_root(path)):
-            return open_stream(source)
-    return music
-
-
-def _was_written_by_music21(music: stream.Stream) -> bool:
-    """No other file has our labels. music21 lists itself first, and then what the file names."""
-    programs = music.metadata.software[1:] if music.metadata else ()
-    return any(name.startswith("music21") for name in programs)
-
-
-def open_notation(score: Path, beats: PathName | None = None) -> stream.Stream:
-    """A score that labels can be put into."""
-    if is_midi(score):
-        raise OptionError(
-            f"{score}: MIDI has no notation to write as MusicXML; choose .rntxt, .tsv, .jams or "
-            ".csv, or import the file into a notation program and analyse its MusicXML"
-        )
-    _refuse_beats(beats)
-    return open_stream(score)
-
-
 def pieces_of(music: stream.Stream) -> list[stream.Stream]:
     """The scores of an Opus, or the stream alone."""
     return (list(music.scores) if isinstance(music, stream.Opus) else []) or [music]
 
 
-def read_pieces(music: stream.Stream) -> list[tuple[Layout, Notes]]:
-    pieces = pieces_of(music)
-    read = []
-    for number, piece in enumerate(pieces, 1):
-        prefix = f"piece {number} of {len(pieces)}: " if len(pieces) > 1 else ""
-        with _prefixed(prefix), without_collecting():
-            layout = Layout(piece)
-            read.append((layout, checked_against_source(layout, notes_of(layout))))
-    return read
+def _parse(source: PathName, notation: bool) -> stream.Stream:
+    """The quick import drops all text, so a file with our labels is imported again in full."""
+    path = score_path(source)
+    with naming(source):
+        music = parse_notation(path, notes_only=not notation)
+        programs = music.metadata.software[1:] if music.metadata else ()
+        may_be_ours = not notation and any(name.startswith("music21") for name in programs)
+        if may_be_ours and path.suffix.lower() in MUSICXML_SUFFIXES and has_labels(read_root(path)):
+            return parse_notation(path)
+    return music
 
 
-def load_pieces(
-    source: ScoreSource, beats: PathName | None = None, *, keep_edits: bool = True
-) -> list[tuple[Layout | None, Notes]]:
-    """Each piece in a file or stream, to be analysed. `beats` is a beat file for played MIDI."""
-    if is_midi(source):
-        from music21_rnbert.adapters.midi import read_midi
-
-        return [(None, read_midi(score_path(source), None if beats is None else Path(beats)))]
-    _refuse_beats(beats)
-    with without_collecting():
-        music = open_for_analysis(source, keep_edits=keep_edits)
-        with naming(source):
-            return [*read_pieces(music)]
-
-
-def load_piece(
-    source: ScoreSource, beats: PathName | None = None, *, keep_edits: bool = True
-) -> tuple[Layout | None, Notes]:
-    pieces = load_pieces(source, beats, keep_edits=keep_edits)
-    if len(pieces) > 1:
-        with naming(source):
-            raise ScoreError(f"the score holds {len(pieces)} pieces; expected one")
-    return pieces[0]
-
-
-def load_scores(source: ScoreSource, beats: PathName | None = None) -> list[Notes]:
-    """The notes of each piece in a file or stream."""
-    return [notes for _, notes in load_pieces(source, beats, keep_edits=False)]
-
-
-def load_score(source: ScoreSource, beats: PathName | None = None) -> Notes:
-    """The notes of a file or stream that holds one piece."""
-    return load_piece(source, beats, keep_edits=False)[1]
+def _piece(
+    music: stream.Stream, source: ScoreSource, number: int, among: int
+) -> ScorePiece | RnbertError:
+    try:
+        with naming(source), _prefixed(f"piece {number} of {among}: " if among > 1 else ""):
+            layout = Layout(music)
+            return ScorePiece(checked_against_source(layout, notes_of(layout)), among, layout)
+    except ScoreError as error:
+        return error
 
 
 def _refuse_beats(beats: PathName | None) -> None:

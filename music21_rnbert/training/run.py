@@ -16,7 +16,7 @@ from music21_rnbert.model import compact
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.model.inference import choose_device
 from music21_rnbert.model.training_scores import was_trained_on
-from music21_rnbert.pipeline.scores import PathName
+from music21_rnbert.pipeline.options import PathName
 from music21_rnbert.training.data import Dataset, load_dataset, with_unlabelled
 from music21_rnbert.training.journal import Journal, StageResult
 from music21_rnbert.training.loop import Loop, seeded

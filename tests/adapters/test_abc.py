@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from music21 import converter
 
+from music21_rnbert.adapters.score_files import parse_notation
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.core.pitch import note_name
-from music21_rnbert.labelled_scores.export import write_musicxml
-from music21_rnbert.pipeline.scores import load_score, load_scores, open_stream
+from music21_rnbert.labelled_scores.export import musicxml_of
+from music21_rnbert.pipeline.scores import load_score, load_scores
 
 FAULTS = Path(__file__).parents[1] / "data" / "faults"
 
@@ -134,7 +135,7 @@ def test_endings_and_tempo(tune):
 
 def test_the_stream_can_be_exported(tune, tmp_path):
     path = tune('G | "C"(3(CDE) {d}c2- | c2 [EG]2 & C4 |1 ^F3 :|2 HG3 |]')
-    write_musicxml(open_stream(path), tmp_path / "tune.musicxml", overwrite=False)
+    (tmp_path / "tune.musicxml").write_bytes(musicxml_of(parse_notation(path)))
     again = converter.parse(tmp_path / "tune.musicxml")
     assert (onsets(again), names(again), bars(again)) == (onsets(path), names(path), bars(path))
 

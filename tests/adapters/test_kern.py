@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 from music21 import converter
 
+from music21_rnbert.adapters.score_files import parse_notation
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
-from music21_rnbert.pipeline.scores import load_score, load_scores, open_stream
+from music21_rnbert.pipeline.scores import load_score, load_scores
 
 FAULTS = Path(__file__).parents[1] / "data" / "faults"
 TWICE_SPLIT = "**kern;*M2/4;=1;*^;4c,4e;*,*^;4d,4f,4a;*,*v,*v;=2,=2;2c,2g;*v,*v;=3;2c;==;*-"
@@ -31,7 +32,7 @@ def heard(source):
 def test_a_spine_split_twice_keeps_every_note(kern, tmp_path):
     expected = [(0, 60), (0, 64), (1, 62), (1, 65), (1, 69), (2, 60), (2, 67), (4, 60)]
     assert heard(kern(TWICE_SPLIT)) == expected
-    exported = open_stream(kern(TWICE_SPLIT)).write("musicxml", tmp_path / "piece.musicxml")
+    exported = parse_notation(kern(TWICE_SPLIT)).write("musicxml", tmp_path / "piece.musicxml")
     assert heard(converter.parse(exported)) == expected
 
 
@@ -144,13 +145,13 @@ SPECIFIED = {
 
 @pytest.mark.parametrize(("text", "expected"), SPECIFIED.values(), ids=SPECIFIED)
 def test_notes_sound_as_humdrum_specifies(kern, text, expected):
-    assert spans(kern(text)) == spans(open_stream(kern(text))) == expected
+    assert spans(kern(text)) == spans(parse_notation(kern(text))) == expected
 
 
 @pytest.mark.parametrize("case", ["*ITr is at pitch", "held over two bar lines"])
 def test_an_export_sounds_the_same(kern, tmp_path, case):
     text, expected = SPECIFIED[case]
-    assert spans(open_stream(kern(text)).write("musicxml", tmp_path / "a.musicxml")) == expected
+    assert spans(parse_notation(kern(text)).write("musicxml", tmp_path / "a.musicxml")) == expected
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ from zipfile import ZipFile
 import pytest
 
 from music21_rnbert import RnbertError, analyze
+from music21_rnbert.adapters.score_files import parse_notation
 from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.core.notes import to_quarters
-from music21_rnbert.labelled_scores.export import write_musicxml
-from music21_rnbert.pipeline.scores import load_score, open_stream
+from music21_rnbert.labelled_scores.export import musicxml_of
+from music21_rnbert.pipeline.scores import load_score
 from tests.musicxml_text import backup, heard, notes, score, setting, time
 
 LOWER = "<staff>2</staff>"
@@ -22,7 +23,7 @@ def read(request, tmp_path):
     def read(*parts, header="", text=None):
         path = tmp_path / "score.musicxml"
         path.write_text(text or score(*parts, header=header))
-        return load_score(path if request.param == "path" else open_stream(path))
+        return load_score(path if request.param == "path" else parse_notation(path))
 
     return read
 
@@ -244,8 +245,8 @@ def test_an_opus_names_its_scores(read):
 
 
 def test_an_untitled_score_stays_so(awkward, tmp_path):
-    music = open_stream(awkward / "faults/timewise.musicxml")
-    write_musicxml(music, tmp_path / "ours.musicxml", overwrite=False)
+    music = parse_notation(awkward / "faults/timewise.musicxml")
+    (tmp_path / "ours.musicxml").write_bytes(musicxml_of(music))
     assert "Music21" not in (tmp_path / "ours.musicxml").read_text()
     theirs = load_score(music.write("musicxml", tmp_path / "theirs.musicxml"))
     assert (theirs.title, theirs.composer) == ("", "")

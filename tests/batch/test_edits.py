@@ -80,7 +80,7 @@ def test_a_retyped_figure_may_name_its_key(draft):
 
 
 def test_a_retyped_text_that_is_no_figure_is_named(draft):
-    with pytest.raises(RnbertError, match=r"m2 b1: .*dolce.*--drop-edits"):
+    with pytest.raises(RnbertError, match=r"m2 b1: .*dolce.*keep_edits=False"):
         analyze(draft("dolce", retyped=True))
 
 

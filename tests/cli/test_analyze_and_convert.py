@@ -57,7 +57,7 @@ def test_an_existing_file_needs_force_and_the_input_is_never_replaced(rnbert, aw
         (["convert", "long-bar.rntxt", "x.musicxml"], "--score"),
         (["convert", "partial-annotator.jams", "x.lab"], "--annotator"),
         (["analyze", "voltas.musicxml", "-o", "x.mxl", "--beats", "b.txt"], "with a MIDI file"),
-        (["doubts", "unknown-chords.jams", "--pin", "m1 V"], "go with a score"),
+        (["doubts", "unknown-chords.jams", "--pin", "m1 V"], "--pin goes with a score"),
         (["doubts", "voltas.musicxml", "--annotator", "other"], "goes with an analysis"),
         (["agreement", "partial-annotator.jams", "--to", "jams"], "needs --consensus"),
     ],
@@ -115,3 +115,19 @@ def test_doubts_picks_one_of_several_annotators(rnbert, awkward, tmp_path):
     assert "choose one with --annotator" in error
     status, out, _ = rnbert("doubts", path, "--annotator", "other")
     assert (status, out.splitlines()) == (0, list(map(str, other.doubtful_bars(below=1))))
+
+
+def test_a_silent_piece_stops_the_others_neither_alone_nor_in_a_folder(rnbert, tmp_path):
+    (tmp_path / "in").mkdir()
+    score = tmp_path / "in" / "two.krn"
+    score.write_text("**kern\n1c 1e 1g\n*-\n**kern\n1r\n*-\n")
+    _, _, errors = rnbert("analyze", score, "-o", tmp_path / "two.rntxt")
+    assert "piece 2 of 2: the score has only rests" in errors
+    _, out, _ = rnbert("analyze", score.parent, "-o", tmp_path / "out", "--jobs", 1)
+    assert "piece 2 of 2: the score has only rests" in out
+    assert (tmp_path / "two-1.rntxt").read_text() == (tmp_path / "out/two-1.rntxt").read_text()
+
+
+@pytest.mark.parametrize("command", ["analyze", "doubts", "report"])
+def test_every_command_that_runs_the_model_can_drop_edits(rnbert, command):
+    assert "--drop-edits" in rnbert(command, "--help")[1]

@@ -123,7 +123,7 @@ def test_one_of_several_annotators_must_be_chosen(score, saved, tmp_path):
     both = [replace(read(saved(text)), annotator=Annotator(name)) for name, text in texts.items()]
     path = write(both, tmp_path / "both.jams")
     assert [len(check(score, path, annotator=name)) for name in texts] == [0, 1]
-    with pytest.raises(RnbertError, match="choose one with --annotator"):
+    with pytest.raises(RnbertError, match="choose one with `annotator=`"):
         check(score, path)
 
 

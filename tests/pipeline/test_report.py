@@ -4,10 +4,10 @@ import pytest
 from music21 import chord, corpus, instrument, key, note, roman, stream
 
 from music21_rnbert import RnbertError, RnbertWarning, analyze, insert, read, report, write
+from music21_rnbert.adapters.score_files import parse_notation
 from music21_rnbert.core.errors import AlignmentError, OptionError, OutputError, ScoreError
 from music21_rnbert.core.label import Alternative
 from music21_rnbert.page import engraver
-from music21_rnbert.pipeline.scores import open_stream
 from tests.pages import MARKUP, RIGHT, left, numerals, of_class, parse, romantext, text, tune
 from tests.scores import CADENCE, part_of
 
@@ -55,7 +55,7 @@ def test_each_analyst_has_a_named_row_and_the_model_comes_last(tmp_path):
 @pytest.mark.parametrize("as_stream", [False, True])
 def test_numerals_stand_under_triplets_and_within_held_notes(awkward, as_stream):
     score = awkward / "triplet-voices.musicxml"
-    page = page_of(open_stream(score) if as_stream else score, awkward / "triplet-voices.rntxt")
+    page = page_of(parse_notation(score) if as_stream else score, awkward / "triplet-voices.rntxt")
     heads = note_places(page)
     # The whole note and the triplet halves of bar 1, then beats 1 and 3 of bar 2, then bar 3.
     first, second, third, dominant, last = map(left, of_class(page, "label"))

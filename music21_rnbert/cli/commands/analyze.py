@@ -8,12 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from music21_rnbert.cli import options
+from music21_rnbert.cli.flags import with_flags
 from music21_rnbert.core.errors import OptionError, RnbertWarning
+from music21_rnbert.pipeline.options import SCORE_OPTIONS, Options
 
 _FOLDERS = "For a folder"
 _EXIT_INTERRUPTED = 130
 
 
+@options.with_analysis_flags(*SCORE_OPTIONS, "beats", "variants", "cadences", "non_chord_tones")
 def command(
     score: Annotated[
         Path,
@@ -35,25 +38,6 @@ def command(
         str | None,
         typer.Option(help="musicxml, mxl or a name from `rnbert formats`, in place of a suffix."),
     ] = None,
-    pin: options.Pin = None,
-    drop_edits: Annotated[
-        bool,
-        typer.Option("--drop-edits", help="Do not keep figures that you edited in the score."),
-    ] = False,
-    style: options.Style = None,
-    grain: options.Grain = "normal",
-    variants: Annotated[
-        bool, typer.Option("--variants", help="Write strong alternatives as RomanText variants.")
-    ] = False,
-    cadences: Annotated[
-        bool, typer.Option("--cadences", help="In MusicXML, print cadences and phrase ends.")
-    ] = False,
-    non_chord_tones: Annotated[
-        bool, typer.Option("--non-chord-tones", help="In MusicXML, colour notes outside the chord.")
-    ] = False,
-    model: options.Model = "compact",
-    device: options.Device = "auto",
-    beats: options.Beats = None,
     force: options.Force = False,
     when_in_rome: Annotated[
         bool,
@@ -83,28 +67,24 @@ def command(
         str | None,
         typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.", rich_help_panel=_FOLDERS),
     ] = None,
+    *,
+    settings: Options,
 ) -> None:
     """Label a score, or every score in a folder, with keys and Roman numerals."""
-    common = _given(
-        format=to, overwrite=force, model=model, device=device, style=style, grain=grain
-    )
-    common["keep_edits"] = not drop_edits
-    marks = _given(cadences=cadences, non_chord_tones=non_chord_tones)
     for_folder = _given(
         when_in_rome=when_in_rome, jobs=jobs, time_limit=time_limit, scheduler=scheduler
     )
     if score.expanduser().is_dir():
-        _refuse(_given(pin=pin or None, beats=beats), f"one score, and {score} is a folder")
-        _analyze_folder(score, output, variants=variants, **common, **marks, **for_folder)
+        for_one = _given(pin=settings.pins or None, beats=settings.beats)
+        _refuse(for_one, f"one score, and {score} is a folder")
+        chosen = _given(format=to, overwrite=force) | settings.given
+        _analyze_folder(score, output, **chosen, **for_folder)
         return
 
-    from music21_rnbert.pipeline.jobs import analyze_file
+    from music21_rnbert.pipeline.file_to_file import analyze_file
 
     _refuse(for_folder, f"a folder, and {score} is not one")
-    text = analyze_file(
-        score, output, beats=beats, variants=variants, marks=list(marks), pins=pin or (), **common
-    )
-    print(text, end="")
+    print(analyze_file(score, output, to, settings, overwrite=force), end="")
 
 
 def _analyze_folder(folder: Path, output: Path | None, **settings: Any) -> None:
@@ -120,7 +100,7 @@ def _analyze_folder(folder: Path, output: Path | None, **settings: Any) -> None:
     except KeyboardInterrupt:
         print("Stopped. The same command goes on from here.", file=sys.stderr)
         raise typer.Exit(_EXIT_INTERRUPTED) from None
-    print(summary)
+    print(with_flags(summary))
     raise typer.Exit(1 if summary.failed else 0)
 
 

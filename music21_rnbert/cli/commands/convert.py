@@ -28,7 +28,7 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Convert an analysis to another format."""
-    from music21_rnbert.pipeline.jobs import convert_file
+    from music21_rnbert.pipeline.annotate import convert_file
 
     text = convert_file(
         source, output, score=score, annotator=annotator, beats=beats, format=to, overwrite=force

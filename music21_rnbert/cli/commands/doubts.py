@@ -7,35 +7,29 @@ import typer
 
 from music21_rnbert.cli import options
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.pipeline.options import SCORE_OPTIONS, Options
 
 
+@options.with_analysis_flags(*SCORE_OPTIONS, "beats")
 def command(
     score: Annotated[Path, typer.Argument(help="A score, or a model's analysis saved as JAMS.")],
     most: Annotated[int, typer.Option(min=1, help="How many bars to list.")] = 20,
     annotator: options.Annotator = None,
-    pin: options.Pin = None,
-    style: options.Style = None,
-    grain: options.Grain = "normal",
-    model: options.Model = "compact",
-    device: options.Device = "auto",
-    beats: options.Beats = None,
+    *,
+    settings: Options,
 ) -> None:
     """List the bars where the model is least sure, worst first."""
-    from music21_rnbert.pipeline.analyze import analyze_pieces
-    from music21_rnbert.pipeline.convert import is_analysis_file, only_one, read_all
-    from music21_rnbert.pipeline.scores import load_piece
+    from music21_rnbert.pipeline.analyze import analyze_requests, request_for
+    from music21_rnbert.pipeline.convert import is_analysis_file, read
+    from music21_rnbert.pipeline.scores import open_piece
 
     if is_analysis_file(score):
-        if pin or style or beats or grain != "normal":
-            raise OptionError(
-                f"--pin, --style, --grain and --beats go with a score, and {score} is an analysis"
-            )
-        analysis = only_one(read_all(score, annotator=annotator), score)
+        for name in settings.given:
+            raise OptionError(f"`{name}=` goes with a score, and {score} is an analysis")
+        analysis = read(score, annotator=annotator)
     elif annotator is not None:
         raise OptionError(f"--annotator goes with an analysis, and {score} is not one")
     else:
-        pieces = [load_piece(score, beats)]
-        [analysis] = analyze_pieces(
-            pieces, pins=pin or (), style=style, grain=grain, model=model, device=device
-        )
+        request = request_for(open_piece(score, settings.beats), settings)
+        [analysis] = analyze_requests([request], settings)
     print("\n".join(map(str, analysis.doubtful_bars(below=1)[:most])) or "Every bar is pinned.")

@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 
 from music21_rnbert.cli import options
+from music21_rnbert.pipeline.options import SCORE_OPTIONS, Options
 
 
+@options.with_analysis_flags(*SCORE_OPTIONS)
 def command(
     score: Annotated[
         Path,
@@ -20,24 +22,12 @@ def command(
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Show only the analyses given.")
     ] = False,
-    pin: options.Pin = None,
-    style: options.Style = None,
-    grain: options.Grain = "normal",
-    model: options.Model = "compact",
-    device: options.Device = "auto",
     force: options.Force = False,
+    *,
+    settings: Options,
 ) -> None:
     """Write a page with the engraved score, and numerals by each analyst and the model."""
     from music21_rnbert.pipeline.report import report_file
 
-    report_file(
-        score,
-        analyses or (),
-        output,
-        overwrite=force,
-        model=None if no_model else model,
-        device=device,
-        pins=pin or (),
-        style=style,
-        grain=grain,
-    )
+    chosen = settings.given | ({"model": None} if no_model else {})
+    report_file(score, analyses or (), output, overwrite=force, **chosen)

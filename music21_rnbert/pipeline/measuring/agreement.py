@@ -18,7 +18,7 @@ from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.measuring.matching import match_pieces
-from music21_rnbert.pipeline.models import ModelChoice
+from music21_rnbert.pipeline.options import ModelChoice
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
 
 if TYPE_CHECKING:

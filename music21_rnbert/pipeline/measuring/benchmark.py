@@ -14,8 +14,7 @@ from music21_rnbert.core.errors import OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.pipeline.analyze import analyze_notes
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
-from music21_rnbert.pipeline.scores import PathName
+from music21_rnbert.pipeline.options import DEFAULT_MODEL, ModelChoice, PathName
 
 if TYPE_CHECKING:
     import pandas as pd

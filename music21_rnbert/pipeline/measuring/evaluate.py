@@ -17,12 +17,12 @@ from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.pipeline import discovery
-from music21_rnbert.pipeline.convert import annotator_names, by_annotator
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.measuring.matching import match_pieces
-from music21_rnbert.pipeline.models import DEFAULT_MODEL, ModelChoice
+from music21_rnbert.pipeline.options import DEFAULT_MODEL, ModelChoice
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
+from music21_rnbert.pipeline.selection import pick_one
 
 if TYPE_CHECKING:
     from music21_rnbert.evaluation.estimate_against_references import Evaluation
@@ -240,16 +240,7 @@ class _PieceFinder:
 
     def _pick(self, files: Sequence[File]) -> Analysis:
         analyses = [analysis for each in files for analysis in inputs.read_source(each)]
-        if self.annotator is not None:
-            analyses = by_annotator(analyses, self.annotator)
-        chosen = [each for each in analyses if each.annotator.automatic] or analyses
-        if len(chosen) > 1:
-            where = ", ".join(dict.fromkeys(each.source for each in chosen))
-            raise OptionError(
-                f"{where}: there are {len(chosen)} analyses, by {annotator_names(chosen)}; "
-                "say which is the estimate with --annotator"
-            )
-        return chosen[0]
+        return pick_one(analyses, self.annotator, prefer="model")
 
 
 def _is_same(one: Analysis, other: Analysis) -> bool:

@@ -26,8 +26,9 @@ from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.convert import find_format, read_all
 from music21_rnbert.pipeline.measuring.matching import match_pieces
-from music21_rnbert.pipeline.models import ModelChoice, load_model
-from music21_rnbert.pipeline.scores import CORPUS_PREFIX, PathName, ScoreSource, score_path
+from music21_rnbert.pipeline.models import load_model
+from music21_rnbert.pipeline.options import ModelChoice, PathName
+from music21_rnbert.pipeline.scores import CORPUS_PREFIX, ScoreSource, score_path
 
 Source = PathName | Analysis
 Loader = tuple[str, Callable[[str], Piece]]

@@ -14,7 +14,7 @@ from music21_rnbert.evaluation.annotator_agreement import Agreement
 from music21_rnbert.evaluation.results import as_html
 from music21_rnbert.evaluation.voting import consensus
 from music21_rnbert.pipeline.convert import find_format, is_analysis_file, write
-from music21_rnbert.pipeline.scores import PathName
+from music21_rnbert.pipeline.options import PathName
 
 if TYPE_CHECKING:
     from music21_rnbert.evaluation.subjectivity import Exhibit

@@ -1,0 +1,28 @@
+"""The corrections that stand in a score."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from music21_rnbert.annotate.figures import check_readable
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.label import Author
+from music21_rnbert.corrections.kept import HOW_TO_DROP, Corrections
+
+
+def edited_draft(analyses: Sequence[Analysis]) -> Analysis | None:
+    """Our model's earlier analysis among those in a score."""
+    draft = next((each for each in analyses if each.annotator.is_our_model), None)
+    return draft and check_readable(draft, f" ({HOW_TO_DROP})")
+
+
+def own_numerals(analyses: Sequence[Analysis]) -> Corrections:
+    """A numeral in a score does not say how long it lasts, so the notes decide."""
+    if not any(label.author is Author.PERSON for each in analyses for label in each):
+        raise OptionError("`pins='score'` takes your own numerals in the score, and there are none")
+    own = Corrections.joined(
+        Corrections.pinning(check_readable(each))
+        for each in analyses
+        if not each.annotator.automatic
+    )
+    return replace(own, constraints=tuple(replace(each, end=None) for each in own.constraints))

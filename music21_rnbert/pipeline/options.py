@@ -1,0 +1,121 @@
+"""The options of an analysis, spelt out once for Python, music21, the commands and the workers."""
+
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from os import PathLike
+from typing import Any, TypeVar
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.lists import as_list
+from music21_rnbert.model.base import Model
+from music21_rnbert.numerics.decoding import check_grain
+
+PathName = str | PathLike[str]
+ModelChoice = PathName | Model
+Pin = PathName | Analysis | Label
+Result = TypeVar("Result")
+
+DEFAULT_MODEL = "compact"
+MODEL_OPTIONS = ("model", "device", "style", "grain")
+SCORE_OPTIONS = (*MODEL_OPTIONS, "pins", "keep_edits")
+MARK_OPTIONS = ("key_signatures", "cadences", "non_chord_tones")
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to analyse a score, and what to put into the result.
+
+    Parameters
+    ----------
+    model
+        A name from ``rnbert models``, a checkpoint file or folder, or a loaded model.
+    device
+        Where the model runs: "cpu", "cuda", "cuda:1" or "mps". "auto" takes a GPU if there is one.
+    style
+        An annotation tradition to follow, such as "dcml"; see ``load_model().styles``.
+    grain
+        Fewer or more chords and keys: "coarsest", "coarse", "normal", "fine" or "finest".
+    pins
+        Corrections that always hold: text such as "m5-8 G:" or "m6 b3 V7", a file, an Analysis, a
+        Label, "score" for your own numerals in the score, or a list of these.
+    keep_edits
+        False drops what you have changed or pinned in the model's earlier labels in the score.
+    beats
+        For played MIDI: a file with the time of each beat.
+    variants
+        Write the model's strong alternatives, as RomanText variants or DCML alternative labels.
+    key_signatures
+        Also put a true key signature into the score at each change of key.
+    cadences
+        Also print cadences and phrase ends in the score.
+    non_chord_tones
+        Also colour the notes that lie outside their chord.
+    """
+
+    model: ModelChoice = DEFAULT_MODEL
+    device: str = "auto"
+    style: str | None = None
+    grain: str = "normal"
+    pins: Pin | Sequence[Pin] = ()
+    keep_edits: bool = True
+    beats: PathName | None = None
+    variants: bool = False
+    key_signatures: bool = False
+    cadences: bool = False
+    non_chord_tones: bool = False
+
+    def __post_init__(self) -> None:
+        check_grain(self.grain)
+        object.__setattr__(self, "pins", tuple(as_list(self.pins)))
+
+    @property
+    def marks(self) -> dict[str, bool]:
+        """The options that add to a printed score, as far as they are asked for."""
+        return {name: True for name in MARK_OPTIONS if getattr(self, name)}
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their default."""
+        return {
+            name: value for name, value in vars(self).items() if value != getattr(Options, name)
+        }
+
+
+def takes_options(*names: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
+    """Give a function these options as keywords, in its signature and its docstring.
+
+    It receives them as one value, in its parameter `options`.
+    """
+
+    def decorate(job: Callable[..., Result]) -> Callable[..., Result]:
+        known = inspect.signature(Options).parameters
+        shared = [known[name].replace(kind=inspect.Parameter.KEYWORD_ONLY) for name in names]
+        signature = inspect.signature(job)
+        own = [each for each in signature.parameters.values() if each.name != "options"]
+        keywords = [each.name for each in (*own, *shared) if each.kind is not each.VAR_POSITIONAL]
+
+        @wraps(job)
+        def with_options(*arguments: Any, **given: Any) -> Result:
+            for name in given.keys() - keywords:
+                raise OptionError(
+                    f"there is no option {name!r}; expected {', '.join(keywords[1:])}"
+                )
+            options = Options(**{name: given.pop(name) for name in names if name in given})
+            return job(*arguments, options=options, **given)
+
+        with_options.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        with_options.__doc__ = _with_entries(inspect.getdoc(job) or "", names)
+        return with_options
+
+    return decorate
+
+
+def _with_entries(doc: str, names: Sequence[str]) -> str:
+    entries = re.findall(r"^((\w+)\n(?: {4}.*\n?)+)", inspect.getdoc(Options) or "", re.MULTILINE)
+    added = "\n".join(entry.rstrip() for entry, name in entries if name in names)
+    return re.sub(r"Parameters\n-+\n(?:.+\n)+", lambda own: f"{own[0]}{added}\n", doc, count=1)
