@@ -108,7 +108,9 @@ def takes_options(*names: str) -> Callable[[Callable[..., Result]], Callable[...
             options = Options(**{name: given.pop(name) for name in names if name in given})
             return job(*arguments, options=options, **given)
 
-        with_options.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        # Without types, which would make `help` unreadable; the docstring says what each takes.
+        plain = [each.replace(annotation=each.empty) for each in own + shared]
+        with_options.__signature__ = inspect.Signature(plain)  # type: ignore[attr-defined]
         with_options.__doc__ = _with_entries(inspect.getdoc(job) or "", names)
         return with_options
 
