@@ -16,7 +16,7 @@ import typer
 import music21_rnbert
 from music21_rnbert import evaluation, training
 from music21_rnbert.cli.main import app
-from music21_rnbert.pipeline.annotate import analyze_stream
+from music21_rnbert.pipeline.analyze import analyze_stream
 
 PAGE = Path(__file__).parent / "guide" / "reference.md"
 MARKER = "<!-- The rest is built from the docstrings by `./run docs`. Edit those instead. -->"

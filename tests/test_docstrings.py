@@ -1,4 +1,4 @@
-"""The examples in the package's docstrings run, each in its own copy of tests/data."""
+"""Public names have docstrings, whose examples run, each in its own copy of tests/data."""
 
 import doctest
 import shutil
@@ -9,6 +9,7 @@ import music21
 import pytest
 
 import music21_rnbert
+from docs import build_reference
 
 PACKAGE = Path(music21_rnbert.__file__).parent
 MODULES_WITH_EXAMPLES = [
@@ -32,3 +33,24 @@ def test_examples_run(name, awkward, tmp_path, monkeypatch):
         runner.run(docstring, out=failures.append)
     if failures:
         pytest.fail("".join(failures), pytrace=False)
+
+
+@pytest.mark.parametrize("name", build_reference.public_objects())
+def test_public_name_explains_each_parameter_and_has_an_example(name):
+    documented = build_reference.public_objects()[name]
+    sections = build_reference.sections_of(documented)
+    entries = [
+        entry
+        for section in sections
+        if section.kind.value in ("parameters", "other parameters", "attributes")
+        for entry in section.value
+    ]
+    explained = {entry.name.lstrip("*") for entry in entries if entry.description}
+    parameters = [each.name for each in build_reference.parameters_of(documented)]
+    assert [each for each in parameters if each not in explained] == []
+    assert "examples" in [section.kind.value for section in sections]
+
+
+def test_reference_page_is_current():
+    is_current = build_reference.PAGE.read_text(encoding="utf-8") == build_reference.page_text()
+    assert is_current, "a docstring or a command's help has changed; rebuild with ./run docs"
