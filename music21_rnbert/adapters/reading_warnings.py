@@ -1,12 +1,25 @@
 """Tell the user what a reader left out or had to guess, once for each kind of thing."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from music21_rnbert.core.errors import RnbertWarning
+from music21_rnbert.core.errors import RnbertWarning, listed
 
 _MOST_PLACES, _MOST_MESSAGES = 8, 20
+
+
+def warn_of_places(
+    unit: str, places: Sequence[object], remark: str, path: Path | None = None
+) -> None:
+    """One warning, if there are any places, such as `a.abc: lines 3, 7: remark`."""
+    if places:
+        _warn(f"{unit}{'s' * (len(places) > 1)} {listed(places, _MOST_PLACES)}: {remark}", path)
+
+
+def warn_of_bars(names: Sequence[str], remark: str) -> None:
+    warn_of_places("bar", names, remark)
 
 
 @dataclass
@@ -19,13 +32,11 @@ class LineWarnings:
         self.lines.setdefault(message, set()).add(line)
 
     def issue(self, path: Path | None) -> None:
-        found = [f"{_named(sorted(lines))}: {message}" for message, lines in self.lines.items()]
-        if (more := len(found) - _MOST_MESSAGES) > 0:
-            found[_MOST_MESSAGES:] = [f"and {more} more"]
-        for message in found:
-            warnings.warn(f"{path}: {message}" if path else message, RnbertWarning, stacklevel=3)
+        for message, lines in list(self.lines.items())[:_MOST_MESSAGES]:
+            warn_of_places("line", sorted(lines), message, path)
+        if (more := len(self.lines) - _MOST_MESSAGES) > 0:
+            _warn(f"and {more} more", path)
 
 
-def _named(lines: list[int]) -> str:
-    shown, more = ", ".join(map(str, lines[:_MOST_PLACES])), len(lines) - _MOST_PLACES
-    return f"line{'s' * (len(lines) > 1)} {shown}" + (f" and {more} more" if more > 0 else "")
+def _warn(message: str, path: Path | None) -> None:
+    warnings.warn(f"{path}: {message}" if path else message, RnbertWarning, stacklevel=4)

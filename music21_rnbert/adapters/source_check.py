@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from music21 import converter, stream
 
-from music21_rnbert.adapters.bar_warnings import warn_of_bars
+from music21_rnbert.adapters.reading_warnings import warn_of_bars
 from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
 from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES, MendedScore, read_root
 from music21_rnbert.adapters.streams import Layout, notes_of

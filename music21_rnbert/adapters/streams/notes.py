@@ -6,7 +6,7 @@ from pathlib import Path
 
 from music21 import expressions, note, spanner, stream
 
-from music21_rnbert.adapters.bar_warnings import warn_of_bars
+from music21_rnbert.adapters.reading_warnings import warn_of_bars
 from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.adapters.streams.layout import Layout
 from music21_rnbert.adapters.streams.sounding import Shift, Sounding, heads_of

@@ -28,7 +28,7 @@ _LONGEST_OPEN_ENDING = 4  # bars; a last ending need not be closed
 
 
 @dataclass(slots=True)
-class Head:
+class AbcNotehead:
     step: str
     alteration: int
     octave: int
@@ -38,10 +38,10 @@ class Head:
 
 
 @dataclass(slots=True)
-class Event:
+class AbcEvent:
     """A note, chord or rest. `layer` counts the overlays (`&`) before it in its bar."""
 
-    heads: list[Head] = field(default_factory=list)
+    heads: list[AbcNotehead] = field(default_factory=list)
     offset: Fraction = Fraction(0)
     length: Fraction = Fraction(0)
     layer: int = 0
@@ -53,12 +53,12 @@ class Event:
 
 
 @dataclass(slots=True)
-class Bar:
+class AbcBar:
     """What lies between two bar lines. `time` is where the next event goes."""
 
     ending: int | None = None
     metre: Metre | None = None
-    events: list[Event] = field(default_factory=list)
+    events: list[AbcEvent] = field(default_factory=list)
     settings: dict[tuple[Fraction, type], base.Music21Object] = field(default_factory=dict)
     time: Fraction = Fraction(0)
     layer_ends: list[Fraction] = field(default_factory=list)
@@ -78,14 +78,14 @@ class Bar:
         kind = clef.Clef if isinstance(setting, clef.Clef) else type(setting)
         self.settings[self.time, kind] = setting
 
-    def add(self, event: Event, metre: Metre | None) -> None:
+    def add(self, event: AbcEvent, metre: Metre | None) -> None:
         event.offset, event.layer = self.time, len(self.layer_ends)
         self.events.append(event)
         self.metre = self.metre or metre
         if not event.is_grace:
             self.time += event.length
 
-    def stretch(self, event: Event, factor: Fraction) -> None:
+    def stretch(self, event: AbcEvent, factor: Fraction) -> None:
         """Change the length of the latest event that takes time."""
         event.length *= factor
         self.time = event.offset + event.length
@@ -96,7 +96,7 @@ class Bar:
             self.time = Fraction(0)
 
 
-def assemble(bars: Sequence[Bar], *, is_barred: bool) -> stream.Part:
+def assemble(bars: Sequence[AbcBar], *, is_barred: bool) -> stream.Part:
     part = stream.Part()
     homes = [stream.Measure() if is_barred else part for _ in bars]
     slurs: list[note.GeneralNote] = []
@@ -119,7 +119,7 @@ def assemble(bars: Sequence[Bar], *, is_barred: bool) -> stream.Part:
 
 
 def _fill(
-    home: stream.Stream, written: Bar, start: Fraction, slurs: list[note.GeneralNote]
+    home: stream.Stream, written: AbcBar, start: Fraction, slurs: list[note.GeneralNote]
 ) -> Iterator[spanner.Slur]:
     """Put in the bar's contents, and give the slurs that end there; `slurs` has the open ones."""
     layers = [stream.Voice() for _ in range(written.events[-1].layer + 1) if written.layer_ends]
@@ -140,7 +140,7 @@ def _fill(
     home.coreElementsChanged()
 
 
-def _element(event: Event) -> note.GeneralNote:
+def _element(event: AbcEvent) -> note.GeneralNote:
     length = duration.Duration(common.opFrac(event.length))
     notes = [_note(head, length) for head in event.heads]
     element: note.GeneralNote
@@ -154,7 +154,7 @@ def _element(event: Event) -> note.GeneralNote:
     return element.getGrace() if event.is_grace else element
 
 
-def _note(head: Head, length: duration.Duration) -> note.Note:
+def _note(head: AbcNotehead, length: duration.Duration) -> note.Note:
     written = pitch.Pitch(step=head.step, octave=head.octave, accidental=head.alteration or None)  # type: ignore[arg-type]
     made = note.Note(written, duration=length)
     if kind := _TIES.get((head.starts_tie, head.ends_tie)):
@@ -162,7 +162,7 @@ def _note(head: Head, length: duration.Duration) -> note.Note:
     return made
 
 
-def _number(bars: Sequence[Bar], measures: Sequence[stream.Stream]) -> None:
+def _number(bars: Sequence[AbcBar], measures: Sequence[stream.Stream]) -> None:
     """Count from the first full bar. Upbeats to later sections are left out of the count."""
     number = 0
     for index, (each, measure) in enumerate(zip(bars, measures, strict=True)):
@@ -174,7 +174,7 @@ def _number(bars: Sequence[Bar], measures: Sequence[stream.Stream]) -> None:
             measure.numberSuffix = "X1"
 
 
-def _lead(written: Bar, earlier: Sequence[Bar]) -> Fraction:
+def _lead(written: AbcBar, earlier: Sequence[AbcBar]) -> Fraction:
     """The time since the downbeat at which a bar begins, going by the two bars before it."""
     if written.missing <= 0:
         return Fraction(0)
@@ -190,7 +190,7 @@ def _lead(written: Bar, earlier: Sequence[Bar]) -> Fraction:
 
 
 def _mark_repeats(
-    bars: Sequence[Bar], measures: Sequence[stream.Stream], part: stream.Part
+    bars: Sequence[AbcBar], measures: Sequence[stream.Stream], part: stream.Part
 ) -> None:
     for index, (each, measure) in enumerate(zip(bars, measures, strict=True)):
         assert isinstance(measure, stream.Measure)

@@ -24,14 +24,14 @@ _LENGTH = re.compile(r"(\d{0,4})(/{0,6})([1-9]\d{0,3})?/?")
 _TEMPO = re.compile(r"(?:([1-9]\d?/[1-9]\d?) *= *)?([1-9]\d{0,3})")
 
 
-class Signature(NamedTuple):
+class AbcKey(NamedTuple):
     """The count of sharps, and the alteration of each letter, which K: may set one by one."""
 
     sharps: int
     alterations: dict[str, int]
 
 
-def parse_key(text: str) -> Signature | None:
+def parse_key(text: str) -> AbcKey | None:
     """None for a K: field that only sets a clef."""
     first = text.partition(" ")[0]
     if first in _FIXED_KEYS:
@@ -48,7 +48,7 @@ def parse_key(text: str) -> Signature | None:
     alterations = {letter: (implied - place + 6) // 7 for place, letter in enumerate("FCGDAEB")}
     for signs, letter in re.findall(r"(__?|\^\^?|=)([A-Ga-g])(?![\w,'])", _without_settings(text)):
         alterations[letter.upper()] = ALTERATIONS[signs]
-    return Signature(sharps, alterations)
+    return AbcKey(sharps, alterations)
 
 
 def _without_settings(text: str) -> str:

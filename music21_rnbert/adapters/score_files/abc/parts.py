@@ -9,7 +9,7 @@ from music21 import articulations, clef, expressions, instrument, interval, key,
 
 from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc import fields
-from music21_rnbert.adapters.score_files.abc.bars import Bar, Event, Head, assemble
+from music21_rnbert.adapters.score_files.abc.bars import AbcBar, AbcEvent, AbcNotehead, assemble
 from music21_rnbert.adapters.score_files.abc.lines import Token
 from music21_rnbert.adapters.score_files.abc.register import NOT_FOLLOWED, Register
 from music21_rnbert.core.errors import ScoreError
@@ -54,10 +54,10 @@ class _Reader:
 
     def __init__(self, found: LineWarnings, *, is_barred: bool) -> None:
         self.is_barred = is_barred
-        self.bars = [Bar()]
+        self.bars = [AbcBar()]
         self.name: str | None = None
         self.transposes = False
-        self.in_bass_clef: dict[int, list[Head]] = {}  # by the line of the clef
+        self.in_bass_clef: dict[int, list[AbcNotehead]] = {}  # by the line of the clef
         self._found, self._line, self._clef_line = found, 0, 0
         self._register = Register()
         self._metre: Metre | None = None
@@ -66,16 +66,16 @@ class _Reader:
         # Without bar lines nothing would ever cancel an accidental.
         self._propagation = "pitch" if is_barred else "not"
         self._carried: dict[tuple[str, int | None], int] = {}
-        self._chord: list[tuple[Head, Fraction]] | None = None
-        self._last: Event | None = None
-        self._tied: dict[tuple[str, int], Head] = {}
+        self._chord: list[tuple[AbcNotehead, Fraction]] | None = None
+        self._last: AbcEvent | None = None
+        self._tied: dict[tuple[str, int], AbcNotehead] = {}
         self._in_grace = False
         self._tuplets: list[tuple[Fraction, int]] = []  # the open ones, and their notes to come
         self._tuplet_is_counted = False
         self._stretch = Fraction(1)
-        self._next = Event()
+        self._next = AbcEvent()
 
-    def read(self, tokens: Sequence[Token]) -> list[Bar]:
+    def read(self, tokens: Sequence[Token]) -> list[AbcBar]:
         for token in tokens:
             self._line = token.line
             try:
@@ -147,7 +147,7 @@ class _Reader:
             alteration = tied.alteration
         else:
             alteration = self._carried.get(place, self._signature.get(step, 0))
-        head = Head(step, alteration, octave)
+        head = AbcNotehead(step, alteration, octave)
         if register.clef == "bass" and register.stated_octaves is None and register.semitones > -12:
             self.in_bass_clef.setdefault(self._clef_line, []).append(head)
         if tied and tied.alteration == alteration:
@@ -177,8 +177,8 @@ class _Reader:
         if notes:
             self._add([head for head, _ in notes], notes[0][1] * fields.parse_length(text[1:]))
 
-    def _add(self, heads: list[Head], units: Fraction) -> None:
-        event, self._next = self._next, Event()
+    def _add(self, heads: list[AbcNotehead], units: Fraction) -> None:
+        event, self._next = self._next, AbcEvent()
         self._stated_unit = self._unit
         event.heads, event.length = heads, units * self._stated_unit
         event.is_grace = self._in_grace
@@ -248,7 +248,7 @@ class _Reader:
         sign, ending = text.rstrip("0123456789,-"), re.search(r"\d{1,2}", text)
         if self.bars[-1].length:
             MAX_BARS.check(len(self.bars))
-            self.bars.append(Bar(ending=self.bars[-1].ending))
+            self.bars.append(AbcBar(ending=self.bars[-1].ending))
         opened = self.bars[-1]
         if sign not in ("|", "[", "[|]"):
             opened.ending, opened.starts_section = None, True

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from xml.etree.ElementTree import Element, SubElement
 
-from music21_rnbert.adapters.bar_warnings import warn_of_bars
+from music21_rnbert.adapters.reading_warnings import warn_of_bars
 from music21_rnbert.adapters.score_files.musicxml import silent_notes
 from music21_rnbert.adapters.score_files.musicxml.rhythm import mend_rhythm
 from music21_rnbert.adapters.score_files.musicxml.shorthand import (
