@@ -11,6 +11,7 @@ from music21_rnbert.adapters.midi.bars import bars_of, beats_of
 from music21_rnbert.adapters.midi.beat_files import read_beats
 from music21_rnbert.adapters.midi.events import Recording, read_recording
 from music21_rnbert.adapters.midi.played import Performance
+from music21_rnbert.adapters.reading_warnings import warn_of_places
 from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import UNSPELLED, Floats, Ints, Notes, to_quarters
@@ -20,6 +21,7 @@ from music21_rnbert.core.timeline import Timeline
 __all__ = ["read_midi"]
 
 _LOOSE = 0.125  # quarter notes
+_NO_METRE = "a time signature has no beats or a unit below 1/64, so the metre before it goes on"
 
 
 def read_midi(path: Path, beats: Path | None = None) -> Notes:
@@ -30,9 +32,23 @@ def read_midi(path: Path, beats: Path | None = None) -> Notes:
     """
     recording = read_recording(path)
     try:
-        return within_limits(_interpret(recording, beats))
+        notes = within_limits(_interpret(recording, beats))
     except ScoreError as error:
         raise ScoreError(f"{path}: {error}") from error
+    _warn(recording, notes.timeline if notes.metred and beats is None else None, path)
+    return notes
+
+
+def _warn(recording: Recording, own_bars: Timeline | None, path: Path) -> None:
+    """Name bars if they are the file's own, and otherwise times."""
+    remarks = recording.remarks | ({_NO_METRE: recording.impossible_metres} if own_bars else {})
+    for remark, quarters in remarks.items():
+        times = np.unique(quarters)
+        if own_bars:
+            places = [own_bars.locate(Fraction(each)).measure.name for each in times]
+        else:
+            places = [f"{each:.1f} s" for each in _seconds(times, recording.tempo)]
+        warn_of_places("bar" if own_bars else "time", list(dict.fromkeys(places)), remark, path)
 
 
 def _interpret(recording: Recording, beats: Path | None) -> Notes:

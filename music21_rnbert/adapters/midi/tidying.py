@@ -6,12 +6,18 @@ sharps. It also loses the delay before a meta event that it does not know, which
 
 import re
 from contextlib import suppress
+from pathlib import Path
 
-from music21_rnbert.core.limits import MAX_NOTES, Refusal
+import mido
+
+from music21_rnbert.adapters.reading_warnings import warn_of_places
+from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.limits import MAX_NOTES, in_file
 
 _META, _TEXT, _SYSTEM_EXCLUSIVE = 0xFF, 0x01, (0xF0, 0xF7)
-# A tempo, a time signature, a possible key signature, or the end of the track.
-_WANTED = re.compile(rb"\x51\x03|\x58\x04|\x59\x02[\x00-\x07\xf9-\xff][\x00\x01]|\x2f")
+_TIME_SIGNATURE, _MARKER, _END_OF_TRACK = 0x58, 0x06, b"\xff\x2f\x00"
+# A tempo, a port or device, a possible key signature, or the end of the track.
+_WANTED = re.compile(rb"\x51\x03|\x21\x01|\x09|\x59\x02[\x00-\x07\xf9-\xff][\x00\x01]|\x2f")
 _NOTE_ON = 0x9
 _ONE_DATA_BYTE = (0xC, 0xD)
 
@@ -27,21 +33,40 @@ def unwrapped(content: bytes) -> bytes:
     return content
 
 
-def tidied(content: bytes, refusal: Refusal) -> bytes:
-    """Other meta events become text. Real damage is left for mido to report."""
+def tidied(content: bytes, path: Path) -> bytes:
+    """Time signatures become markers, and unwanted meta events text. Damage is left for mido."""
+    foreign = []
     kept, start, notes, tracks = bytearray(), 0, 0, 0
     while start < len(content):
         end = start + 8 + int.from_bytes(content[start + 4 : start + 8])
         chunk = bytearray(content[start:end])
         if chunk.startswith(b"MTrk"):
-            MAX_NOTES.check(notes := notes + _tidy_track(chunk), refusal)
+            MAX_NOTES.check(notes := notes + _tidy_track(chunk), in_file(path, ScoreError))
             tracks += 1
+        elif start and _holds_notes(chunk):
+            foreign.append(f"{chunk[:4].decode('latin-1')!a} at byte {start}")
         if chunk.startswith((b"MThd", b"MTrk")) or end >= len(content):
             kept += chunk
         start = end
     if int.from_bytes(kept[10:12]) < tracks < 1 << 15:  # mido would stop at the header's count
         kept[10:12] = tracks.to_bytes(2)
+    if tracks >= int.from_bytes(kept[10:12]):  # otherwise the file is refused
+        warn_of_places("chunk", foreign, "this is no track, so its notes are left out", path)
     return bytes(kept)
+
+
+def time_signature(event: mido.MetaMessage) -> tuple[int, int] | None:
+    """The two numbers, possible or not, if this event of a tidied file was a time signature."""
+    if event.type != "marker":
+        return None
+    return (ord(event.text[0]), 2 ** ord(event.text[1])) if len(event.text) > 1 else (0, 0)
+
+
+def _holds_notes(chunk: bytearray) -> bool:
+    """Foreign chunks are for lyrics, credits and the like, unless one is a damaged track."""
+    with suppress(ValueError):
+        return b"MTrk" in chunk or (chunk.endswith(_END_OF_TRACK) and _tidy_track(chunk[:]) > 0)
+    return False
 
 
 def _tidy_track(track: bytearray) -> int:
@@ -53,7 +78,7 @@ def _tidy_track(track: bytearray) -> int:
             status = track[place]
             if status == _META or status in _SYSTEM_EXCLUSIVE:
                 if status == _META and not _WANTED.match(track, place + 1):
-                    track[place + 1] = _TEXT
+                    track[place + 1] = _MARKER if track[place + 1] == _TIME_SIGNATURE else _TEXT
                 length, place = _number(track, place + 1 + (status == _META))
                 place += length
                 continue

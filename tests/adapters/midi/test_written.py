@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mido import Message, MetaMessage
 
 from music21_rnbert.adapters.midi import read_midi
-from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.pipeline.analyze import analyze
 
@@ -83,7 +83,8 @@ def test_an_impossible_key_signature_is_passed_over(midi_file):
 def test_unisons_and_missing_releases_do_not_hang(midi_file, rows):
     notes = [(0, 1, 60), (0, 2, 60), (0, None, 64), (2, 3, 64), (3, None, 67), (3, 4, 48)]
     expected = [(0, 1, 60), (0, 2, 60), (0, 2, 64), (2, 3, 64), (3, 4, 48), (3, 4, 67)]
-    assert rows(read_midi(midi_file(notes))) == expected
+    with pytest.warns(RnbertWarning, match="bar 1: a note is never ended"):
+        assert rows(read_midi(midi_file(notes))) == expected
 
 
 def test_smpte_time_is_read_as_a_performance(midi_file):
@@ -136,6 +137,7 @@ def test_type_two_is_refused_with_advice(midi_file):
         read_midi(path)
 
 
+@pytest.mark.filterwarnings("ignore::music21_rnbert.core.errors.RnbertWarning")
 @given(st.data())
 def test_a_damaged_file_gives_sound_notes_or_one_error(awkward, tmp_path, data):
     content = bytearray((awkward / "drums.mid").read_bytes())
