@@ -242,3 +242,38 @@ def test_the_file_header_holds_for_every_tune(tmp_path):
     (tmp_path / "book.abc").write_text(header + "\nX:1\nK:C\n~CC|\n\nX:2\nK:C\n~CC|\n")
     pieces = load_scores(tmp_path / "book.abc")
     assert [(each.composer, each.pitch.tolist()) for each in pieces] == [("Anon", [73, 72])] * 2
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("%%MIDI nobarlines\n^F F |\n%%MIDI barlines\n^F F |", "F# F F# F#"),
+        ("V:1\n%%MIDI nobarlines\n^F F |\nV:2\nz2 ^C C |", "F# F C# C"),
+        ("C2 ^F2 & z F G2 |", "C F F# G"),
+    ],
+)
+def test_accidentals_reach_as_far_as_in_abc2midi(tune, body, expected):
+    assert sorted(names(tune(body)).split()) == sorted(expected.split())
+
+
+def test_music_without_bar_lines_may_close_with_one(tune):
+    assert bars(tune("%%MIDI nobarlines\nC4 D4 E4 |")) == "1 2 3"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("%%MIDI ratio 2 1\nC>D E<F | G>>A B2 |", "0 4/3 2 8/3 4 23/4 6"),
+        ("C3 F>|G A3 |", "0 3 (4) 9/2 5"),
+        ("C3 F|>G A3 |", "0 3 (4) 9/2 5"),
+        ("C3 F<|G A3 |", "0 3 7/2 (4) 5"),
+        ("C2 D/ F>|G A3 B/ |", "0 2 5/2 4 9/2 15/2"),
+        ("C2 {d>e} F2 | G4 |", "0 2 4"),
+    ],
+)
+def test_broken_rhythms_leave_the_bars_whole(tune, body, expected):
+    """Tied notes are in brackets."""
+    notes = load_score(tune(body))
+    starts = zip(map(to_quarters, notes.onset), notes.tied, strict=True)
+    assert " ".join(f"({start})" if tied else str(start) for start, tied in starts) == expected
+    assert [bar.start for bar in notes.timeline.measures] == [0, 4]

@@ -54,7 +54,10 @@ class AbcEvent:
 
 @dataclass(slots=True)
 class AbcBar:
-    """What lies between two bar lines. `time` is where the next event goes."""
+    """What lies between two bar lines. `time` is where the next event goes.
+
+    `gain` is the time that its last note takes from the next bar, in a broken rhythm.
+    """
 
     ending: int | None = None
     metre: Metre | None = None
@@ -62,6 +65,7 @@ class AbcBar:
     settings: dict[tuple[Fraction, type], base.Music21Object] = field(default_factory=dict)
     time: Fraction = Fraction(0)
     layer_ends: list[Fraction] = field(default_factory=list)
+    gain: Fraction = Fraction(0)
     starts_section: bool = False
     starts_repeat: bool = False
     ends_repeat: bool = False

@@ -10,6 +10,7 @@ from music21 import articulations, clef, expressions, instrument, interval, key,
 from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc import fields
 from music21_rnbert.adapters.score_files.abc.bars import AbcBar, AbcEvent, AbcNotehead, assemble
+from music21_rnbert.adapters.score_files.abc.broken_rhythm import keep_bar_lines
 from music21_rnbert.adapters.score_files.abc.lines import Token
 from music21_rnbert.adapters.score_files.abc.register import NOT_FOLLOWED, Register
 from music21_rnbert.core.errors import ScoreError
@@ -19,6 +20,8 @@ from music21_rnbert.core.timeline import Metre
 _NOTE = re.compile(r"([_^=]*)([A-Ga-g])([,']*)(.*)")
 _QUOTED = re.compile(r'"[^"]*"?')
 _VOICE_NAME = re.compile(r'\b(?:name|nm)="([^"]*)"')
+_BARLINES = re.compile(r"I:\s*MIDI[\s=]+(no)?barlines")
+_RATIO = re.compile(r"I:\s*MIDI[\s=]+ratio\s+([1-9]\d?)\s+([1-9]\d?)\b")
 _IN_THE_TIME_OF = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}
 _DECORATIONS = {
     **dict.fromkeys((".", "staccato"), articulations.Staccato),
@@ -28,11 +31,11 @@ _DECORATIONS = {
 
 
 def part_of(header: Sequence[Token], tokens: Sequence[Token], found: LineWarnings) -> stream.Part:
-    is_barred = any(each.kind == "bar" and each.text == "|" for each in tokens)
-    reader = _Reader(found, is_barred=is_barred)
+    is_barred = _has_bar_lines([*header, *tokens])
+    reader = _VoiceReader(found, is_barred=is_barred)
     bars = reader.read([*header, *tokens])
     if not is_barred and all(each.metre and each.missing >= 0 for each in bars):
-        reader = _Reader(found, is_barred=True)  # double bars and repeat signs were enough
+        reader = _VoiceReader(found, is_barred=True)  # double bars and repeat signs were enough
         bars = reader.read([*header, *tokens])
     # Older programs took the letters in a bass clef to mean notes two octaves lower.
     for line, heads in reader.in_bass_clef.items():
@@ -42,6 +45,7 @@ def part_of(header: Sequence[Token], tokens: Sequence[Token], found: LineWarning
             )
             for head in heads:
                 head.octave -= 2
+    keep_bar_lines(bars)
     part = assemble(bars, is_barred=reader.is_barred)
     part.partName = reader.name
     if reader.transposes:
@@ -49,7 +53,14 @@ def part_of(header: Sequence[Token], tokens: Sequence[Token], found: LineWarning
     return part
 
 
-class _Reader:
+def _has_bar_lines(tokens: list[Token]) -> bool:
+    """Music that says it has none may still close with one."""
+    if any((found := _BARLINES.match(each.text)) and found[1] for each in tokens):
+        tokens = tokens[: max(index for index, each in enumerate(tokens) if each.is_event)]
+    return any(each.kind == "bar" and each.text == "|" for each in tokens)
+
+
+class _VoiceReader:
     """Has a method `on_<kind>` for each kind of token."""
 
     def __init__(self, found: LineWarnings, *, is_barred: bool) -> None:
@@ -73,6 +84,7 @@ class _Reader:
         self._tuplets: list[tuple[Fraction, int]] = []  # the open ones, and their notes to come
         self._tuplet_is_counted = False
         self._stretch = Fraction(1)
+        self._longer = Fraction(3, 2)  # the first note of `>`
         self._next = AbcEvent()
 
     def read(self, tokens: Sequence[Token]) -> list[AbcBar]:
@@ -111,8 +123,17 @@ class _Reader:
         elif name == "K" and (signature := fields.parse_key(value)):
             self._signature, self._carried = signature.alterations, {}
             bar.set(key.KeySignature(signature.sharps))
+        if name == "I":
+            self._instruct_player(text)
         if name in "KVI":
             self._set_register(value.partition(" ")[2] if name == "V" else value)
+
+    def _instruct_player(self, text: str) -> None:
+        if barlines := _BARLINES.match(text):
+            self._propagation = "pitch" if self.is_barred and not barlines[1] else "not"
+            self._carried = {}
+        elif ratio := _RATIO.match(text):
+            self._longer = Fraction(2 * int(ratio[1]), int(ratio[1]) + int(ratio[2]))
 
     def _set_register(self, settings: str) -> None:
         old, new = self._register, self._register.after(settings)
@@ -188,6 +209,7 @@ class _Reader:
             self._tuplets = [(ratio, left - 1) for ratio, left in self._tuplets if left > 1]
             if self._stretch != 1:
                 event.length *= self._stretch
+                self.bars[-1].gain = Fraction(0)
             self._last, self._stretch = event, Fraction(1)
             self._tied = {(head.step, head.octave): head for head in heads if head.wants_tie}
         self.bars[-1].add(event, self._metre)
@@ -200,11 +222,17 @@ class _Reader:
 
     def on_broken(self, text: str) -> None:
         """`>` dots the note before and halves the next."""
-        bar, share = self.bars[-1], Fraction(1, 2 ** len(text))
-        if self._last and bar.time and self._stretch == 1:
-            first = 2 - share if text[0] == ">" else share
-            bar.stretch(self._last, first)
-            self._stretch = 2 - first
+        if self._in_grace or self._stretch != 1:
+            return
+        bar = self.bars[-1] if self.bars[-1].length else self.bars[-2:][0]
+        if not self._last or not bar.time:
+            self._found.add(self._line, f"{text} follows no note, and is left out")
+            return
+        longer = self._longer if len(text) == 1 else 2 - Fraction(1, 2 ** len(text))
+        first = longer if text[0] == ">" else 2 - longer
+        bar.gain = self._last.length * (first - 1)
+        bar.stretch(self._last, first)
+        self._stretch = 2 - first
 
     def on_tuplet(self, text: str) -> None:
         notes, time, count = (int(each or 0) for each in f"{text[1:]}::".split(":")[:3])
@@ -239,12 +267,13 @@ class _Reader:
 
     def on_overlay(self, _: str) -> None:
         self.bars[-1].start_layer()
+        self._carried = {}
 
     def on_bar(self, text: str) -> None:
         self.on_chord_end("]")
         if self._in_grace:
             self._found.add(self._line, "a { is not closed, so the rest of its bar is grace notes")
-        self._carried, self._in_grace, self._stretch = {}, False, Fraction(1)
+        self._carried, self._in_grace = {}, False
         sign, ending = text.rstrip("0123456789,-"), re.search(r"\d{1,2}", text)
         if self.bars[-1].length:
             MAX_BARS.check(len(self.bars))

@@ -13,6 +13,7 @@ _CREDITS = {"T": "title", "C": "composer"}
 _FOLLOWED = re.compile(
     r"[VKMLQ]:|I:\s*(propagate-accidentals|MIDI[\s=]+(?:r?transpose|channel)|octave|clef)\b"
 )
+_FOR_ALL_VOICES = re.compile(r"I:\s*MIDI[\s=]+(?:(?:no)?barlines|ratio)\b")
 _NOT_FOLLOWED = re.compile(r"I:\s*(abc-include(?!.*\.fmt)|transpose(?!\s+0$))\b")
 
 
@@ -27,6 +28,7 @@ class Tune:
     macros: Macros = field(default_factory=Macros)
     credits: dict[str, str] = field(default_factory=dict)
     voices: dict[str, list[Token]] = field(default_factory=dict)
+    for_all_voices: list[Token] = field(default_factory=list)
     has_key: bool = False
     after_gap: bool = False
     voice: list[Token] | None = None
@@ -49,11 +51,18 @@ class Tune:
             self.shares_sections &= value not in self.sections
             self.sections[value] = None
         elif name == "V":
-            self.declared = self.voices.setdefault("".join(value.split()[:1]), [])
+            self.declared = self.voices.setdefault(
+                "".join(value.split()[:1]), self.for_all_voices[:]
+            )
             self.declared.append(token)
             self.voice = self.declared if self.has_key else None
         elif directive := _NOT_FOLLOWED.match(token.text):
             self.found.add(token.line, f"the directive {directive[1]} is not followed")
+        elif _FOR_ALL_VOICES.match(token.text):
+            for home in (
+                [self.for_all_voices, *self.voices.values()] if self.voice else [self.header]
+            ):
+                home.append(token)
         elif _FOLLOWED.match(token.text):
             self._home_of(token, is_inline).append(token)
             self.has_key |= name == "K"
