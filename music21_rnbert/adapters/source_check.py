@@ -12,7 +12,7 @@ import numpy as np
 from music21 import converter, stream
 
 from music21_rnbert.adapters.reading_warnings import warn_of_bars
-from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
+from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation, walk_notation
 from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES, MendedScore, read_root
 from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.adapters.streams.origins import relatives, versions
@@ -107,12 +107,15 @@ def _quietly() -> Iterator[list[warnings.WarningMessage]]:
 
 @lru_cache(maxsize=4)
 def _our_reading(file: _File) -> _Reading:
-    suffix, pieces, transposes = file.path.suffix.lower(), {}, False
+    suffix, transposes = file.path.suffix.lower(), False
+    pieces: dict[str, Notes | None] = {}
     with _quietly() as caught:
         mended = MendedScore(read_root(file.path)) if suffix in MUSICXML_SUFFIXES else None
         transposes = bool(mended and mended.root.find("*/*/attributes/transpose") is not None)
         if mended and not mended.is_changed:
             mended.warn()
+        elif walked := walk_notation(file.path):
+            pieces = {str(place): each.notes() for place, each in enumerate(walked)}
         else:
             music = parse_notation(file.path, notes_only=True)
             for place, piece in enumerate(_pieces(music)):

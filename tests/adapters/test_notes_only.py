@@ -1,17 +1,13 @@
-"""The quick imports of MusicXML and kern must give the notes and bars that music21's own gives."""
+"""The quick import of kern must give the notes and bars that music21's own gives."""
 
 from contextlib import nullcontext
-from pathlib import Path
 
 import pytest
 from music21 import corpus
-from music21.musicxml import testPrimitive
 
 from music21_rnbert.adapters.score_files import kern, parse_notation
 from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.core.notes import Note
-
-DATA = Path(__file__).parent.parent / "data"
 
 
 @pytest.fixture
@@ -25,11 +21,6 @@ def assert_both_imports_agree(path):
     assert (quick.timeline, quick.title) == (full.timeline, full.title)
     for column in Note._fields:
         assert getattr(quick, column).tolist() == getattr(full, column).tolist()
-
-
-@pytest.mark.parametrize("path", sorted(DATA.glob("*.musicxml")), ids=lambda path: path.stem)
-def test_awkward_scores(path):
-    assert_both_imports_agree(path)
 
 
 @pytest.mark.parametrize(
@@ -57,18 +48,4 @@ def test_kern_bars(tokens, tmp_path, only_quickly):
 def test_kern_with_a_clef_that_music21_skips(tmp_path):
     path = tmp_path / "piece.krn"
     path.write_text("**kern\n*clefQ9\n4c\n*-")
-    assert_both_imports_agree(path)
-
-
-def test_a_piano_piece_with_endings():
-    assert_both_imports_agree(corpus.getWork("joplin/maple_leaf_rag"))
-
-
-@pytest.mark.filterwarnings("ignore:.*scordatura")
-@pytest.mark.parametrize(
-    "name", ["directions31a", "metronomeMarks31c", "spanners33a", "tremoloTest", "pianoStaff43a"]
-)
-def test_markings_of_every_kind(name, tmp_path):
-    path = tmp_path / "score.musicxml"
-    path.write_text(getattr(testPrimitive, name), encoding="utf-8")
     assert_both_imports_agree(path)

@@ -1,13 +1,16 @@
 """Open notation files as music21 streams, mending on the way what it would refuse or drop."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from music21 import stream
 
 from music21_rnbert.adapters.score_files import abc, kern, mei, musicxml
-from music21_rnbert.core.errors import RnbertError, RnbertWarning, ScoreError
+from music21_rnbert.adapters.score_files.damage import reporting_damage
+from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_TEXT_SCORE_SIZE
 
 _UNDECODED = "\N{REPLACEMENT CHARACTER}"
@@ -35,6 +38,11 @@ _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".mei": ("MEI", mei.parse),
     ".abc": ("ABC", lambda path, _: abc.parse(_text(path), path)),
 }
+# The notations that can be had as MusicXML, one <score-partwise> for each piece.
+_TREES: dict[str, Callable[[Path], list[Element]]] = {
+    "MusicXML": lambda path: [musicxml.read_root(path)],
+    "MEI": lambda path: mei.trees_of(path, notes_only=True),
+}
 NOTATION_SUFFIXES = tuple(_PARSERS)
 
 
@@ -44,16 +52,20 @@ def parse_notation(path: Path, *, notes_only: bool = False) -> stream.Stream:
     With `notes_only` the stream may lack whatever `Notes` do not need.
     """
     kind, parse = _PARSERS[path.suffix.lower()]
-    try:
+    with _reading(path, kind):
+        return parse(path, notes_only)
+
+
+def walk_notation(path: Path) -> list[musicxml.WalkedScore]:
+    """Each piece of a file without its stream, or none if the notation needs `parse_notation`."""
+    kind, _ = _PARSERS[path.suffix.lower()]
+    with _reading(path, kind):
+        return [musicxml.WalkedScore(tree) for tree in _TREES.get(kind, lambda _: [])(path)]
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[None]:
+    with reporting_damage(kind):
         if not path.stat().st_size:
             raise ScoreError(f"the file is empty; expected {kind}")
-        return parse(path, notes_only)
-    except OSError as error:
-        raise ScoreError(f"cannot be read: {error.strerror or error}") from error
-    except (RnbertError, RnbertWarning):
-        raise
-    except Exception as error:  # music21's parsers fail on bad input in every possible way
-        reason = " ".join(str(error).split())[:200] or type(error).__name__
-        raise ScoreError(
-            f"cannot be read as {kind}; it may be damaged or cut off ({reason})"
-        ) from error
+        yield

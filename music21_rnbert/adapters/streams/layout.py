@@ -1,118 +1,71 @@
 """How a stream's staves and measures lie in time."""
 
-from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
-from itertools import accumulate, pairwise
-from statistics import multimode
-from typing import Any
+from itertools import pairwise
+from typing import Any, cast
 
 from music21 import bar, harmony, key, meter, spanner, stream, tempo
 
-from music21_rnbert.adapters.streams.numbering import name_bars
+from music21_rnbert.adapters.streams.bars import (
+    SENZA_MISURA,
+    Heading,
+    LinedUp,
+    StaffBars,
+    metre_of_numbers,
+    timeline_of,
+)
 from music21_rnbert.adapters.streams.sounding import Sounding
 from music21_rnbert.adapters.streams.staff import Placed, SettingChanges, Staff, staves_of
 from music21_rnbert.adapters.streams.values import exact
 from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.core.limits import MAX_BAR_NUMBER, MAX_BARS, MAX_QUARTERS
-from music21_rnbert.core.tempo import TempoMap
-from music21_rnbert.core.timeline import Measure, Metre, Timeline
-
-_MOST_IN_A_SIGNATURE = 21
-_metre = cache(Metre)
+from music21_rnbert.core.limits import MAX_BARS
+from music21_rnbert.core.timeline import Measure, Metre
 
 
 class Layout:
-    """The staves of one piece and the timeline that they share.
-
-    `uneven_starts` has the start of each bar that the staves fill with different lengths.
-    """
+    """The staves of one piece and the timeline that they share."""
 
     def __init__(self, music: stream.Stream) -> None:
         self.music = music
-        self.uneven_starts: list[Fraction] = []
         self.staves = staves_of(music)
         self.guide = max(self.staves, key=lambda staff: len(staff.measures))
-        if self.guide.measures:
-            measures = self._written_measures()
+        self.bars = self._line_up() if self.guide.measures else None
+        if self.bars:
+            measures = self.bars.measures(self._headings(), self._notes_end())
         else:
             measures = self._measures_before_flattening() or self._counted_measures()
         if not measures:
             has_labels = music[harmony.Harmony].first() is not None
             found = "has only numerals or chord symbols" if has_labels else "is empty"
             raise ScoreError(f"the score {found}; expected at least one note")
-        MAX_QUARTERS.check(measures[-1].end)
-        MAX_BAR_NUMBER.check(max(each.number for each in measures))
-        self.timeline = Timeline(tuple(self._with_signatures(measures)), self._tempo())
+        self.timeline = timeline_of(measures, self._signatures(), self._tempos())
 
-    def _written_measures(self) -> list[Measure]:
-        MAX_BARS.check(len(self.guide.measures))
-        lengths = self._line_up()
-        endings, measures = self._endings(), []
-        for cell, start, length, metre in zip(
-            self.guide.measures, self.guide.starts, lengths, self._metres(lengths), strict=True
-        ):
-            written = cell.container
-            assert isinstance(written, stream.Measure)
-            if length > 0:
-                measures.append(
-                    Measure(
-                        start,
-                        length,
-                        written.number,
-                        metre,
-                        lead=min(
-                            exact(written.paddingLeft), max(metre.bar_length - length, Fraction(0))
-                        ),
-                        suffix=written.numberSuffix or "",
-                        ending=endings.get(id(written)),
-                        starts_repeat=_repeats(written.leftBarline, "start"),
-                        ends_repeat=_repeats(written.rightBarline, "end"),
-                    )
-                )
-        about = self.music.metadata
-        if measures and not measures[0].number and about and about.fileFormat == "abc":
-            # ABC has no bar numbers, and music21 starts its own at 0 even without a pickup.
-            measures = [replace(each, number=0) for each in measures]
-        return name_bars(measures) if measures else []
-
-    def _metres(self, lengths: list[Fraction]) -> list[Metre]:
-        """Where the staves have different metres, the one that most of those bars fill."""
-        kind = meter.TimeSignatureBase
-        alike = [staff for staff in self.staves if staff.starts is self.guide.starts]
-        on_staves = [self._changes(kind), *filter(None, (staff.changes(kind) for staff in alike))]
-        usual = _metre_of_length(Counter(lengths).most_common(1)[0][0])
-        choices, filled = [], Counter[tuple[tuple[Metre, ...], Metre]]()
-        for start, length in zip(self.guide.starts, lengths, strict=True):
-            signatures = filter(None, (changes.at(start) for changes in on_staves))
-            metres = (_metre_of(each) or _metre_of_length(length) for each in signatures)
-            choices.append(choice := tuple(dict.fromkeys(metres)) or (usual,))
-            filled.update((choice, each) for each in choice if each.bar_length == length)
-        return [max(choice, key=lambda each: filled[choice, each]) for choice in choices]
-
-    def _line_up(self) -> list[Fraction]:
-        """Set every staff's `starts`, and return the length of each of the guide's measures.
-
-        One staff's over-long rest puts all its later offsets out of step, so staves with the same
-        number of measures are matched measure by measure.
-        """
-        origin = self.guide.starts[0]
+    def _line_up(self) -> LinedUp:
+        """Set every staff's `starts`."""
+        origin, kind = self.guide.starts[0], meter.TimeSignatureBase
         alike = [staff for staff in self.staves if len(staff.starts) == len(self.guide.starts)]
-        metres = {staff: staff.changes(meter.TimeSignature) for staff in alike}
-        lengths, uneven = [], []
-        for index, claims in enumerate(zip(*map(_lengths, alike), strict=True)):
-            agreed = len(set(claims)) == 1
-            needed = (staff.measures[index].notes_end for staff in alike)
-            lengths.append(claims[0] if agreed else max(min(multimode(claims)), *needed))
-            if not agreed and _have_own_metres(metres, index, claims):
-                uneven.append(index)
-        starts = list(accumulate(lengths[:-1], initial=Fraction(0)))
-        self.uneven_starts = [starts[index] for index in uneven]
+        shared = self._changes(kind)
+        bars = LinedUp([_bars_of(staff, staff.changes(kind) or shared) for staff in alike])
         for staff in self.staves:
-            staff.starts = starts if staff in alike else [each - origin for each in staff.starts]
-        lengths[-1] = max(lengths[-1], self._notes_end() - starts[-1])
-        return lengths
+            staff.starts = bars.starts if staff in alike else [at - origin for at in staff.starts]
+        return bars
+
+    def _headings(self) -> Iterator[Heading]:
+        written = [cast(stream.Measure, cell.container) for cell in self.guide.measures]
+        endings, about = self._endings(), self.music.metadata
+        # ABC has no bar numbers, and music21 starts its own at 0 even without a pickup.
+        is_unnumbered = not written[0].number and about and about.fileFormat == "abc"
+        for each in written:
+            yield Heading(
+                0 if is_unnumbered else each.number,
+                each.numberSuffix or "",
+                exact(each.paddingLeft),
+                endings.get(id(each)),
+                starts_repeat=_repeats(each.leftBarline, "start"),
+                ends_repeat=_repeats(each.rightBarline, "end"),
+            )
 
     def _measures_before_flattening(self) -> list[Measure]:
         """A flattened stream has lost its pickup and bar numbers, but knows where it came from."""
@@ -174,8 +127,8 @@ class Layout:
                     endings[id(self.guide.measures[index].container)] = number
         return endings
 
-    def _with_signatures(self, measures: list[Measure]) -> list[Measure]:
-        """Add the sounding key signature, from a staff that does not transpose if there is one."""
+    def _signatures(self) -> Callable[[Fraction], int | None] | None:
+        """The sounding key signature, from a staff that does not transpose if there is one."""
         candidates = [
             (sounding, signatures)
             for staff in self.staves
@@ -183,60 +136,41 @@ class Layout:
             and (sounding := Sounding(staff)).has_pitches
         ]
         if not candidates:
-            return measures
+            return None
         sounding, signatures = min(
             candidates, key=lambda pair: pair[0].shift(*pair[1][0]).fifths != 0
         )
-        signed = []
-        for measure in measures:
-            signature = signatures.at(measure.start)
-            if (sharps := getattr(signature, "sharps", None)) is not None:
-                sharps += sounding.shift(measure.start, signature).fifths
-            is_real = sharps is not None and abs(sharps) <= _MOST_IN_A_SIGNATURE
-            signed.append(replace(measure, key_signature=sharps if is_real else None))
-        return signed
 
-    def _tempo(self) -> TempoMap:
+        def sharps_at(time: Fraction) -> int | None:
+            signature = signatures.at(time)
+            sharps = getattr(signature, "sharps", None)
+            return None if sharps is None else sharps + sounding.shift(time, signature).fifths
+
+        return sharps_at
+
+    def _tempos(self) -> Iterator[tuple[Fraction, float]]:
         marks = self._on_the_score_itself(tempo.MetronomeMark)
         for staff in reversed(self.staves):
             marks += staff.changes(tempo.MetronomeMark)
-        return TempoMap.from_tempos(
-            (offset, speed * float(mark.referent.quarterLength))
-            for offset, mark in marks
-            if (speed := mark.numberSounding or mark.number or 0) > 0 and offset >= 0
-        )
+        for offset, mark in marks:
+            yield (
+                offset,
+                (mark.numberSounding or mark.number or 0) * float(mark.referent.quarterLength),
+            )
 
 
-def _lengths(staff: Staff) -> list[Fraction]:
+def _bars_of(staff: Staff, signatures: SettingChanges) -> StaffBars:
     last = exact(staff.measures[-1].container.highestTime)
-    return [after - before for before, after in pairwise(staff.starts)] + [last]
-
-
-def _have_own_metres(
-    metres: dict[Staff, SettingChanges], index: int, lengths: tuple[Fraction, ...]
-) -> bool:
-    """Whether the notes of each staff fill a bar of its own time signature, and these differ."""
-    full = {
-        length
-        for (staff, signatures), length in zip(metres.items(), lengths, strict=True)
-        if (metre := _metre_of(signatures.at(staff.starts[index])))
-        and metre.bar_length == length
-        and staff.measures[index].notes
-    }
-    return len(full) > 1
+    lengths = [after - before for before, after in pairwise(staff.starts)] + [last]
+    in_force = map(signatures.at, staff.starts)
+    metres = [None if each is None else _metre_of(each) or SENZA_MISURA for each in in_force]
+    return StaffBars(lengths, metres, lambda index: staff.measures[index].notes_end)
 
 
 def _metre_of(signature: object) -> Metre | None:
-    """None for senza misura too."""
     if not isinstance(signature, meter.TimeSignature):
         return None
-    return _metre(signature.numerator, signature.denominator)
-
-
-def _metre_of_length(length: Fraction) -> Metre:
-    """A metre for measures without a time signature."""
-    whole = length and length.denominator in (1, 2, 4)
-    return _metre(length.numerator, 4 * length.denominator) if whole else Metre()
+    return metre_of_numbers(signature.numerator, signature.denominator)
 
 
 def _repeats(barline: bar.Barline | None, direction: str) -> bool:

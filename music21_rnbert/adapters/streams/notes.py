@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
 
-from music21 import expressions, note, spanner, stream
+from music21 import expressions, metadata, note, spanner, stream
 
-from music21_rnbert.adapters.reading_warnings import warn_of_bars
 from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.adapters.streams.layout import Layout
 from music21_rnbert.adapters.streams.sounding import Shift, Sounding, heads_of
@@ -15,6 +14,7 @@ from music21_rnbert.adapters.streams.values import exact, tpc_of
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_QUARTERS
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, UNSPELLED, Note, Notes, to_ticks
+from music21_rnbert.core.timeline import Timeline
 
 _MOST_FIFTHS = 35  # four sharps or flats
 _FILE_SUFFIXES = (".mxl", ".xml", ".musicxml", ".krn", ".mei", ".abc")
@@ -33,22 +33,35 @@ def notes_of(layout: Layout) -> Notes:
         ]
     except OverflowError as error:
         raise ScoreError("a note has an impossible pitch or length") from error
+    if layout.bars:
+        layout.bars.warn(layout.timeline)
+    has_notes = any(cell.notes for staff in layout.staves for _, cell in staff.cells())
+    return notes_of_rows(rows, layout.timeline, credits_of(layout.music), has_notes)
+
+
+def notes_of_rows(
+    rows: list[Note], timeline: Timeline, credits: tuple[str, str], has_notes: bool
+) -> Notes:
+    """`has_notes` says whether the score has any at all, played or not."""
     if not rows:
-        has_notes = any(cell.notes for staff in layout.staves for _, cell in staff.cells())
-        found = "only percussion or grace notes" if has_notes else "only rests"
+        found = "only percussion, cues or grace notes" if has_notes else "only rests"
         raise ScoreError(f"the score has {found}; expected at least one pitched note")
     MAX_QUARTERS.check(max(row.onset + row.duration for row in rows) / TICKS_PER_QUARTER)
-    uneven = [layout.timeline.locate(start).measure.name for start in layout.uneven_starts]
-    warn_of_bars(
-        uneven, "the staves have metres of different lengths, and are lined up at bar lines"
-    )
-    title, composer = credits_of(layout.music)
-    return within_limits(Notes.from_rows(rows, layout.timeline, title=title, composer=composer))
+    title, composer = credits
+    return within_limits(Notes.from_rows(rows, timeline, title=title, composer=composer))
+
+
+def sounding_pitch(midi: int, tpc: int, shift: Shift) -> tuple[int, int]:
+    is_spelled = max(abs(tpc), abs(shift.fifths)) <= _MOST_FIFTHS
+    return min(max(midi + shift.semitones, 0), 127), tpc + shift.fifths if is_spelled else UNSPELLED
 
 
 def credits_of(music: stream.Stream) -> tuple[str, str]:
     """The title and composer."""
-    about = music.metadata
+    return credits_in(music.metadata)
+
+
+def credits_in(about: metadata.Metadata | None) -> tuple[str, str]:
     if about is None:
         return "", ""
     names = [str(name) for field in ("title", "movementName") for name in about[field][:1]]
@@ -96,16 +109,9 @@ def _event_rows(placed: Placed, shift: Shift, part: int, spanners: _Spanners) ->
     release = onset + to_ticks(exact(event.duration.quarterLength))
     if gained := spanners.tremolos.get(id(event)):
         onset, release = max(onset - to_ticks(gained[0]), 0), release + to_ticks(gained[1])
-    semitones = shift.semitones + spanners.octaves.get(id(event), 0)
+    if octaves := spanners.octaves.get(id(event)):
+        shift = Shift(shift.semitones + octaves, shift.fifths)
     for head in heads_of(event):
         tpc = UNSPELLED if head.pitch.spellingIsInferred else tpc_of(head.pitch)
-        yield Note(
-            onset,
-            release - onset,
-            pitch=min(max(head.pitch.midi + semitones, 0), 127),
-            tpc=UNSPELLED
-            if max(abs(tpc), abs(shift.fifths)) > _MOST_FIFTHS
-            else tpc + shift.fifths,
-            tied=head.tie is not None and head.tie.type in ("stop", "continue"),
-            part=part,
-        )
+        tied = head.tie is not None and head.tie.type in ("stop", "continue")
+        yield Note(onset, release - onset, *sounding_pitch(head.pitch.midi, tpc, shift), tied, part)

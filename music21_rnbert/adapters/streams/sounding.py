@@ -24,6 +24,10 @@ class Shift(NamedTuple):
     semitones: int = 0
     fifths: int = 0
 
+    @classmethod
+    def of(cls, steps: int, semitones: int) -> "Shift":
+        return cls(semitones, 7 * semitones - 12 * steps)
+
 
 class _Source(NamedTuple):
     """An element as it stands in the part that it came from."""
@@ -184,8 +188,7 @@ def _shift_of(player: instrument.Instrument | None) -> Shift:
     transposition = getattr(player, "transposition", None)
     if not isinstance(transposition, interval.Interval):
         return Shift()
-    semitones = round(transposition.semitones)
-    return Shift(semitones, 7 * semitones - 12 * transposition.generic.staffDistance)
+    return Shift.of(transposition.generic.staffDistance, round(transposition.semitones))
 
 
 def _is_drums(setting: object) -> bool:

@@ -6,11 +6,24 @@ from xml.etree.ElementTree import Element, SubElement
 from music21 import stream
 from music21.musicxml.xmlToM21 import MeasureParser, MusicXMLImporter
 
+from music21_rnbert.adapters.score_files.musicxml.chord_symbols import typed_text
 from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, read_root
+from music21_rnbert.adapters.score_files.musicxml.labels import read_labels
 from music21_rnbert.adapters.score_files.musicxml.mending import MendedScore
-from music21_rnbert.adapters.score_files.musicxml_notes import NotesImporter, strip_markings
+from music21_rnbert.adapters.score_files.musicxml.numerals import has_numeral, numeral_text
+from music21_rnbert.adapters.score_files.musicxml.splicing import with_labels
+from music21_rnbert.adapters.score_files.musicxml.walk import WalkedScore
 
-__all__ = ["MUSICXML_SUFFIXES", "MendedScore", "parse", "read_root", "stream_of"]
+__all__ = [
+    "MUSICXML_SUFFIXES",
+    "MendedScore",
+    "WalkedScore",
+    "parse",
+    "read_labels",
+    "read_root",
+    "stream_of",
+    "with_labels",
+]
 
 
 def parse(path: Path, notes_only: bool = False) -> stream.Score:
@@ -21,10 +34,10 @@ def stream_of(root: Element, notes_only: bool = False) -> stream.Score:
     """The stream of a <score-partwise> element, which is changed on the way."""
     MendedScore(root).warn()
     for measure in root.iterfind("part/measure"):
-        _keep_labels_readable(measure)
         if notes_only:
-            strip_markings(measure)
-    importer = NotesImporter() if notes_only else MusicXMLImporter()
+            measure[:] = [each for each in measure if each.tag not in ("harmony", "print")]
+        _keep_labels_readable(measure)
+    importer = MusicXMLImporter()
     importer.xmlRootToScore(root, importer.stream)
     return importer.stream
 
@@ -46,10 +59,7 @@ def _is_chord_symbol(harmony: Element) -> bool:
 
 
 def _as_text(harmony: Element) -> Element:
-    words = harmony.findtext("function") or "".join(
-        each.get("text", (each.text or "") if each.tag == "root-step" else "")
-        for each in harmony.iter()
-    )
+    words = numeral_text(harmony) if has_numeral(harmony) else typed_text(harmony)
     direction = Element("direction", placement=harmony.get("placement", "below"))
     SubElement(SubElement(direction, "direction-type"), "words").text = words
     direction.extend(each for each in harmony if each.tag in ("offset", "staff"))

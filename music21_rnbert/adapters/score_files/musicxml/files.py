@@ -1,5 +1,6 @@
 """From a plain or compressed file to its <score-partwise> element."""
 
+from copy import deepcopy
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -13,15 +14,52 @@ from music21_rnbert.core.limits import MAX_NOTES, MAX_STAVES, MAX_XML_SIZE
 
 MUSICXML_SUFFIXES = (".musicxml", ".mxl", ".xml")
 _CONTAINER = "META-INF/container.xml"
+_QUICK = 4  # compresses nearly as well as the default, in half the time
 _LINK = "{http://www.w3.org/1999/xlink}href"
 
 
 def read_root(path: Path) -> Element:
-    with path.open("rb") as file:
-        if not is_zipfile(path):
-            return partwise(read_xml(file))
-        with ZipFile(file) as archive, open_member(archive, score_name(archive)) as member:
-            return partwise(read_xml(member))
+    return partwise(tree_of(xml_of(path)))
+
+
+def tree_of(xml: bytes) -> Element:
+    if b"<!ENTITY" in xml or "<!ENTITY".encode("utf-16-le")[:-1] in xml:
+        raise ScoreError("the file declares XML entities, which are not read; expected none")
+    return read_xml(BytesIO(xml))
+
+
+def xml_of(score: Path | bytes) -> bytes:
+    """The XML of a plain or compressed file."""
+    with _opened(score) as file:
+        if not is_zipfile(file):
+            file.seek(0)
+            content = file.read(MAX_XML_SIZE * 10**6 + 1)
+            MAX_XML_SIZE.check(len(content) / 1e6)
+            return content
+        with ZipFile(file) as archive:
+            return _member(archive, _score_name(archive))
+
+
+def repacked(xml: bytes, original: Path | bytes, suffix: str | None) -> bytes:
+    """New XML as the kind of file that the suffix names, or else that the original is."""
+    with _opened(original) as file:
+        was_packed = is_zipfile(file)
+        if not (was_packed if suffix is None else suffix.lower() == ".mxl"):
+            return xml
+        if not was_packed:
+            return compressed(xml)
+        packed = BytesIO()
+        with ZipFile(file) as archive, ZipFile(packed, "w") as copy:
+            MAX_XML_SIZE.check(sum(each.file_size for each in archive.infolist()) / 1e6)
+            name, copy.comment = _score_name(archive), archive.comment
+            for member in archive.infolist():
+                content = xml if member.filename == name else archive.read(member)
+                copy.writestr(deepcopy(member), content, compresslevel=_QUICK)
+        return packed.getvalue()
+
+
+def _opened(score: Path | bytes) -> IO[bytes]:
+    return BytesIO(score) if isinstance(score, bytes) else score.open("rb")
 
 
 def compressed(score: bytes) -> bytes:
@@ -35,17 +73,18 @@ def compressed(score: bytes) -> bytes:
     return packed.getvalue()
 
 
-def open_member(archive: ZipFile, name: str) -> IO[bytes]:
-    MAX_XML_SIZE.check(archive.getinfo(name).file_size / 1e6)
-    return archive.open(name)
+def _member(archive: ZipFile, name: str) -> bytes:
+    size = archive.getinfo(name).file_size
+    MAX_XML_SIZE.check(size / 1e6)
+    with archive.open(name) as file:
+        return file.read(size)
 
 
-def score_name(archive: ZipFile) -> str:
+def _score_name(archive: ZipFile) -> str:
     """The member that the archive's container names, or else its only score."""
     names = archive.namelist()
     if _CONTAINER in names:
-        with open_member(archive, _CONTAINER) as file:
-            rootfile = read_xml(file).find(".//{*}rootfile")
+        rootfile = tree_of(_member(archive, _CONTAINER)).find(".//{*}rootfile")
         given = "" if rootfile is None else rootfile.get("full-path", "")
         for name in (given, str(PurePosixPath(unquote(given))).lstrip("/")):
             if name in names:

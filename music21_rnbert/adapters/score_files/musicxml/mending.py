@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from music21_rnbert.adapters.reading_warnings import warn_of_bars
 from music21_rnbert.adapters.score_files.musicxml import silent_notes
-from music21_rnbert.adapters.score_files.musicxml.rhythm import mend_rhythm
+from music21_rnbert.adapters.score_files.musicxml.rhythm import mend_bar_rests, mend_rhythm
 from music21_rnbert.adapters.score_files.musicxml.shorthand import (
     write_out_long_rests,
     write_out_repeats,
@@ -14,7 +14,7 @@ from music21_rnbert.adapters.score_files.musicxml.shorthand import (
 from music21_rnbert.adapters.score_files.musicxml.timing import TimedMeasure, timed_measures
 from music21_rnbert.adapters.score_files.musicxml.transposing import simplify_transpositions
 from music21_rnbert.adapters.score_files.xml_files import check_numbers
-from music21_rnbert.core.limits import MAX_BARS, MAX_METRE, MAX_STAVES
+from music21_rnbert.core.limits import MAX_BARS, MAX_METRE, MAX_NOTES, MAX_STAVES
 
 _OLD_MUSESCORE = re.compile(r"MuseScore [0-3]\.")
 
@@ -23,12 +23,14 @@ class MendedScore:
     """`parts` has the measures of each part. `is_changed` is False if music21 needed no help."""
 
     def __init__(self, root: Element) -> None:
-        _check_limits(root)
+        check_limits(root)
         self.root = root
         self.is_changed = False
         self._count = len(root.findall("part/measure/note"))
         self._list_every_part()
         self.parts = [self._mended(part) for part in root.iterfind("part")]
+        for measures in zip(*self.parts, strict=False):
+            mend_bar_rests(measures)
         self.is_changed |= any(each.is_changed for part in self.parts for each in part)
 
     def warn(self) -> None:
@@ -53,9 +55,9 @@ class MendedScore:
 
     def _mended(self, part: Element) -> list[TimedMeasure]:
         tags = {each.tag for each in part.iter()}
-        if "multiple-rest" in tags:
-            before, self._count = self._count, write_out_long_rests(part, self._count)
-            self.is_changed |= self._count > before
+        if "multiple-rest" in tags and (added := write_out_long_rests(part)):
+            self._count, self.is_changed = self._count + added, True
+            MAX_NOTES.check(self._count)
         measures = timed_measures(part)
         for measure in measures:
             mend_rhythm(measure)
@@ -76,7 +78,7 @@ class MendedScore:
         return measures
 
 
-def _check_limits(root: Element) -> None:
+def check_limits(root: Element) -> None:
     parts = root.findall("part")
     MAX_STAVES.check(len(parts))
     MAX_BARS.check(max(map(len, parts), default=0))

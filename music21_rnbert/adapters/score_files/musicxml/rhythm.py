@@ -1,11 +1,14 @@
 """Ways of writing time that music21 gets wrong, put in ways that it gets right."""
 
+from collections.abc import Sequence
+from fractions import Fraction
 from xml.etree.ElementTree import Element, SubElement
 
 from music21_rnbert.adapters.score_files.musicxml.timing import (
     Ticks,
     Timed,
     TimedMeasure,
+    quarters,
     ticks_of,
 )
 
@@ -15,6 +18,42 @@ def mend_rhythm(measure: TimedMeasure) -> None:
     if measure.element.find("forward") is not None:
         _fill_to_the_end(measure)
     _keep_markings_inside(measure)
+
+
+def mend_bar_rests(measures: Sequence[TimedMeasure]) -> None:
+    """A whole-bar rest fills its bar whatever its <duration>, unless other parts agree with that.
+
+    `measures` are those of all the parts at one time. music21 always fills the bar, even an upbeat.
+    """
+    odd = [each for each in measures if each.end != each.bar_length and _is_bar_rest(each)]
+    played = {each.end for each in measures if each not in odd} if odd else ()
+    for measure in odd:
+        if measure.end not in played:
+            measure.end = measure.bar_length
+            continue
+        for _, _, note in measure.notes():  # in two halves, which music21 leaves alone
+            note.tag, note.attrib = "forward", {}
+            note[:] = note.findall("duration")
+        halves = [(n * measure.end / Fraction(2), measure.end / Fraction(2)) for n in (0, 1)]
+        measure.add_notes((*half, _hidden_rest()) for half in halves)
+
+
+def _is_bar_rest(measure: TimedMeasure) -> bool:
+    notes = measure.notes()
+    return bool(notes) and all(
+        not onset
+        and (rest := note.find("rest")) is not None
+        and note.findtext("type", "whole") in ("whole", "breve")
+        and note.find("dot") is None
+        and (rest.get("measure") == "yes" or quarters(length) in (4, 8))
+        for onset, length, note in notes
+    )
+
+
+def _hidden_rest() -> Element:
+    rest = Element("note", {"print-object": "no"})
+    SubElement(rest, "rest")
+    return rest
 
 
 def _mend_notes(measure: TimedMeasure) -> None:
@@ -53,9 +92,7 @@ def _fill_to_the_end(measure: TimedMeasure) -> None:
     reached = max((onset + length for onset, length, _ in measure.notes()), default=0)
     end = min(measure.end, measure.bar_length)
     if reached < end and (reached or end < measure.bar_length):
-        rest = Element("note", {"print-object": "no"})
-        SubElement(rest, "rest")
-        measure.add_notes([(reached, end - reached, rest)])
+        measure.add_notes([(reached, end - reached, _hidden_rest())])
 
 
 def _keep_markings_inside(measure: TimedMeasure) -> None:

@@ -113,23 +113,28 @@ def _fill(measure: TimedMeasure, blanks: list[Element], notes: list[Timed]) -> i
     return len(notes)
 
 
-def write_out_long_rests(part: Element, count: int) -> int:
-    """Add the measures of a multi-bar rest where the file skips them, and add them to `count`."""
-    followers = {}
+def skipped_numbers(part: Element) -> dict[Element, range]:
+    """For the first measure of a multi-bar rest, the bars after it that the file leaves out."""
+    skipped, count = {}, 0
     for measure, after in pairwise(part.findall("measure")):
         text = measure.findtext("attributes/measure-style/multiple-rest", "").strip()
         numbers = text, measure.get("number", ""), after.get("number", "")
         if all(map(str.isdecimal, numbers)):
             bars, first, following = map(int, numbers)
             if following == first + bars > first + 1:
-                MAX_BARS.check(bars)
-                MAX_NOTES.check(count := count + bars)
-                followers[measure] = range(first + 1, following)
+                MAX_BARS.check(count := count + bars)
+                skipped[measure] = range(first + 1, following)
+    return skipped
+
+
+def write_out_long_rests(part: Element) -> int:
+    """Add the measures of a multi-bar rest where the file skips them, and count them."""
+    skipped = skipped_numbers(part)
     children, part[:] = list(part), []
     for child in children:
         part.append(child)
-        if child in followers:  # its one rest may last for all the bars
+        if child in skipped:  # its one rest may last for all the bars
             child[:] = [each for each in child if each.tag not in ("note", "backup", "forward")]
-        for number in followers.get(child, ()):
+        for number in skipped.get(child, ()):
             SubElement(part, "measure", number=str(number))
-    return count
+    return sum(map(len, skipped.values()))

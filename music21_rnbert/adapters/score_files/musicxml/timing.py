@@ -6,8 +6,10 @@ from functools import lru_cache
 from math import lcm
 from xml.etree.ElementTree import Element, SubElement
 
+from music21_rnbert.adapters.streams.bars import metre_of_numbers
+from music21_rnbert.adapters.streams.values import exact
 from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.core.notes import TICKS_PER_QUARTER
+from music21_rnbert.core.notes import TICKS_PER_QUARTER, to_ticks
 from music21_rnbert.core.timeline import Metre
 
 Ticks = int | Fraction  # whole wherever they can be, which is many times quicker
@@ -21,6 +23,17 @@ _NOTE_VALUES = {name: Fraction(32, 2**place) for place, name in enumerate(_NOTE_
 def ticks_of(duration: str | None, divisions: Fraction | int) -> Ticks:
     ticks = number_of(duration) * TICKS_PER_QUARTER / Fraction(divisions)
     return ticks.numerator if ticks.denominator == 1 else ticks
+
+
+@lru_cache(maxsize=1 << 12)
+def quarters(ticks: Ticks) -> Fraction:
+    """With any rounding of tuplets undone."""
+    return exact(Fraction(ticks) / TICKS_PER_QUARTER)
+
+
+@lru_cache(maxsize=1 << 12)
+def whole_ticks(ticks: Ticks) -> int:
+    return to_ticks(quarters(ticks))
 
 
 def number_of(text: str | None) -> Fraction | int:
@@ -40,7 +53,7 @@ def metre_of(time: Element) -> Metre | None:
     if min(min(term) for term in terms) < 1:
         raise ScoreError(f"{terms[0][0]}/{terms[0][1]} is not a time signature")
     shortest = lcm(*(unit for _, unit in terms))
-    return Metre(sum(count * shortest // unit for count, unit in terms), shortest)
+    return metre_of_numbers(sum(count * shortest // unit for count, unit in terms), shortest)
 
 
 def quarters_of_type(name: str | None, dots: int = 0) -> Fraction:
@@ -71,11 +84,14 @@ class TimedMeasure:
 
     def _time(self) -> None:
         divisions, children = self.first_divisions, []
+        self._attributes: list[tuple[Ticks, Element]] = []
         now: Ticks = 0
         onset: Ticks = 0
         end: Ticks = 0
         for child in self.element:
             tag, length = child.tag, ticks_of(child.findtext("duration"), divisions)
+            if length < 0:
+                raise ScoreError(f"bar {self.number}: a <duration> is negative; expected a length")
             if tag == "note":
                 length = 0 if child.find("grace") is not None else length
                 if child.find("chord") is None or onset == now == 0:
@@ -88,16 +104,17 @@ class TimedMeasure:
                 elif tag == "forward":
                     now += length
                 elif tag == "attributes":
-                    divisions = self._read(child) or divisions
+                    self._attributes.append((now, child))
+                    divisions = self._divisions_in(child) or divisions
+                    if (time := child.find("time")) is not None:
+                        self.metre = metre_of(time) or self.metre
             if now > end:
                 end = now
         self.children: list[Timed] = children
         self.divisions: Fraction | int = divisions
         self.end, self._last = end, now
 
-    def _read(self, attributes: Element) -> Fraction | int:
-        if (time := attributes.find("time")) is not None:
-            self.metre = metre_of(time) or self.metre
+    def _divisions_in(self, attributes: Element) -> Fraction | int:
         divisions = number_of(attributes.findtext("divisions"))
         if divisions <= 0 and attributes.find("divisions") is not None:
             raise ScoreError(f"bar {self.number}: <divisions> is {divisions}; expected 1 or more")
@@ -111,6 +128,15 @@ class TimedMeasure:
     def bar_length(self) -> Ticks:
         return ticks_of(str(4 * self.metre.numerator), self.metre.denominator)
 
+    @property
+    def length(self) -> Ticks:
+        """An empty measure is a bar's rest, and one that is over by an odd trifle was rounded."""
+        if not self.end:
+            return 0 if self.element.find("note") is not None else self.bar_length
+        excess = self.end - self.bar_length
+        is_odd = 12 * excess % TICKS_PER_QUARTER and 16 * excess % TICKS_PER_QUARTER
+        return self.bar_length if 0 < 2 * excess <= TICKS_PER_QUARTER and is_odd else self.end
+
     def notes(self, staff: str = "") -> list[Timed]:
         """The notes and rests of one staff, or of all."""
         return [
@@ -121,9 +147,17 @@ class TimedMeasure:
 
     def settings(self, path: str) -> Iterator[tuple[Ticks, Element]]:
         """What its <attributes> have at a path, such as `measure-style`."""
+        for onset, attributes in self._attributes:
+            yield from ((onset, each) for each in attributes.iterfind(path))
+
+    def markings(self, *tags: str) -> Iterator[tuple[Ticks, Element]]:
+        """The children that have one of the tags, at their times with any <offset> added."""
+        divisions = self.first_divisions
         for onset, _, child in self.children:
-            if child.tag == "attributes":
-                yield from ((onset, each) for each in child.iterfind(path))
+            if child.tag in tags:
+                yield onset + ticks_of(child.findtext("offset"), divisions), child
+            elif child.tag == "attributes":
+                divisions = self._divisions_in(child) or divisions
 
     def changed(self) -> None:
         """To be called after any change to the element."""

@@ -54,8 +54,11 @@ def _to_sounding_pitch(measures: list[TimedMeasure]) -> None:
         for _, _, child in sorted(measure.children, key=_settings_first):
             if child.tag == "attributes":
                 in_force = _take_transpositions(child, in_force)
-            elif child.tag == "note" and child.find("pitch") is not None:
-                transpose = in_force.get(staff_of(child), in_force.get("", Element("transpose")))
+                continue
+            transpose = in_force.get(staff_of(child), in_force.get("", Element("transpose")))
+            for name in (*child.findall("root"), *child.findall("bass")):
+                _move_name(name, f"{name.tag}-", *interval_of(transpose))
+            if child.find("pitch") is not None:
                 _move(child, *interval_of(transpose))
                 if (double := transpose.find("double")) is not None:
                     doubles[child] = _doubled(child, 1 if double.get("above") == "yes" else -1)
@@ -90,15 +93,20 @@ def _doubled(note: Element, octaves: int) -> Element:
 
 def _move(note: Element, steps: int, semitones: int) -> None:
     pitch = note.findall("pitch")[0]
-    step = pitch.findtext("step", "").strip().upper()
-    octaves, place = divmod(STEPS.index(step) + steps, 7)
-    plain = SEMITONES[STEPS[place]] + 12 * octaves - SEMITONES[step]
-    moved = {
-        "step": STEPS[place],
-        "alter": f"{float(number_of(pitch.findtext('alter')) + semitones - plain):g}",
-        "octave": str(int(pitch.findtext("octave", "4")) + octaves),
-    }
-    pitch.clear()
-    for tag, text in moved.items():
-        SubElement(pitch, tag).text = text
+    octave = int(pitch.findtext("octave", "4")) + _move_name(pitch, "", steps, semitones)
+    SubElement(pitch, "octave").text = str(octave)
     note[:] = [each for each in note if each.tag != "accidental"]
+
+
+def _move_name(name: Element, prefix: str, steps: int, semitones: int) -> int:
+    """Leave only the new step and alteration in an element, and give the octaves passed."""
+    step = name.find(f"{prefix}step")
+    letter = "" if step is None else (step.text or "").strip().upper()
+    if step is None or letter not in SEMITONES:
+        return 0
+    octaves, place = divmod(STEPS.index(letter) + steps, 7)
+    plain = SEMITONES[STEPS[place]] + 12 * octaves - SEMITONES[letter]
+    alter = number_of(name.findtext(f"{prefix}alter")) + semitones - plain
+    step.text, name[:] = STEPS[place], [step]
+    SubElement(name, f"{prefix}alter").text = f"{float(alter):g}"
+    return octaves
