@@ -1,9 +1,13 @@
 """Small MusicXML scores, with one division to a quarter note."""
 
 import re
+from pathlib import Path
+
+from music21.musicxml import lilypondTestSuite
 
 from music21_rnbert.core.notes import to_quarters
 
+TEST_SUITE = sorted(Path(lilypondTestSuite.__file__).parent.glob("*.[xm][mx]l"))
 _NOTE = re.compile(r"(\+?)([A-Gr])([#b]?)(\d?):([\d.]+)")
 
 

@@ -185,6 +185,21 @@ def test_a_forward_takes_time_at_the_end_of_a_bar_too(read):
     assert heard(read([forward + "C4:2" + forward, "D4:4"])) == "1:60 4:62"
 
 
+def test_an_upbeat_in_which_most_parts_have_a_whole_bar_rest(read):
+    rest = notes("r:1").replace("<rest/>", '<rest measure="yes"/>')
+    found = read(["G4:1", "C5:4"], [rest, "E4:4"], [rest, "C4:4"])
+    assert (heard(found), bars(found)[0]) == ("0:67 1:60 1:64 1:72", ("4/4", 3, 1))
+
+
+def test_a_whole_rest_fills_a_bar_of_any_length(read):
+    assert heard(read([setting(time(3, 4)) + "C4:3", "r:4", "D4:3"])) == "0:60 6:62"
+
+
+def test_entities_are_refused(read):
+    with pytest.raises(RnbertError, match="entities"):
+        read(text='<!DOCTYPE score-partwise [<!ENTITY a "C">]>' + score(["C4:4"]))
+
+
 def test_a_marking_beyond_the_bar_line_does_not_move_it(read):
     words = "<direction><direction-type><words>rit.</words></direction-type><offset>6</offset>"
     assert heard(read([words + "</direction>C4:4", "D4:4"])) == "0:60 4:62"

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 _KEY = r"[A-Ga-g][#b♯♭-]{0,3}"
 _NUMERAL = r"[#b♯♭-]*(?:VI{0,2}|I[VI]?I?|vi{0,2}|i[vi]?i?)"
-_CHORD = rf"(?:{_NUMERAL}|Cad|Ger|It(?=[\d+/])|Fr(?=[\d+/])|N(?=\d))"
+_CHORD = rf"(?:{_NUMERAL}|@none|Cad|Ger|It(?=[\d+/])|Fr(?=[\d+/])|N(?=\d))"
 _SIGNS = r"(?:maj|add|no|sus|dim|aug|[\d#b♯♭♮o°øØ%+Md^v/()\[\]{}.,-])*"
 _LABEL = re.compile(
     rf"\.?(?:{_KEY}(?: ?: *|\.))?(?:{_NUMERAL}[.\[])*{_CHORD}{_SIGNS}"
-    rf"(?:(?<=/){_NUMERAL}/?)*[\]{{}}\\]*(?:[ |-].*)?"
+    rf"(?:(?<=/){_NUMERAL}/?)*[\]{{}}\\]*(?:(?:[ |-]|//).*)?"
 )
 OPENING_KEY = re.compile(rf"{_KEY} ?:")
 _LONGEST = 80

@@ -26,9 +26,9 @@ from music21_rnbert.adapters.score_files.numeral_rows import (
 )
 from music21_rnbert.core.printed_label import PrintedLabel
 
-# In tenths of a staff space. Our labels have their row in the thousandths of their height.
+# In tenths of a staff space. Our labels have their row in the decimals of their height.
 _FIRST_Y, _ROW_HEIGHT = 80, 30
-_OUR_HEIGHT = re.compile(r"-\d+\.(0\d\d?)")
+_OUR_HEIGHT = re.compile(r"-\d+0\.00(\d\d)7")
 # Labels that music21 exported are words, moved to the right by too little to see.
 _OUR_WORDS = re.compile(r"0\.0[1-4]\d*")
 _FIRST_WORDS_Y = 95
@@ -73,7 +73,7 @@ def height_of(row: int, staves: int) -> str:
 
     MuseScore forgets heights, and so would run the rows of one staff together.
     """
-    return f"-{_FIRST_Y + _ROW_HEIGHT * ((row - 1) // staves)}.{row:03}"
+    return f"-{_FIRST_Y + _ROW_HEIGHT * ((row - 1) // staves)}.00{row:02}7"
 
 
 def find_labels(staves: list[GridStaff]) -> list[FoundLabel]:
@@ -148,7 +148,7 @@ def _row(element: Element) -> str:
     """The row of a label that is marked as ours, or else ""."""
     if element.tag == "harmony":
         height = _OUR_HEIGHT.fullmatch(element.get("default-y", ""))
-        row = int(height[1].ljust(3, "0")) if height and kind_of(element)[0] == "none" else 0
+        row = int(height[1]) if height and kind_of(element)[0] == "none" else 0
         return str(row or "")
     for words in element.iter("words"):
         height = re.fullmatch(r"-(\d{2,4})(\.0)?", words.get("default-y", ""))
@@ -171,7 +171,8 @@ def _in_rows(found: list[FoundLabel], staves: int) -> Iterator[FoundLabel]:
     taken: set[tuple[int, Fraction]] = set()
     for line, own in sorted(lines.items()):
         places = {(each.label.measure, each.label.offset) for each in own}
-        is_apart = 4 * len(places & taken) > len(places)
+        is_stray = line > staves and 2 * len(places) < len(taken)  # a few share a staff and beat
+        is_apart = 4 * len(places & taken) > len(places) and not is_stray
         taken |= set() if is_apart else places
         for each in own:
             row = str(line if is_apart else 1)

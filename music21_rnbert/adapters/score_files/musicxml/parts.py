@@ -107,7 +107,7 @@ class WalkedPart:
         stretched = self._tremolos()
         rows = []
         for start, measure in zip(self.starts, self.measures, strict=True):
-            origin, shift = to_ticks(start), self.shift(start)
+            origin, end, shift = to_ticks(start), measure.end, self.shift(start)
             staff, gained = "1", None
             for onset, length, note in measure.children:
                 if note.tag != "note":
@@ -119,7 +119,7 @@ class WalkedPart:
                     continue
                 if staff in drum_clefs and drum_clefs[staff].at(start + quarters(onset)):
                     continue
-                begin, duration = origin + whole_ticks(onset), whole_ticks(length)
+                begin, duration = origin + whole_ticks(onset), whole_ticks(min(length, end - onset))
                 if gained:
                     begin, duration = max(begin - gained[0], 0), duration + sum(gained)
                 midi, tpc = _pitch_of(note, pitch, shift, measure)

@@ -117,15 +117,16 @@ class SourceText:
         named = list(zip(self._names, self._elements, strict=True)) if wanted else []
         names = {name for name, element in named if element in wanted}
         waiting = iter([element for name, element in named if name in names])
-        spans, opened = {}, []
+        spans: dict[Element, _Span] = {}
+        opened: list[tuple[Element, re.Match[str]]] = []
         tokens = re.finditer(_TOKEN.format("|".join(sorted(names))), self._text, re.DOTALL)
         for token in tokens if names else ():
             if token[1]:
                 element, start = opened.pop()
                 if element in wanted:
-                    spans[element] = _Span(*start.span(), *token.span())
+                    spans[element] = _Span(start.start(), start.end(), token.start(), token.end())
             elif token[2] and token[0][-2] == "/":
-                spans[next(waiting)] = _Span(*token.span(), token.end(), token.end())
+                spans[next(waiting)] = _Span(token.start(), token.end(), token.end(), token.end())
             elif token[2]:
                 opened.append((next(waiting), token))
         return spans
