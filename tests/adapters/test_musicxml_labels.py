@@ -139,13 +139,38 @@ def test_music21_opens_and_exports_a_labelled_file(held_bass, saved, tmp_path):
     assert heard(load_score(again)) == heard(load_score(held_bass))
 
 
-@pytest.mark.skipif(not shutil.which("musescore3"), reason="needs MuseScore 3")
-def test_musescore_keeps_the_beats_the_rows_and_the_record(held_bass, saved, tmp_path):
-    labelled, again = saved(with_labels(held_bass, CADENCE + SECOND, "record")), tmp_path / "a.xml"
-    headless = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(tmp_path)}
-    subprocess.run(["musescore3", "-o", again, labelled], env=headless, check=True, timeout=120)
-    found, record = read_labels(again)
-    assert (places(found), record) == (places(CADENCE + SECOND), "record")
+@pytest.fixture
+def saved_by_musescore(held_bass, saved, tmp_path):
+    if not shutil.which("musescore3"):
+        pytest.skip("needs MuseScore 3")
+
+    def save(labels, name):
+        command = ["musescore3", "-o", tmp_path / name, saved(with_labels(held_bass, labels, "r"))]
+        headless = os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": str(tmp_path)}
+        subprocess.run(command, env=headless, check=True, timeout=120, capture_output=True)
+        return tmp_path / name
+
+    return save
+
+
+def test_musescore_puts_a_label_under_a_held_note_on_its_beat(saved_by_musescore):
+    bar = (
+        parse(saved_by_musescore(CADENCE, "a.mscx"))
+        .findall("Score/Staff")[-1]
+        .findall("Measure")[1]
+    )
+    beat, beats = 1, {}
+    for each in bar.find("voice"):
+        beats[each.findtext("name")] = beat
+        beat += {"half": 2, "quarter": 1}.get(each.findtext("durationType"), 0)
+        beat += 4 * Fraction(each.findtext("fractions", "0"))
+    assert [beats[text] for text in ("Cad64", "V7", "I")] == [1, 2, 3]
+
+
+def test_musescores_own_export_keeps_the_rows_and_the_record(saved_by_musescore):
+    on_notes = [each for each in CADENCE + SECOND if each.text != "V7"]
+    found, record = read_labels(saved_by_musescore(on_notes, "a.musicxml"))
+    assert (places(found), record) == (places(on_notes), "r")
 
 
 @pytest.mark.parametrize(
