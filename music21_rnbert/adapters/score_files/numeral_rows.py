@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 _KEY = r"[A-Ga-g][#b♯♭-]{0,3}"
-_NUMERAL = r"[#b♯♭-]*(?:VI{0,2}|I[VI]?I?|vi{0,2}|i[vi]?i?)"
+_NUMERAL = r"[#b♯♭-]*(?:VI{0,2}|IV|I{1,3}|vi{0,2}|iv|i{1,3})"
 _CHORD = rf"(?:{_NUMERAL}|@none|Cad|Ger|It(?=[\d+/])|Fr(?=[\d+/])|N(?=\d))"
 _SIGNS = r"(?:maj|add|no|sus|dim|aug|[\d#b♯♭♮o°øØ%+Md^v/()\[\]{}.,-])*"
 _LABEL = re.compile(
