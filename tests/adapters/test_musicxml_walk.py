@@ -6,11 +6,12 @@ from xml.etree.ElementTree import fromstring
 import pytest
 from music21 import corpus
 
+from music21_rnbert.adapters.score_files import parse_notation, walk_notation
 from music21_rnbert.adapters.score_files.musicxml import WalkedScore, read_root
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notation.harte import parse_harte
 from music21_rnbert.core.notes import Note
-from music21_rnbert.pipeline.scores import load_score, open_stream
+from music21_rnbert.pipeline.scores import load_score
 from tests.musicxml_text import TEST_SUITE, score, setting
 
 DATA = Path(__file__).parent.parent / "data"
@@ -18,9 +19,17 @@ DATA = Path(__file__).parent.parent / "data"
 DOUBLED = "02e-Rests-NoType"
 
 
-def reading(source):
+def walked(path):
+    return walk_notation(path)[0].notes()
+
+
+def streamed(path):
+    return load_score(parse_notation(path))
+
+
+def reading(path, route):
     try:
-        found = load_score(source)
+        found = route(path)
     except ScoreError as error:
         return str(error).rpartition(": ")[2]
     columns = [getattr(found, name).tolist() for name in Note._fields]
@@ -34,19 +43,19 @@ def reading(source):
     ids=lambda path: path.stem,
 )
 def test_small_scores_agree(path):
-    assert reading(path) == reading(open_stream(path))
+    assert reading(path, walked) == reading(path, streamed)
 
 
 @pytest.mark.parametrize("name", ["joplin/maple_leaf_rag", "bwv66.6", "schubert/Lindenbaum"])
 def test_real_scores_agree(name):
     path = corpus.getWork(name)
-    assert reading(path) == reading(open_stream(path))
+    assert reading(path, walked) == reading(path, streamed)
 
 
 @pytest.mark.parametrize("name", ["wolf-die-nacht", "beethoven-op18no6-3"])
 def test_sample_scores_agree(shared, name):
     path = shared / "samples/scores" / name / "score.mxl"
-    assert reading(path) == reading(open_stream(path))
+    assert reading(path, walked) == reading(path, streamed)
 
 
 def symbol(root, kind, more="", text=""):

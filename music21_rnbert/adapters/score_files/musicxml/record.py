@@ -8,17 +8,17 @@ of its own gets the record there too.
 from xml.etree.ElementTree import Element
 
 from music21_rnbert.adapters.score_files.musicxml.source_text import SourceText, escaped
+from music21_rnbert.core.packing import RECORD_FIELD
 
 RECORD_NAME = "rnbertRecord"
-_EXPORTED_NAME = "music21_rnbert"  # in a labelled stream that music21 has written
-_PREFIX = f"{RECORD_NAME} "
+SOURCE_PREFIX = f"{RECORD_NAME} "
 _AFTER_IDENTIFICATION = ("defaults", "credit", "part-list", "part")
 _AFTER_SOURCE = ("relation", "miscellaneous")
 
 
 def record_in(root: Element) -> str:
     copies = (each.text or "" for each in _copies(root))
-    return next(copies, "").strip().removeprefix(_PREFIX)
+    return next(copies, "").strip().removeprefix(SOURCE_PREFIX)
 
 
 def _copies(root: Element) -> list[Element]:
@@ -26,8 +26,8 @@ def _copies(root: Element) -> list[Element]:
     return [
         *root.iterfind(f"identification/creator[@type='{RECORD_NAME}']"),
         *root.iterfind(f"identification/miscellaneous/*[@name='{RECORD_NAME}']"),
-        *root.iterfind(f"identification/miscellaneous/*[@name='{_EXPORTED_NAME}']"),
-        *(each for each in sources if (each.text or "").strip().startswith(_PREFIX)),
+        *root.iterfind(f"identification/miscellaneous/*[@name='{RECORD_FIELD}']"),
+        *(each for each in sources if (each.text or "").strip().startswith(SOURCE_PREFIX)),
     ]
 
 
@@ -35,7 +35,7 @@ def store_record(record: str, root: Element, text: SourceText) -> None:
     """Take out any earlier record, and put this one in unless it is empty."""
     about, earlier = root.find("identification"), _copies(root)
     creator = f'<creator type="{RECORD_NAME}">{escaped(record)}</creator>'
-    source = f"<source>{_PREFIX}{escaped(record)}</source>"
+    source = f"<source>{SOURCE_PREFIX}{escaped(record)}</source>"
     if about is None or (earlier and all(each in earlier for each in about)):
         following = next(each for each in root if each.tag in _AFTER_IDENTIFICATION)
         if about is not None:

@@ -1,6 +1,6 @@
 """Compare the two ways of reading MusicXML, and label each file and take the labels out again.
 
-    python evaluation/check_musicxml.py [FILE_OR_FOLDER ...]
+    python evaluation/checks/check_musicxml.py [FILE_OR_FOLDER ...]
 
 With no argument it takes the MusicXML in music21's corpus and test suite.
 """
@@ -15,12 +15,13 @@ from tempfile import TemporaryDirectory
 
 import music21
 
+from music21_rnbert.adapters.score_files import parse_notation, walk_notation
 from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES, read_labels, with_labels
 from music21_rnbert.adapters.score_files.musicxml.files import xml_of
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.notes import Note, Notes
 from music21_rnbert.core.printed_label import PrintedLabel
-from music21_rnbert.pipeline.scores import load_score, open_stream
+from music21_rnbert.pipeline.scores import load_score
 
 
 def differences(walked: Notes, streamed: Notes) -> Iterator[str]:
@@ -52,12 +53,12 @@ def splicing_faults(path: Path, notes: Notes, folder: Path) -> Iterator[str]:
 
 def outcome_of(path: Path, folder: Path) -> str:
     try:
-        walked = load_score(path)
+        walked = walk_notation(path)[0].notes()
     except ScoreError:
         return "refused"
     faults = list(splicing_faults(path, walked, folder))
     try:
-        faults += differences(walked, load_score(open_stream(path)))
+        faults += differences(walked, load_score(parse_notation(path)))
     except ScoreError as error:
         faults.append(str(error))
     if faults:
