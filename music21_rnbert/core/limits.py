@@ -38,7 +38,7 @@ def in_file(place: object, refusal: Refusal = FormatError) -> Refusal:
     return lambda message: refusal(f"{place}: {message}")
 
 
-MAX_XML_SIZE = Limit(200, "MB of MusicXML or MEI, unpacked")
+MAX_XML_SIZE = Limit(200, "MB of MusicXML, MuseScore or MEI, unpacked")
 MAX_TEXT_SCORE_SIZE = Limit(10, "MB of kern or ABC")
 MAX_MIDI_SIZE = Limit(5, "MB of MIDI")
 MAX_ROMANTEXT_SIZE = Limit(5, "MB of RomanText")

@@ -3,11 +3,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from music21_rnbert.adapters.score_files import musescore
+from music21_rnbert.adapters.score_files import musescore, walk_notation
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.notes import to_quarters
 from music21_rnbert.core.pitch import note_name
-from music21_rnbert.pipeline.scores import read_pieces
+from music21_rnbert.pipeline.scores import load_score, load_scores
 from tests.mscx import (
     bar,
     chord,
@@ -37,7 +37,15 @@ def write(tmp_path):
 
 
 def pieces(path):
-    return [notes for _, notes in read_pieces(musescore.parse(path))]
+    return load_scores(path)
+
+
+def test_the_walk_and_the_stream_agree(awkward):
+    path = awkward / "cadence.mscx"
+    walked, streamed = walk_notation(path)[0].notes(), load_score(musescore.parse(path))
+    assert (walked.timeline, walked.title) == (streamed.timeline, "Cadence")
+    assert walked.onset.tolist() == streamed.onset.tolist()
+    assert walked.pitch.tolist() == streamed.pitch.tolist()
 
 
 def heard(path):
@@ -242,8 +250,8 @@ def test_chord_symbols(write, symbol, pitches):
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        (D + chord("E4"), "overruns the barline is left out in bar 2"),
-        (tag("Cluster", tag("Note")) + D, "<Cluster>, which is not known, is left out in bar 2"),
+        (D + chord("E4"), "bar 2: music that overruns the barline is left out"),
+        (tag("Cluster", tag("Note")) + D, "bar 2: <Cluster>, which is not known, is left out"),
     ],
 )
 def test_what_is_left_out_is_named(write, second, message):

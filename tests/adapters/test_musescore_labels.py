@@ -107,6 +107,12 @@ def test_a_label_that_a_part_is_linked_to_is_emptied(write):
     assert texts(write(content)) == []
 
 
+def test_a_record_that_came_in_the_source_of_musicxml_is_read_and_cleared(write):
+    source = write(score(bar(WHOLE), before=tag("metaTag", "rnbertRecord old", name="source")))
+    assert read_labels(source)[1] == "old"
+    assert b"old" not in with_labels(source, LABELS[:1], "new")
+
+
 def test_labels_avoid_a_hidden_staff(write):
     source = write(score(bar(WHOLE), bar(WHOLE), settings=["", tags(isStaffVisible=0)]))
     content = with_labels(source, LABELS[:1])

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from music21 import stream
 
-from music21_rnbert.adapters.score_files import abc, kern, mei, musicxml
+from music21_rnbert.adapters.score_files import abc, kern, mei, musescore, musicxml
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_TEXT_SCORE_SIZE
@@ -33,6 +33,7 @@ _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,
     ".xml": _MUSICXML,
+    **dict.fromkeys(musescore.MUSESCORE_SUFFIXES, ("MuseScore", musescore.parse)),
     ".krn": _KERN,
     ".kern": _KERN,
     ".mei": ("MEI", mei.parse),
@@ -42,6 +43,7 @@ _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
 _TREES: dict[str, Callable[[Path], list[Element]]] = {
     "MusicXML": lambda path: [musicxml.read_root(path)],
     "MEI": lambda path: mei.trees_of(path, notes_only=True),
+    "MuseScore": musescore.trees_of,
 }
 NOTATION_SUFFIXES = tuple(_PARSERS)
 

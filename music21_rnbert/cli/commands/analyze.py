@@ -21,8 +21,8 @@ def command(
     score: Annotated[
         Path,
         typer.Argument(
-            help="A MusicXML, kern, MEI, ABC or MIDI file, a folder of them, or a work in "
-            "music21's corpus, such as corpus:bach/bwv66.6."
+            help="A MusicXML, MuseScore, kern, MEI, ABC or MIDI file, a folder of them, or a work "
+            "in music21's corpus, such as corpus:bach/bwv66.6."
         ),
     ],
     output: Annotated[

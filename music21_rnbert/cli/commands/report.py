@@ -13,7 +13,9 @@ from music21_rnbert.pipeline.options import SCORE_OPTIONS, Options
 def command(
     score: Annotated[
         Path,
-        typer.Argument(help="A MusicXML, kern, MEI or ABC file, or corpus:bach/bwv66.6."),
+        typer.Argument(
+            help="A MusicXML, MuseScore, kern, MEI or ABC file, or corpus:bach/bwv66.6."
+        ),
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The .html file to write.")],
     analyses: Annotated[

@@ -12,7 +12,7 @@ from music21_rnbert.adapters.score_files.xml_files import read_xml
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.limits import MAX_XML_SIZE
 
-KIND = "a MuseScore file"
+KIND = "MuseScore"
 _CONTAINER = "META-INF/container.xml"
 _STYLE = "score_style.mss"
 _NEW_SCORE = "score.mscx"

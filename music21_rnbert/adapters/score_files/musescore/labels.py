@@ -16,13 +16,12 @@ from music21_rnbert.adapters.score_files.musescore.harmonies import (
 from music21_rnbert.adapters.score_files.musescore.numeral_font import from_font, row_of
 from music21_rnbert.adapters.score_files.musescore.values import plain_text
 from music21_rnbert.adapters.score_files.musescore.walk import WalkedStaves, walk
+from music21_rnbert.adapters.score_files.musicxml.record import RECORD_NAME, SOURCE_PREFIX
 from music21_rnbert.adapters.score_files.numeral_rows import are_numerals
 from music21_rnbert.core.printed_label import PrintedLabel
 
-RECORD_NAME = "rnbertRecord"
 
-
-class FoundLabel(NamedTuple):
+class StaffLabel(NamedTuple):
     """`staff` counts from 1, and a linked copy has the number of the staff that it copies."""
 
     label: PrintedLabel
@@ -48,21 +47,26 @@ def read_labels(path: Path) -> tuple[list[PrintedLabel], str]:
     with reporting_damage(KIND):
         score = open_file(path).score
         labels = dict.fromkeys(each.label for each in find_labels(walk(score)))
-    record = record_of(score)
     in_order = sorted(labels, key=lambda label: (label.measure, label.offset, label.row))
-    return in_order, "" if record is None else record.text or ""
+    record = next((each.text or "" for each in record_tags(score)), "")
+    return in_order, record.removeprefix(SOURCE_PREFIX)
 
 
-def record_of(score: Element) -> Element | None:
-    return score.find(f"metaTag[@name='{RECORD_NAME}']")
+def record_tags(score: Element) -> list[Element]:
+    """Ours, and then the copy in the source of a score that came from labelled MusicXML."""
+    sources = score.iterfind("metaTag[@name='source']")
+    return [
+        *score.iterfind(f"metaTag[@name='{RECORD_NAME}']"),
+        *(each for each in sources if (each.text or "").startswith(SOURCE_PREFIX)),
+    ]
 
 
-def find_labels(walked: WalkedStaves) -> list[FoundLabel]:
-    rows: dict[tuple[str, str], list[FoundLabel]] = defaultdict(list)
+def find_labels(walked: WalkedStaves) -> list[StaffLabel]:
+    rows: dict[tuple[str, str], list[StaffLabel]] = defaultdict(list)
     for found in _texts(walked):
         if found.label.text:
             rows[found.label.kind, found.label.row].append(found)
-    labels: list[FoundLabel] = []
+    labels: list[StaffLabel] = []
     for (kind, _), row in rows.items():
         if kind == "chord symbol":  # a lead sheet may have numerals under its chords
             row = _on_staves_of_numerals(row)
@@ -71,7 +75,7 @@ def find_labels(walked: WalkedStaves) -> list[FoundLabel]:
     return labels
 
 
-def _texts(walked: WalkedStaves) -> Iterator[FoundLabel]:
+def _texts(walked: WalkedStaves) -> Iterator[StaffLabel]:
     number = 0
     for staff in walked.staves:
         number += not staff.is_copy
@@ -79,11 +83,11 @@ def _texts(walked: WalkedStaves) -> Iterator[FoundLabel]:
             for event in measure.events():
                 if event.element.tag == "Harmony":
                     label = _label(event.element, index, event.time)
-                    yield FoundLabel(label, event.element, number)
+                    yield StaffLabel(label, event.element, number)
                 for lyric in event.element.findall("Lyrics"):
                     row = f"staff {number}, verse {int(lyric.findtext('no', '0')) + 1}"
                     text = plain_text(lyric.find("text"))
-                    yield FoundLabel(
+                    yield StaffLabel(
                         PrintedLabel(index, event.time, text, row, "lyric"), lyric, number
                     )
 
@@ -96,22 +100,22 @@ def _label(harmony: Element, measure: int, time: Fraction) -> PrintedLabel:
     return PrintedLabel(measure, time, text, "chord symbols", "chord symbol")
 
 
-def _are_numerals(row: list[FoundLabel]) -> bool:
+def _are_numerals(row: list[StaffLabel]) -> bool:
     return are_numerals(each.label.text for each in row)
 
 
-def _on_staves_of_numerals(row: list[FoundLabel]) -> list[FoundLabel]:
+def _on_staves_of_numerals(row: list[StaffLabel]) -> list[StaffLabel]:
     return [each for own in _by_staff(row).values() if _are_numerals(own) for each in own]
 
 
-def _by_staff(row: list[FoundLabel]) -> dict[int, list[FoundLabel]]:
+def _by_staff(row: list[StaffLabel]) -> dict[int, list[StaffLabel]]:
     staves = defaultdict(list)
     for each in row:
         staves[each.staff].append(each)
     return staves
 
 
-def _split_by_staff(row: list[FoundLabel]) -> Iterator[FoundLabel]:
+def _split_by_staff(row: list[StaffLabel]) -> Iterator[StaffLabel]:
     """One analysis may hang on several staves. Two that often share a beat are two analyses."""
     taken: set[tuple[int, Fraction]] = set()
     for staff, own in sorted(_by_staff(row).items(), reverse=True):

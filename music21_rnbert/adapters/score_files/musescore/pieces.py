@@ -1,6 +1,5 @@
 """A MuseScore file as MusicXML, which is then read as any other."""
 
-import warnings
 from itertools import groupby
 from math import lcm
 from pathlib import Path
@@ -8,6 +7,7 @@ from xml.etree.ElementTree import Element
 
 from music21 import stream
 
+from music21_rnbert.adapters.reading_warnings import warn_of_places
 from music21_rnbert.adapters.score_files import musicxml
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.adapters.score_files.mei.writing_notes import add
@@ -22,9 +22,7 @@ from music21_rnbert.adapters.score_files.musescore.walk import (
     naming_bar,
     walk,
 )
-from music21_rnbert.core.errors import RnbertWarning, ScoreError
-
-_BARS_NAMED = 8
+from music21_rnbert.core.errors import ScoreError
 
 
 def parse(path: Path, notes_only: bool = False) -> stream.Stream:
@@ -71,9 +69,7 @@ def trees_of(path: Path) -> list[Element]:
                 for part, writer in zip(trees[-1].iterfind("part"), writers, strict=True):
                     add(part, "measure", **name).extend(writer.contents(index))
     for what, bars in shared.left_out.items():
-        names = list(dict.fromkeys(bars))
-        listed = ", ".join(names[:_BARS_NAMED]) + (" and later" if names[_BARS_NAMED:] else "")
-        warnings.warn(f"{path}: {what} is left out in {listed}", RnbertWarning, stacklevel=2)
+        warn_of_places("bar", list(dict.fromkeys(bars)), f"{what} is left out", path)
     return trees
 
 

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, tostring
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.adapters.score_files.mei.writing_notes import add
 from music21_rnbert.adapters.score_files.musescore.archive import KIND, open_file
-from music21_rnbert.adapters.score_files.musescore.labels import RECORD_NAME, find_labels, record_of
+from music21_rnbert.adapters.score_files.musescore.labels import find_labels, record_tags
 from music21_rnbert.adapters.score_files.musescore.numeral_font import look_of, to_font
 from music21_rnbert.adapters.score_files.musescore.walk import (
     StaffMeasure,
@@ -19,6 +19,7 @@ from music21_rnbert.adapters.score_files.musescore.walk import (
     quarters,
     walk,
 )
+from music21_rnbert.adapters.score_files.musicxml.record import RECORD_NAME
 from music21_rnbert.adapters.score_files.musicxml.source_text import SourceText
 from music21_rnbert.core.errors import AlignmentError, FormatError, RnbertWarning
 from music21_rnbert.core.printed_label import PrintedLabel
@@ -153,7 +154,7 @@ def _steps_around(labels: set[Element], voice: list[Element]) -> Iterator[Elemen
 
 
 def _store(record: str, score: Element, source: SourceText) -> None:
-    if (earlier := record_of(score)) is not None:
+    for earlier in record_tags(score):
         source.remove(earlier)
     if record:
         tag = Element("metaTag", name=RECORD_NAME)

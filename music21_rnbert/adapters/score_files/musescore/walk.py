@@ -74,7 +74,7 @@ class SystemMeasure:
 
     @property
     def name(self) -> str:
-        return f"bar {self.number if self.counted else self.number - 1}"
+        return str(self.number if self.counted else self.number - 1)
 
 
 class WalkedStaves(NamedTuple):
@@ -111,7 +111,7 @@ def naming_bar(measure: SystemMeasure) -> Iterator[None]:
     try:
         yield
     except (ValueError, ZeroDivisionError) as error:
-        raise ScoreError(f"{measure.name} is damaged: {str(error)[:200]}") from error
+        raise ScoreError(f"bar {measure.name} is damaged: {str(error)[:200]}") from error
 
 
 @lru_cache(maxsize=1024)
