@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -25,8 +25,6 @@ _LAYOUT = {
     "systemMaxPerPage": 1,
     "adjustPageHeight": True,
     "pageHeight": 60_000,
-    "pageWidth": PAGE_WIDTH // 10,
-    "pageMarginLeft": LEFT_MARGIN // 10,
     "pageMarginRight": 10,
     "pageMarginTop": 10,
     "pageMarginBottom": 10,
@@ -40,6 +38,19 @@ _LAYOUT = {
     "svgFormatRaw": True,
     "svgRemoveXlink": True,
 }
+
+
+class Sheet(NamedTuple):
+    """The width of a system, its margin for the names of the rows, and the labels' type size."""
+
+    width: int
+    margin: int
+    em: int
+
+
+WIDE = Sheet(PAGE_WIDTH, LEFT_MARGIN, 440)
+NARROW = Sheet(11_000, 1_500, 480)
+"""For a phone, on which the notes then have about the size that `WIDE` gives them on a tablet."""
 
 
 def verovio_folder() -> Path:
@@ -59,10 +70,15 @@ def to_mei(notation: str, kind: str) -> Element:
     return _run(notation, "mei", {**_READING, "inputFrom": kind})[0]
 
 
-def to_systems(mei: Element) -> list[Element]:
-    """One SVG for each system."""
+def mei_text(mei: Element) -> str:
     mei.set("xmlns", _MEI_NAMESPACE)
-    return _run(ElementTree.tostring(mei, encoding="unicode"), "svg", _LAYOUT)
+    return ElementTree.tostring(mei, encoding="unicode")
+
+
+def to_systems(mei: str, sheet: Sheet) -> list[Element]:
+    """One SVG for each system."""
+    options = {**_LAYOUT, "pageWidth": sheet.width // 10, "pageMarginLeft": sheet.margin // 10}
+    return _run(mei, "svg", options)
 
 
 def without_namespaces(root: Element) -> Element:

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
@@ -20,13 +21,13 @@ from music21_rnbert.annotate.tones import non_chord_tones
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.timeline import Measure, Timeline
-from music21_rnbert.page.engraver import LEFT_MARGIN, to_systems
+from music21_rnbert.page.engraver import WIDE, Sheet, mei_text, to_systems
 from music21_rnbert.page.markup import Html
 from music21_rnbert.page.notation import Notation
 from music21_rnbert.page.svg import OUTSIDE, Glyphs, classes, drawing
 
-EM = 400
-"""The size of the labels' type, as in page.css."""
+EM = WIDE.em
+"""The size of the labels' type in what `engrave` gives."""
 Room = Mapping[Fraction, float]
 """The ems that one line of labels needs at each moment."""
 _BLANK, _MEASURE = "rnbert-blank-", "rnbert-measure-"
@@ -35,6 +36,12 @@ _FIRST_LINE = 100  # clear of the lines of any chord symbols that the score has
 _LONGEST_HAIRPIN = 16  # bars
 _ROUNDING = 0.02  # quarter notes; files round the lengths of tuplets
 _STAFF_LINE = re.compile(r"M(-?\d+) -?\d+ L(-?\d+)")
+
+
+class _Blank(NamedTuple):
+    time: Fraction
+    ems: float
+    element: Element
 
 
 class EngravedBar(NamedTuple):
@@ -52,6 +59,7 @@ class System:
     svg: Html
     height: float
     bars: list[EngravedBar]
+    sheet: Sheet
 
     @property
     def start(self) -> Fraction:
@@ -81,19 +89,45 @@ def engrave(
     notation: Notation, layout: Layout, analyses: Sequence[Analysis], lines: Sequence[Room]
 ) -> tuple[list[System], Html]:
     """The systems, and the glyphs that they share. `lines` must name every time that is needed."""
+    [systems], glyphs = engrave_on([WIDE], notation, layout, analyses, lines)
+    return systems, glyphs
+
+
+def engrave_on(
+    sheets: Sequence[Sheet],
+    notation: Notation,
+    layout: Layout,
+    analyses: Sequence[Analysis],
+    lines: Sequence[Room],
+) -> tuple[list[list[System]], Html]:
+    """Like `engrave`, with the systems for each of several widths."""
     timeline = layout.timeline
     _prepare(notation)
     _mark_tones(notation, layout, analyses)
     downbeats = dict.fromkeys((measure.start for measure in timeline.measures), 0.0)
-    times = _add_blanks(notation, timeline, [downbeats, *lines])
+    blanks = _add_blanks(notation, timeline, [downbeats, *lines])
+    times = [blank.time for blank in blanks]
 
-    glyphs, systems = Glyphs(), []
-    for page in to_systems(notation.mei):
-        if bars := list(_bars(page, timeline, times)):
-            systems.append(System(*drawing(page, glyphs), bars))
+    glyphs, drawn = Glyphs(), {}
+    with ThreadPoolExecutor() as pool:  # each thread waits for a process of Verovio's
+        for sheet in sheets:
+            for _, ems, element in blanks:
+                element.text = "_" * max(ceil(ems * sheet.em / _BLANK_WIDTH), 1)
+            drawn[sheet] = pool.submit(to_systems, mei_text(notation.mei), sheet)
+        layouts = [_systems(drawn[each].result(), each, timeline, times, glyphs) for each in sheets]
+    return layouts, glyphs.html()
+
+
+def _systems(
+    pages: list[Element], sheet: Sheet, timeline: Timeline, times: list[Fraction], glyphs: Glyphs
+) -> list[System]:
+    systems = []
+    for page in pages:
+        if bars := list(_bars(page, sheet.margin, timeline, times)):
+            systems.append(System(*drawing(page, glyphs), bars, sheet))
     if sum(len(bar.places) for system in systems for bar in system.bars) < len(set(times)):
         raise ScoreError("Verovio left out some bars, so the numerals cannot be placed")
-    return systems, glyphs.html()
+    return systems
 
 
 def _prepare(notation: Notation) -> None:
@@ -131,9 +165,9 @@ def _mark_tones(notation: Notation, layout: Layout, analyses: Sequence[Analysis]
                     note.set("type", f"{note.get('type', '')} {OUTSIDE}{row}".strip())
 
 
-def _add_blanks(notation: Notation, timeline: Timeline, lines: Sequence[Room]) -> list[Fraction]:
-    """Returns the time of each blank, by its number."""
-    times: list[Fraction] = []
+def _add_blanks(notation: Notation, timeline: Timeline, lines: Sequence[Room]) -> list[_Blank]:
+    """Returns the blanks by their numbers, as yet without a width."""
+    blanks: list[_Blank] = []
     for line, room in enumerate(lines, _FIRST_LINE):
         for time, ems in sorted(each for each in room.items() if each[0] < timeline.end):
             measure, index, _ = timeline.locate(time)
@@ -142,28 +176,28 @@ def _add_blanks(notation: Notation, timeline: Timeline, lines: Sequence[Room]) -
                 element,
                 "harm",
                 n=str(line),
-                type=f"{_BLANK}{len(times)}",
+                type=f"{_BLANK}{len(blanks)}",
                 staff=["1", *(staff.get("n", "1") for staff in element.iter("staff"))][-1],
                 place="below",
                 tstamp=f"{float(1 + (time - measure.start) / step):.9f}",
             )
-            text = SubElement(blank, "rend", fontsize=_BLANK_SIZE)
-            text.text = "_" * max(ceil(ems * EM / _BLANK_WIDTH), 1)
-            times.append(time)
-    return times
+            blanks.append(_Blank(time, ems, SubElement(blank, "rend", fontsize=_BLANK_SIZE)))
+    return blanks
 
 
-def _bars(page: Element, timeline: Timeline, times: Sequence[Fraction]) -> Iterator[EngravedBar]:
+def _bars(
+    page: Element, margin: int, timeline: Timeline, times: Sequence[Fraction]
+) -> Iterator[EngravedBar]:
     for index, group in _numbered(page, _MEASURE):
         places = {}
         for number, blank in _numbered(group, _BLANK):
             for text in blank.iter("text"):
-                places[times[number]] = LEFT_MARGIN + float(text.get("x", 0))
+                places[times[number]] = margin + float(text.get("x", 0))
             blank.clear()
         staves = (each for each in group.iter("g") if "staff" in classes(each))
         lines = (_STAFF_LINE.match(line.get("d", "")) for staff in staves for line in staff)
         if edges := next(filter(None, lines), None):
-            left, right = (LEFT_MARGIN + float(x) for x in edges.groups())
+            left, right = (margin + float(x) for x in edges.groups())
             yield EngravedBar(index, timeline.measures[index], left, right, places)
 
 

@@ -1,18 +1,19 @@
-"""The rows of numerals under one system."""
+"""The rows of numerals under each system."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from itertools import pairwise
 from typing import TypeVar
 
-from music21_rnbert.core.harmony import Harmony
-from music21_rnbert.core.label import Label
-from music21_rnbert.core.timeline import Span
+from music21_rnbert.core.label import Author, Label
+from music21_rnbert.core.timeline import Span, Timeline
 from music21_rnbert.page import typeset
-from music21_rnbert.page.engraver import LEFT_MARGIN, PAGE_WIDTH
-from music21_rnbert.page.engraving import EM, Room, System
+from music21_rnbert.page.disputes import Disputes
+from music21_rnbert.page.engraving import Room, System
 from music21_rnbert.page.markup import Html, across, join, tag
 from music21_rnbert.page.rows import PageRow, doubt_marks
+from music21_rnbert.page.tips import tip_id
 from music21_rnbert.page.typeset import Typeset
 
 _GAP = 0.3  # ems between labels
@@ -22,13 +23,15 @@ _Timed = TypeVar("_Timed", Label, Span)
 class Lane:
     """One row, as it runs through the systems."""
 
-    def __init__(self, row: PageRow, rows: Sequence[PageRow]) -> None:
-        self._row, self._rows = row, rows
+    def __init__(self, row: PageRow, comparisons: Mapping[str, Disputes]) -> None:
+        self._row, self._comparisons = row, comparisons
         self._changes = {label.start for label in row.analysis.key_changes}
         self._texts = {
             label.start: _text(label, label.start in self._changes) for label in row.analysis
         }
         self._cadences = row.cadences
+        self._pedals = {span: f"{typeset.note_in_words(note)} pedal" for span, note in row.pedals}
+        self._pedal_spans = list(self._pedals)
 
     @property
     def room(self) -> list[Room]:
@@ -39,58 +42,72 @@ class Lane:
         return [ends | numerals, cadences]
 
     def html(self, system: System) -> Html:
-        labels = _within(self._row.analysis.labels, system)
+        row, labels = self._row, _within(self._row.analysis.labels, system)
         disputed = (
-            tag("div", class_="disputed", style=_across(span, system))
-            for span in _within(self._row.disputed, system)
+            tag("div", class_=f"disputed among-{among}", style=_across(span, system))
+            for among, disputes in self._comparisons.items()
+            for span in _within(disputes.spans[row], system)
         )
-        return join(
-            tag(
-                "div",
-                tag("div", tag("span", self._row.name), class_="name", title=self._row.name),
-                self._reminder(labels[0], system) if labels else None,
-                disputed,
-                (self._cell(label, system) for label in labels),
-                class_="lane",
-                role="group",
-                aria_label=self._row.name,
-            ),
-            self._cadence_line(system),
+        numerals = tag(
+            "div",
+            tag("div", tag("span", row.name), class_="name", title=row.name),
+            self._reminder(labels[0], system) if labels else None,
+            disputed,
+            (self._cell(label, system) for label in labels),
+            class_="lane",
+            role="group",
+            aria_label=row.name,
         )
+        lines = numerals, self._pedal_line(system), self._cadence_line(system)
+        return tag("div", lines, class_=row.css_class)
 
     def _reminder(self, first: Label, system: System) -> Html | None:
         """The key in force, under the clef."""
         is_new = first.start in self._changes and first.start >= system.start
         if first.key is None or is_new:
             return None
-        style = across(LEFT_MARGIN, system.x(system.start), PAGE_WIDTH)
+        style = across(system.sheet.margin, system.x(system.start), system.sheet.width)
         return tag("div", f"({typeset.key_name(first.key)})", class_="reminder", style=style)
 
     def _cell(self, label: Label, system: System) -> Html:
-        left, right = system.x(label.start), system.x(label.end)
+        room = (system.x(label.end) - system.x(label.start)) / system.sheet.em
         held = label.start < system.start
-        text = _held_text(label, right - left) if held else self._texts[label.start]
-        kinds = ["label", "held" * held, ("", "doubt", "doubt deep")[len(doubt_marks(label))]]
+        text = _held_text(label, room) if held else self._texts[label.start]
+        kinds = [
+            "label",
+            "held" * held,
+            ("", "doubt", "doubt deep")[len(doubt_marks(label))],
+            "persons" * self._row.is_correction(label),
+            "persons-key" * (label.author is Author.MODEL_IN_PERSONS_KEY),
+            *self._openings(max(label.start, system.start), min(label.end, system.end)),
+        ]
         return tag(
             "div",
-            tag("span", text.html, class_="text", style=_squeeze(text.width, right - left)),
-            tag("div", self._about(label), class_="tip left" if left > PAGE_WIDTH / 2 else "tip"),
+            tag("span", text.html, class_="text", style=_squeeze(text.width, room)),
             class_=" ".join(filter(None, kinds)),
             style=_across(label.span, system),
             tabindex=0,
+            aria_describedby=tip_id(self._row, label),
         )
 
-    def _about(self, label: Label) -> Iterator[Html]:
-        yield tag("small", f"{self._row.name}, {label.position}")
-        yield _reading(label.harmony, label.text, _percent(label.confidence))
-        written = "" if label.text in ("", label.figure) else f"written {label.text}"
-        if notes := list(filter(None, (typeset.tones(label), written))):
-            yield tag("small", "; ".join(notes))
-        for other in label.alternatives:
-            yield _reading(other.harmony, "another chord", _percent(other.probability), "or ")
-        for rival in self._row.rivals.get(label.start, {}).values():
-            whose = f"{self._rows[rival.row].name} ({rival.kind})"
-            yield _reading(rival.label.harmony, rival.label.text, whose, "≠ ")
+    def _openings(self, start: Fraction, end: Fraction) -> Iterator[str]:
+        """The classes of a label at which one stops, in stepping through the disagreements."""
+        for among, disputes in self._comparisons.items():
+            times = disputes.openings[self._row]
+            if bisect_left(times, start) < bisect_left(times, end):
+                yield f"opens-{among}"
+
+    def _pedal_line(self, system: System) -> Html | None:
+        marks = [
+            tag(
+                "div",
+                tag("span", self._pedals[span]),
+                class_="pedal" if span.end <= system.end else "pedal goes-on",
+                style=_across(span, system),
+            )
+            for span in _within(self._pedal_spans, system)
+        ]
+        return tag("div", marks, class_="pedals") if marks else None
 
     def _cadence_line(self, system: System) -> Html | None:
         times = [time for time in self._cadences if system.start <= time < system.end]
@@ -106,14 +123,32 @@ class Lane:
         return tag("div", marks, class_="cadences") if marks else None
 
 
-def system_html(system: System, lanes: Sequence[Lane]) -> Html:
+def bar_id(timeline: Timeline, index: int) -> str:
+    """`m12`, as the address shows it. Later measures of that name are told apart by their index."""
+    measure = timeline.measures[index]
+    is_first = timeline.bars[measure.name][0] is measure
+    return f"m{measure.name}" if is_first else f"m{measure.name}-{index}"
+
+
+def score_html(systems: Sequence[System], lanes: Sequence[Lane], timeline: Timeline) -> Html:
+    """The systems of one sheet, each with its rows."""
+    width, margin, em = systems[0].sheet
+    return tag(
+        "main",
+        (join("\n", _system_html(system, lanes, timeline)) for system in systems),
+        style=f"--margin:{margin / width:.3%};--em:{100 * em / width:.4f}cqw",
+    )
+
+
+def _system_html(system: System, lanes: Sequence[Lane], timeline: Timeline) -> Html:
+    width, _, em = system.sheet
     bars = [
         tag(
             "div",
             bar.measure.name if index == 0 or not bar.measure.lead else None,
-            id=f"measure-{bar.measure_index}",
+            id=bar_id(timeline, bar.measure_index),
             class_="bar",
-            style=across(bar.left, bar.right, PAGE_WIDTH),
+            style=across(bar.left, bar.right, width),
             tabindex=-1,
         )
         for index, bar in enumerate(system.bars)
@@ -124,7 +159,7 @@ def system_html(system: System, lanes: Sequence[Lane]) -> Html:
         system.svg,
         tag("div", bars, (lane.html(system) for lane in lanes), class_="lanes"),
         class_="system",
-        style=f"--height:{(system.height + 3.2 * EM * len(lanes) + EM) / PAGE_WIDTH:.3f}",
+        style=f"--height:{(system.height + 3.2 * em * len(lanes) + em) / width:.3f}",
         aria_label=f"Bars {first} to {last}",
     )
 
@@ -146,23 +181,10 @@ def _within(items: Sequence[_Timed], system: System) -> Sequence[_Timed]:
 
 
 def _across(span: Span, system: System) -> str:
-    return across(system.x(span.start), system.x_of_end(span.end), PAGE_WIDTH)
+    return across(system.x(span.start), system.x_of_end(span.end), system.sheet.width)
 
 
 def _squeeze(ems: float, room: float) -> str:
-    """Where Verovio could not make enough room, the label is set narrower."""
-    share = max(room, 0) / ((ems + _GAP / 2) * EM)
+    """Where Verovio could not make enough room, the label is set narrower. Both are in ems."""
+    share = max(room, 0) / (ems + _GAP / 2)
     return f"scale:{share:.2f} 1" if share < 1 else ""
-
-
-def _reading(harmony: Harmony, symbol: str, note: str, prefix: str = "") -> Html:
-    if harmony.key is None:
-        return tag("p", tag("span", prefix, symbol), tag("span", note))
-    numeral = typeset.key_sign(harmony.key).html, typeset.figure(harmony).html
-    return tag("p", tag("span", prefix, numeral), tag("span", note))
-
-
-def _percent(probability: float | None) -> str:
-    if probability is None:
-        return ""
-    return "<1%" if probability < 0.01 else f"{probability:.0%}"

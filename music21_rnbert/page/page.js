@@ -1,52 +1,53 @@
-"use strict";
-
-// Within a notebook's frame, a plain link to a bar would load the notebook's own address.
-document.addEventListener("click", (event) => {
-  const link = event.target.closest('a[href^="#"]');
-  if (!link) return;
-  event.preventDefault();
-  const bar = document.getElementById(link.getAttribute("href").slice(1));
-  const top = bar.closest(".system").getBoundingClientRect().top;
-  window.scrollBy(0, top - document.getElementById("keys").offsetHeight - 8);
-  document.querySelector(".bar.found")?.classList.remove("found");
-  bar.classList.add("found");
-  bar.focus({ preventScroll: true });
-});
+// The report: the engraving that suits the window, and whose non-chord tones are ringed.
+import { markBar, showSystem, windowTop } from "./bars.js";
+import { followAddress } from "./links.js";
+import { showComparison } from "./steps.js";
+import { showTip } from "./tips.js";
 
 const tones = document.getElementById("tones");
+const phone = matchMedia("screen and (width < 720px)"); // as in page.css
+const wideScore = document.querySelector("main");
+const narrowScore = document.getElementById("narrow").content.firstElementChild;
+
 function showTones() {
   for (const head of document.querySelectorAll("[data-outside]")) {
     head.classList.toggle("outside", head.dataset.outside.split(" ").includes(tones.value));
   }
   document.getElementById("whose-tones").textContent = tones.selectedOptions[0].textContent;
 }
-tones.addEventListener("change", showTones);
-showTones();
 
-// The arrow keys go along a row and between rows.
-function neighbour(label, key) {
-  const lanes = [...label.closest(".lanes").querySelectorAll(".lane")];
-  const row = lanes.indexOf(label.parentElement);
-  const labelsOf = (lane) => (lane ? [...lane.querySelectorAll(".label")] : []);
-  if (key === "ArrowUp" || key === "ArrowDown") {
-    const labels = labelsOf(lanes[row + (key === "ArrowUp" ? -1 : 1)]);
-    return labels.findLast((each) => each.offsetLeft <= label.offsetLeft) ?? labels[0];
+function showScore(score = phone.matches ? narrowScore : wideScore) {
+  if (score !== document.querySelector("main")) {
+    const found = document.querySelector(".bar.found")?.id;
+    showTip(null);
+    document.querySelector("main").replaceWith(score);
+    markBar(found ? document.getElementById(found) : null);
   }
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (!step) return undefined;
-  const labels = [...document.querySelectorAll(".lanes")].flatMap((each) =>
-    labelsOf(each.querySelectorAll(".lane")[row]),
-  );
-  return labels[labels.indexOf(label) + step];
+  showTones();
+  showComparison();
 }
 
-document.addEventListener("keydown", (event) => {
-  const label = event.target.closest(".label");
-  if (!label || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (event.key === "Escape") label.blur();
-  const next = neighbour(label, event.key);
-  if (next) {
-    event.preventDefault();
-    next.focus();
-  }
+// Turning a phone round changes the engraving, and the reader stays at the same bar.
+let reading = null;
+let readingWidth = innerWidth;
+window.addEventListener("scroll", () => {
+  if (innerWidth !== readingWidth) return;
+  const isAhead = (system) => system.getBoundingClientRect().bottom > windowTop();
+  const system = [...document.querySelectorAll(".system")].find(isAhead);
+  const isAtTop = document.querySelector("header").getBoundingClientRect().bottom > 0;
+  reading = isAtTop ? null : system?.querySelector(".bar").id;
 });
+window.addEventListener("resize", () => {
+  if (innerWidth === readingWidth) return;
+  readingWidth = innerWidth;
+  showScore();
+  if (reading) showSystem(document.getElementById(reading));
+});
+
+tones.addEventListener("change", showTones);
+window.addEventListener("beforeprint", () => showScore(wideScore));
+window.addEventListener("afterprint", () => showScore());
+// After Back, the browser restores the controls only when this script has run.
+window.addEventListener("pageshow", () => showScore());
+showScore();
+followAddress();

@@ -1,49 +1,62 @@
-"""The analyses of a page: what each is called, and where it differs from the others."""
+"""The analyses of a page: their names, and which labels are doubtful or a person's."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
-from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.label import Author, Label, Mark
 from music21_rnbert.core.names import short_name
 from music21_rnbert.core.timeline import Span
-from music21_rnbert.evaluation.differences import difference
 
 DOUBTFUL, VERY_DOUBTFUL = 0.5, 0.25
 
 
-class Rival(NamedTuple):
-    """Another row's label, and the kind of difference."""
-
-    row: int
-    label: Label
-    kind: str
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PageRow:
-    """An analysis with a short name for the margin.
+    """An analysis with its place on the page and a short name for the margin.
 
-    `disputed` holds the time in which no majority shares the row's reading, and `rivals` the
-    labels that differ from each of its own, by that label's start.
+    It `is_draft` if our model wrote it, so that a person's labels in it are to stand out.
     """
 
+    number: int
     analysis: Analysis
     name: str
-    disputed: list[Span]
-    rivals: dict[Fraction, dict[tuple[int, Fraction], Rival]]
+    is_draft: bool
+
+    @property
+    def is_model(self) -> bool:
+        return self.analysis.annotator.automatic
+
+    @property
+    def css_class(self) -> str:
+        """The class of whatever goes when the reader hides the model."""
+        return "of-model" if self.is_model else ""
 
     @property
     def cadences(self) -> dict[Fraction, str]:
         at_labels = (Mark(label.start, label.cadence) for label in self.analysis)
         marks = sorted((*at_labels, *self.analysis.marks))
         return {mark.time: mark.cadence for mark in marks if mark.cadence}
+
+    @property
+    def pedals(self) -> list[tuple[Span, int]]:
+        """Each pedal's time, and its note on the line of fifths."""
+        pedals: list[tuple[Span, int]] = []
+        for label in self.analysis:
+            if label.pedal is not None:
+                goes_on = pedals and (pedals[-1][0].end, pedals[-1][1]) == (
+                    label.start,
+                    label.pedal,
+                )
+                start = pedals.pop()[0].start if goes_on else label.start
+                pedals.append((Span(start, label.end), label.pedal))
+        return pedals
+
+    def is_correction(self, label: Label) -> bool:
+        return self.is_draft and label.author is Author.PERSON
 
 
 def has_confidence(analysis: Analysis) -> bool:
@@ -55,15 +68,33 @@ def doubt_marks(label: Label) -> str:
     return "?" * ((confidence < DOUBTFUL) + (confidence < VERY_DOUBTFUL))
 
 
+def percent(probability: float | None) -> str:
+    """Just short of a limit in the legend, it is not rounded up to that limit."""
+    if probability is None:
+        return ""
+    for limit in (VERY_DOUBTFUL, DOUBTFUL):
+        if limit - 0.01 < probability < limit:
+            probability = limit - 0.01
+    return "<1%" if probability < 0.01 else f"{probability:.0%}"
+
+
 def make_rows(analyses: Sequence[Analysis]) -> list[PageRow]:
-    """The analyses must share one timeline."""
-    rows = [
-        PageRow(analysis, name, [], {})
-        for analysis, name in zip(analyses, _names(analyses), strict=True)
-    ]
-    if len(rows) > 1:
-        _find_disputes(rows)
+    rows = []
+    for number, (analysis, name) in enumerate(zip(analyses, _names(analyses), strict=True)):
+        if is_draft := _is_draft(analysis):
+            labels = [
+                each.taken_over() if each.author is Author.PERSON else each for each in analysis
+            ]
+            analysis = replace(analysis, labels=labels)
+        rows.append(PageRow(number, analysis, name, is_draft))
     return rows
+
+
+def _is_draft(analysis: Analysis) -> bool:
+    """Older files have confidences but no authors, and so cannot tell who wrote a label."""
+    return any(label.author is not Author.PERSON for label in analysis) or (
+        analysis.annotator.is_our_model and not has_confidence(analysis)
+    )
 
 
 def _names(analyses: Sequence[Analysis]) -> Iterator[str]:
@@ -80,26 +111,3 @@ def _short_name(analysis: Analysis) -> str:
     if analysis.annotator.automatic:
         return file or "Model"
     return short_name(analysis.annotator.name) or file or "Analyst"
-
-
-def _find_disputes(rows: Sequence[PageRow]) -> None:
-    differ = cache(difference)
-    edges = {time for row in rows for label in row.analysis for time in (label.start, label.end)}
-    for start, end in pairwise(sorted(edges)):
-        in_force = (row.analysis.at_time(start) for row in rows)
-        chords = {index: label for index, label in enumerate(in_force) if label and label.chord}
-        for index, label in chords.items():
-            rivals = {
-                (other, theirs.start): Rival(other, theirs, kind)
-                for other, theirs in chords.items()
-                if other != index and (kind := differ(label.harmony, theirs.harmony))
-            }
-            rows[index].rivals.setdefault(label.start, {}).update(rivals)
-            if 2 * len(rivals) >= len(chords):
-                _extend(rows[index].disputed, Span(start, end))
-
-
-def _extend(spans: list[Span], span: Span) -> None:
-    if spans and spans[-1].end == span.start:
-        span = Span(spans.pop().start, span.end)
-    spans.append(span)

@@ -6,13 +6,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from music21_rnbert.core.harmony import Harmony, Key
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Label, UnreadText
 from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.pitch import note_name
 from music21_rnbert.page.markup import Html, join, tag
 
 _FIGURE = re.compile(r"([b#]*)(Cad|Ger|It|Fr|NC?|[IViv]+)([oø+d]?)(\d*)(.*)")
 _SIGNS = str.maketrans("b#", "♭♯")
-_SMALL = 0.62  # as in page.css
+_SMALL = 0.7  # as in score.css
 _SIGN_WIDTH = 0.42  # likewise
 
 
@@ -36,6 +37,10 @@ def key_name(key: Key) -> str:
     return _with_signs(str(key))
 
 
+def note_in_words(fifths: int) -> str:
+    return _with_signs(note_name(fifths))
+
+
 def tones(label: Label) -> str:
     return " ".join(map(_with_signs, label.pitch_names))
 
@@ -53,12 +58,16 @@ def key_sign(key: Key) -> Typeset:
 
 def label_text(label: Label, *, with_key: bool) -> Typeset:
     """A pivot chord is given in the old key first."""
+    sign = [key_sign(label.key)] if with_key and label.key else []
+    if isinstance(label.text, UnreadText):
+        typed = plain(label.text)
+        return in_line([*sign, Typeset(tag("mark", typed.html), typed.width)])
     if label.harmony.unknown:
-        return plain("—")
+        return in_line([*sign, plain("—")])
     if label.key is None:
         return plain(label.text or "NC")
     pivot = [figure(label.pivot), plain(" = ")] if label.pivot and with_key else []
-    return in_line([*pivot, *([key_sign(label.key)] if with_key else []), figure(label.harmony)])
+    return in_line([*pivot, *sign, figure(label.harmony)])
 
 
 @lru_cache(maxsize=1 << 12)
@@ -78,7 +87,9 @@ def _numeral(text: str) -> Typeset:
     accidentals, name, sign, digits, changes = match.groups()
     parts = [_accidentals(accidentals), plain(name), _raised(sign)]
     if len(digits) == 2:
-        parts.append(Typeset(tag("span", (tag("i", each) for each in digits), class_="stack"), 0.4))
+        parts.append(
+            Typeset(tag("span", (tag("i", each) for each in digits), class_="stack"), 0.52)
+        )
     else:
         parts.append(_raised(digits))
     return in_line([*parts, _raised(changes.replace("][", " ").translate(_SIGNS))])
