@@ -10,9 +10,13 @@ _LINES_NAMED = 8
 
 @dataclass
 class Problems:
-    """Collects what was corrected while reading, to report each kind once."""
+    """Collects what was corrected while reading, to report each kind once.
+
+    If `lenient`, a figure that cannot be read is a doubt and no error.
+    """
 
     source: str
+    lenient: bool = False
     _doubts: dict[str, dict[int, str]] = field(default_factory=dict)
 
     def error(self, line: int, message: object) -> FormatError:

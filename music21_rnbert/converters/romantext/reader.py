@@ -30,10 +30,13 @@ from music21_rnbert.core.timeline import Measure, Span, Timeline
 from music21_rnbert.core.variants import with_offers
 
 
-def read(path: Path) -> list[Analysis]:
-    """One analysis for each movement in the file."""
+def read(path: Path, *, lenient: bool = False) -> list[Analysis]:
+    """One analysis for each movement in the file.
+
+    If `lenient`, a figure that cannot be read gives a warning, and a label with an `UnreadText`.
+    """
     MAX_ROMANTEXT_SIZE.check_size(path)
-    problems, budget = Problems(str(path)), Budget()
+    problems, budget = Problems(str(path), lenient), Budget()
     analyses = []
     for lines in split_movements(read_text(path), problems):
         movement = _Movement(lay_out(lines, problems, budget), problems, budget)

@@ -10,7 +10,7 @@ from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.words import Kind, Word, is_figure
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
-from music21_rnbert.core.label import Alternative, Author, Label
+from music21_rnbert.core.label import Alternative, Author, Label, UnreadText
 from music21_rnbert.core.notation.roman_figures import NO_CHORD_SPELLINGS, parse_figure
 from music21_rnbert.core.timeline import Span, Timeline
 
@@ -130,11 +130,20 @@ def _add_figure(
     after_key: bool,
 ) -> Reading:
     """Of two chords on one beat the first counts, unless a key between them makes a pivot."""
-    harmony = _harmony(word.text, result.key, bar, problems)
+    harmony, text = _harmony_and_text(word.text, result.key, bar, problems)
     reading = result.readings.get(position)
     if reading is None or reading.held:
-        reading = Reading(harmony, word.text, bar.line, held=word.kind is Kind.HELD_FIGURE)
+        reading = Reading(harmony, text, bar.line, held=word.kind is Kind.HELD_FIGURE)
         result.readings[position] = reading
+        return reading
+
+    if unread := next(
+        (each for each in (reading.text, text) if isinstance(each, UnreadText)), None
+    ):
+        # With a slip in one of a beat's chords, all that was typed there is kept as it is.
+        between = f" {result.key}: " if after_key else " "
+        reading.text = _unread(f"{reading.text}{between}{text}", unread.reason)
+        reading.harmony = Harmony(result.key, None, unknown=True)
         return reading
 
     other, both = harmony, f"{reading.text} and {word.text}"
@@ -146,6 +155,25 @@ def _add_figure(
         problems.doubt(bar.line, "chords share a beat, and all but one are only alternatives", both)
         reading.alternatives[other] = None
     return reading
+
+
+def _harmony_and_text(
+    text: str, key: Key | None, bar: TypedBar, problems: Problems
+) -> tuple[Harmony, str]:
+    try:
+        return _harmony(text, key, bar, problems), text
+    except FormatError as error:
+        # A slip in a key would falsify all the labels after it.
+        if not problems.lenient or key is None or _MISTYPED_KEY.fullmatch(text):
+            raise
+        problems.doubt(bar.line, f"{text[:60]} is kept as typed", error)
+        return Harmony(key, None, unknown=True), _unread(text, str(error))
+
+
+def _unread(typed: str, reason: str) -> UnreadText:
+    text = UnreadText(typed)
+    text.reason = reason
+    return text
 
 
 def _harmony(text: str, key: Key | None, bar: TypedBar, problems: Problems) -> Harmony:
