@@ -81,7 +81,7 @@ def to_systems(mei: str, sheet: Sheet) -> list[Element]:
     return _run(mei, "svg", options)
 
 
-def without_namespaces(root: Element) -> Element:
+def _without_namespaces(root: Element) -> Element:
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root
@@ -100,7 +100,7 @@ def _run(data: str, to: str, options: dict[str, Any]) -> list[Element]:
                 timeout=120 + len(data) / 10_000,  # some fifty times what it needs
             )
             texts = json.loads(answer.read_bytes())
-            return [without_namespaces(ElementTree.fromstring(text)) for text in texts]
+            return [_without_namespaces(ElementTree.fromstring(text)) for text in texts]
         except (subprocess.SubprocessError, ElementTree.ParseError) as error:
             raise ScoreError(f"Verovio cannot engrave this score ({_reason(error)})") from error
 

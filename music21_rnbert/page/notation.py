@@ -1,6 +1,7 @@
 """A score as MEI whose measures are those of its timeline, one for one."""
 
 import re
+import warnings
 from contextlib import suppress
 from copy import deepcopy
 from fractions import Fraction
@@ -12,13 +13,14 @@ from xml.etree.ElementTree import Element
 from music21 import roman, stream
 from music21.musicxml.m21ToXml import GeneralObjectExporter, ScoreExporter
 
+from music21_rnbert.adapters.score_files import mei as mei_files
 from music21_rnbert.adapters.score_files import musicxml
 from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.elements import find_inserted, remove
 from music21_rnbert.annotate.tones import unmark_non_chord_tones
-from music21_rnbert.core.errors import ScoreError
-from music21_rnbert.page.engraver import to_mei, without_namespaces
+from music21_rnbert.core.errors import RnbertWarning, ScoreError
+from music21_rnbert.page.engraver import to_mei
 from music21_rnbert.page.mei import Written, measures_of, write_out_rests
 
 _ROUNDING = Fraction(1, 16)
@@ -59,7 +61,9 @@ def _original(path: Path) -> tuple[str, str] | None:
     if suffix in MUSICXML_SUFFIXES:
         return _text(musicxml.read_root(path)), "musicxml"
     if suffix == ".mei":
-        return _text(without_namespaces(ElementTree.parse(path).getroot())), "mei"
+        # As it was analysed, with the same choice of readings. Its warnings have been given.
+        with warnings.catch_warnings(action="ignore", category=RnbertWarning):
+            return _text(mei_files.trees_of(path)[0]), "musicxml"
     if suffix in (".krn", ".kern"):
         lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
         return "".join(f"{line}\n" for line in lines if line and not _ORDER.match(line)), "humdrum"
