@@ -1,11 +1,14 @@
 """Small inputs for the report, and ways to read its page."""
 
+import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree.ElementTree import TreeBuilder
 
 from music21 import converter, metadata, stream
 
 from music21_rnbert import read
+from music21_rnbert.core.label import Author
 
 MARKUP = "</title></script><img src=x onerror=\"document.title='hit'\">&amp;"
 RIGHT = "m1 C: I\nm2 IV\nm3 V7\nm4 I"
@@ -15,6 +18,19 @@ def romantext(folder, body, analyst="Ann", time="4/4"):
     path = folder / f"analysis-{len(list(folder.iterdir()))}.rntxt"
     path.write_text(f"Analyst: {analyst}\nTime Signature: {time}\n{body}\n", encoding="utf-8")
     return read(path)
+
+
+def as_draft(analysis):
+    """As if a model had written it, and were 90% sure."""
+    labels = [replace(each, author=Author.MODEL, confidence=0.9) for each in analysis]
+    annotator = replace(analysis.annotator, automatic=True)
+    return replace(analysis, labels=labels, annotator=annotator, source="")
+
+
+def label_in(tab, row, bar):
+    """In a browser, the label on a bar's first beat."""
+    place = tab.locator("#tips > div", has=tab.get_by_text(f"{row}, m{bar} b1", exact=True))
+    return tab.locator(f".label[aria-describedby='{place.get_attribute('id')}']").first
 
 
 def tune(text, title=""):
@@ -30,7 +46,7 @@ class _Reader(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.tree.start(tag, dict(attrs))
-        if tag in ("meta", "link", "img"):
+        if tag in ("meta", "link", "img", "input"):
             self.tree.end(tag)
 
     def handle_endtag(self, tag):
@@ -41,6 +57,8 @@ class _Reader(HTMLParser):
 
 
 def parse(html):
+    """Without the second engraving, which only a phone shows."""
+    html = re.sub("<template.*</template>", "", html, flags=re.DOTALL)
     reader = _Reader()
     reader.feed(html.strip().removeprefix("<!doctype html>").strip())
     return reader.tree.close()
@@ -61,6 +79,10 @@ def numerals(page):
         fresh = (each for each in of_class(lane, "label") if "held" not in each.get("class"))
         rows.setdefault(lane.get("aria-label"), []).extend(text(each[0]) for each in fresh)
     return rows
+
+
+def tip(page, label):
+    return page.find(f".//*[@id='{label.get('aria-describedby')}']")
 
 
 def left(element):

@@ -8,7 +8,7 @@ from music21_rnbert.adapters.score_files import parse_notation
 from music21_rnbert.core.errors import AlignmentError, OptionError, OutputError, ScoreError
 from music21_rnbert.core.label import Alternative
 from music21_rnbert.page import engraver
-from tests.pages import MARKUP, RIGHT, left, numerals, of_class, parse, romantext, text, tune
+from tests.pages import MARKUP, RIGHT, left, numerals, of_class, parse, romantext, text, tip, tune
 from tests.scores import CADENCE, part_of
 
 MEI = """<mei xmlns="http://www.music-encoding.org/ns/mei" meiversion="5.0"
@@ -97,11 +97,12 @@ def test_dialect_is_no_disagreement(tmp_path):
 def test_the_odd_one_out_is_shaded_from_where_it_differs(tmp_path):
     right = [romantext(tmp_path, RIGHT, name) for name in ("Ann", "Ben")]
     odd = romantext(tmp_path, RIGHT.replace("V7", "V7 b3 V"), "Cy")
-    lanes = of_class(page_of(part_of(), *right, odd), "lane")
+    page = page_of(part_of(), *right, odd)
+    lanes = of_class(page, "lane")
     assert [len(of_class(lane, "disputed")) for lane in lanes] == [0, 0, 1]
     triad = of_class(lanes[2], "label")[3]
     assert left(of_class(lanes[2], "disputed")[0]) == left(triad)
-    assert "V7Ann (quality)" in text(triad)
+    assert "V7Ann, Ben (quality)" in text(tip(page, triad))
 
 
 def test_doubt_alternatives_and_cadences(tmp_path):
@@ -116,7 +117,7 @@ def test_doubt_alternatives_and_cadences(tmp_path):
     assert numerals(page)["Ann"] == ["C:I", "IV?", "V7??", "I"]
     assert [text(link) for link in of_class(page, "doubts")[0].iter("a")] == ["m3 20%", "m2 40%"]
     cells = of_class(page, "label")
-    assert [text(each) for each in cells[1].iter("p")] == ["C:IV40%", "or C:I15%"]
+    assert [text(each) for each in tip(page, cells[1]).iter("p")] == ["C:IV40%", "or C:I15%"]
     [cadence] = of_class(page.find("body/main"), "cadence")
     assert (text(cadence), left(cadence)) == ("PAC", left(cells[3]))
 
@@ -195,8 +196,10 @@ def test_text_from_files_stays_text(tmp_path):
     assert not list(page.iter("img"))
     assert len(list(page.iter("script"))) == 1
     assert text(page.find("head/title")) == MARKUP
-    for name in ("credits", "tip", "cadences"):
+    for name in ("credits", "cadences"):
         assert MARKUP in text(of_class(page, name)[0])
+    assert f"written {MARKUP}" in text(tip(page, of_class(page, "label")[0]))
+    assert "<img" not in made.html
     assert MARKUP in text(of_class(page, "system")[0].find("svg"))
     frame = parse(made._repr_html_()).find("iframe")
     assert (frame.get("srcdoc"), frame.get("sandbox")) == (made.html, "allow-scripts")
