@@ -1,31 +1,22 @@
 """One page that shows a score with its analyses."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from music21 import stream
 
-from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AlignmentError, OptionError, RnbertWarning
+from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.files import write_text
 from music21_rnbert.core.garbage import without_collecting
-from music21_rnbert.core.lists import as_list
-from music21_rnbert.core.notes import Notes
-from music21_rnbert.model.prediction_cache import cached_decoder
-from music21_rnbert.numerics.alignment import align
 from music21_rnbert.page.document import page_html
 from music21_rnbert.page.engraver import verovio_folder
 from music21_rnbert.page.markup import tag
 from music21_rnbert.page.notation import notation_of
 from music21_rnbert.page.rows import has_confidence
 from music21_rnbert.pipeline.analyze import analyze_requests, request_for
-from music21_rnbert.pipeline.annotate import analyses_from
-from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.options import (
     DEFAULT_MODEL,
     SCORE_OPTIONS,
@@ -35,6 +26,7 @@ from music21_rnbert.pipeline.options import (
     takes_options,
 )
 from music21_rnbert.pipeline.outputs import check_output
+from music21_rnbert.pipeline.report_rows import gather, place, warn_of_unread
 from music21_rnbert.pipeline.scores import (
     ScoreSource,
     naming,
@@ -111,9 +103,9 @@ def report(
     verovio_folder()
     piece = open_piece(score, notation=True)
     layout, notes = piece.layout, piece.notes
-    given = [_placed(each, notes, options) for each in _gather(analyses)]
-    standing = map(check_readable, piece.analyses())
-    rows = [*given, *(each for each in standing if not _is_among(each, given))]
+    placed = [place(each, notes, options) for each in gather(analyses)]
+    given = [each.analysis for each in placed]
+    rows = [*given, *(warn_of_unread(a) for a in piece.analyses() if not _is_among(a, given))]
     has_draft = any(each.annotator.automatic and has_confidence(each) for each in rows)
     runs_model = model is not None and (steered or model != DEFAULT_MODEL or not has_draft)
     if not (rows or runs_model):
@@ -128,8 +120,10 @@ def report(
     titles = (notes.title, *(each.title for each in rows), path and path.stem, "Untitled")
     title = next(each for each in titles if each)
     composer = notes.composer or next((each.composer for each in rows if each.composer), "")
+    remarks = [next((each.remark for each in placed if each.analysis is row), "") for row in rows]
     with naming(score):
-        return Report(title, page_html(notation, layout, rows, title=title, composer=composer))
+        html = page_html(notation, layout, rows, title=title, composer=composer, remarks=remarks)
+    return Report(title, html)
 
 
 def report_file(
@@ -144,27 +138,6 @@ def report_file(
 def _check_suffix(path: Path) -> None:
     if path.suffix.lower() not in _PAGE_SUFFIXES:
         raise OptionError(f"{path}: a report is a web page; expected a name that ends in .html")
-
-
-def _placed(analysis: Analysis, notes: Notes, options: Options) -> Analysis:
-    """A draft that fits only in part is placed as the check places it. Other music is refused."""
-    with suppress(AlignmentError):
-        return align(analysis, notes)
-    from music21_rnbert.proofreading import proofread  # brings in pandas
-
-    placed = proofread(
-        analysis, cached_decoder(notes, load_model(options.model, options.device)).prediction
-    ).analysis
-    name = analysis.source or "the analysis"
-    message = f"some of {name} does not fit the score; `rnbert check` says where and why"
-    warnings.warn(message, RnbertWarning, stacklevel=2)
-    return placed
-
-
-def _gather(sources: Sequence[object]) -> Iterator[Analysis]:
-    for given in sources:
-        for source in as_list(given):
-            yield from analyses_from(source)
 
 
 def _is_among(analysis: Analysis, others: Sequence[Analysis]) -> bool:

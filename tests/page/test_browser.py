@@ -45,7 +45,8 @@ def style(element, name):
 def test_nothing_is_fetched_and_markup_does_nothing(visit, crowded):
     tab = visit(crowded)
     tab.locator(".label").first.hover()
-    assert MARKUP in tab.inner_text("#box")
+    assert tab.is_visible("#box")
+    assert MARKUP in tab.inner_text(".credits")
     assert tab.title() == MARKUP
     assert tab.evaluate("performance.getEntriesByType('resource').length") == 0
 
