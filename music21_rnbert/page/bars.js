@@ -1,6 +1,7 @@
 // Going to a bar: a `.bar` within a `.system`. A `#top-bar` may cover the top of the window.
 
 const SYSTEM_GAP = 8;
+const ROOM_FOR_BOX = 200; // under the rows, where a box hides none of their music
 
 /** Where the uncovered part of the window begins, once the page has been scrolled. */
 export function windowTop() {
@@ -12,7 +13,7 @@ export function showSystem(element) {
   const { top, bottom } = element.closest(".system").getBoundingClientRect();
   const above = top - windowTop() - SYSTEM_GAP;
   const below = bottom - document.documentElement.clientHeight + SYSTEM_GAP;
-  if (above < 0 || below > 0) window.scrollBy(0, Math.max(above, below));
+  if (above < 0 || below > -ROOM_FOR_BOX) window.scrollBy(0, Math.max(above, below));
 }
 
 /** Outline one bar, or none. */

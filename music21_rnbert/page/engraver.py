@@ -31,6 +31,7 @@ _LAYOUT = {
     "minLastJustification": 0.5,
     "header": "none",
     "footer": "none",
+    "lyricWordSpace": 2,
     "harmDist": 0.5,
     "topMarginHarm": 0,
     "bottomMarginHarm": 0,

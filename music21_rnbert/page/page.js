@@ -49,5 +49,9 @@ window.addEventListener("beforeprint", () => showScore(wideScore));
 window.addEventListener("afterprint", () => showScore());
 // After Back, the browser restores the controls only when this script has run.
 window.addEventListener("pageshow", () => showScore());
+// The browser's own jump to a bar comes first, and leaves it under the top bar.
+window.addEventListener("load", () => {
+  const [visit] = performance.getEntriesByType("navigation");
+  if (visit?.type !== "back_forward") requestAnimationFrame(followAddress);
+});
 showScore();
-followAddress();

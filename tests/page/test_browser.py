@@ -66,13 +66,13 @@ def test_the_page_fits_the_window_and_can_be_read(visit, crowded, width):
 
 
 def test_lyrics_do_not_overprint_in_a_font_wider_than_times(show, tmp_path):
-    score = tune("4/4 " + "c8 e g e c e g e " * 4)
-    words = ["die", "Sehnsucht", "du,", "und", "was", "sie", "stillt.", "Schmerz"] * 4
+    score = tune("4/4 " + "c16 e g e c e g e " * 8)
+    words = ["die", "Sehnsucht", "Schmerz", "Augenzelt", "und", "Herz", "erhellt", "ganz"] * 8
     for each, word in zip(score.recurse().notes, words, strict=True):
         each.lyric = word
     tab = show(score, romantext(tmp_path, "m1 C: I"))
     tab.add_style_tag(content=WIDE_FONT)
-    assert tab.locator("svg text", has_text="Sehnsucht").count() == 4
+    assert tab.locator("svg text", has_text="Sehnsucht").count() == 8
     assert tab.locator("svg text").evaluate_all(OVERPRINTED) == []
 
 

@@ -98,9 +98,9 @@ def test_a_bar_link_brings_the_bar_the_focus_and_the_address(visit, three_rows, 
     settle(tab)
     assert is_uncovered(tab.locator("#m20"))
 
-    other = visit(f"{three_rows.as_uri()}#m39", width, 600)
+    other = visit(f"{three_rows.as_uri()}#m15", width, 600)
     settle(other)
-    assert is_uncovered(other.locator("#m39.found"))
+    assert is_uncovered(other.locator("#m15.found"))
 
 
 def test_turning_a_phone_keeps_the_place(visit, three_rows):

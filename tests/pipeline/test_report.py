@@ -242,7 +242,7 @@ def test_streams_without_bars_or_parts(kind):
 
 
 def test_refusals(awkward, tmp_path):
-    with pytest.raises(ScoreError, match="MIDI has no notation"):
+    with pytest.raises(RnbertError, match="MIDI has no notation"):
         report(awkward / "no-metre.mid")
     with pytest.raises(ScoreError, match="holds 2 pieces"):
         report(stream.Opus([tune("c1"), tune("d1")]))
