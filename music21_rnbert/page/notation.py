@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
 from fractions import Fraction
@@ -14,7 +15,7 @@ from music21 import roman, stream
 from music21.musicxml.m21ToXml import GeneralObjectExporter, ScoreExporter
 
 from music21_rnbert.adapters.score_files import mei as mei_files
-from music21_rnbert.adapters.score_files import musicxml
+from music21_rnbert.adapters.score_files import musescore, musicxml
 from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.elements import find_inserted, remove
@@ -24,6 +25,10 @@ from music21_rnbert.page.engraver import to_mei
 from music21_rnbert.page.mei import Written, measures_of, write_out_rests
 
 _ROUNDING = Fraction(1, 16)
+_TRANSLATORS: dict[str, Callable[[Path], list[Element]]] = {
+    ".mei": mei_files.trees_of,
+    **dict.fromkeys(musescore.MUSESCORE_SUFFIXES, musescore.trees_of),
+}
 _ORDER = re.compile(r"!!+\s*(filter|verovio)")  # Verovio would obey it, and might show other notes
 
 
@@ -60,10 +65,10 @@ def _original(path: Path) -> tuple[str, str] | None:
     suffix = path.suffix.lower()
     if suffix in MUSICXML_SUFFIXES:
         return _text(musicxml.read_root(path)), "musicxml"
-    if suffix == ".mei":
+    if read_trees := _TRANSLATORS.get(suffix):
         # As it was analysed, with the same choice of readings. Its warnings have been given.
         with warnings.catch_warnings(action="ignore", category=RnbertWarning):
-            return _text(mei_files.trees_of(path)[0]), "musicxml"
+            return _text(read_trees(path)[0]), "musicxml"
     if suffix in (".krn", ".kern"):
         lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
         return "".join(f"{line}\n" for line in lines if line and not _ORDER.match(line)), "humdrum"

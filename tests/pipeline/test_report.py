@@ -213,6 +213,14 @@ def test_mei_brings_its_notes_but_no_scripts_or_pictures(tmp_path):
     assert not any(word in html for word in ("picture.", "'hit'", "hit()", "http:"))
 
 
+def test_a_musescore_file_has_its_numerals_under_its_notes(awkward):
+    page = page_of(awkward / "cadence.mscx", model="compact")
+    heads, labels = note_places(page), of_class(page, "label")
+    assert labels
+    for label in labels:
+        assert min(abs(left(label) - head) for head in heads) < 226  # a notehead's width
+
+
 def test_abc_with_a_rest_of_several_bars(tmp_path):
     (tmp_path / "tune.abc").write_text("X:1\nT:Air\nM:4/4\nL:1/4\nK:C\nCEGc|z4|z4|GBdB|c4|]\n")
     page = page_of(tmp_path / "tune.abc", model="compact")
