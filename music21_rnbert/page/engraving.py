@@ -33,6 +33,7 @@ Room = Mapping[Fraction, float]
 _BLANK, _MEASURE = "rnbert-blank-", "rnbert-measure-"
 _BLANK_SIZE, _BLANK_WIDTH = "25%", 50.5  # small underscores, which take almost no height
 _FIRST_LINE = 100  # clear of the lines of any chord symbols that the score has
+_FEW_STAVES = 4
 _LONGEST_HAIRPIN = 16  # bars
 _ROUNDING = 0.02  # quarter notes; files round the lengths of tuplets
 _STAFF_LINE = re.compile(r"M(-?\d+) -?\d+ L(-?\d+)")
@@ -110,7 +111,9 @@ def engrave_on(
 
     glyphs, drawn = Glyphs(), {}
     with ThreadPoolExecutor() as pool:  # each thread waits for a process of Verovio's
-        for sheet in sheets:
+        for sheet in sorted(sheets, reverse=True):  # the widest first, while it has all its names
+            if sheet.width < WIDE.width:
+                _unname_few_staves(notation.mei)
             for _, ems, element in blanks:
                 element.text = "_" * max(ceil(ems * sheet.em / _BLANK_WIDTH), 1)
             drawn[sheet] = pool.submit(to_systems, mei_text(notation.mei), sheet)
@@ -138,6 +141,13 @@ def _prepare(notation: Notation) -> None:
         measure[:] = [each for each in measure if each.tag != "mNum" and not _is_runaway(each)]
         for staff in measure.iter("staff"):
             staff.attrib.pop("visible", None)  # a hidden staff would take its blanks with it
+
+
+def _unname_few_staves(mei: Element) -> None:
+    """On a phone their names would leave the first system no room for more than a pickup."""
+    if len({each.get("n") for each in mei.iter("staffDef")}) <= _FEW_STAVES:
+        for staff in (*mei.iter("staffDef"), *mei.iter("staffGrp")):
+            staff[:] = [each for each in staff if each.tag not in ("label", "labelAbbr")]
 
 
 def _is_runaway(sign: Element) -> bool:

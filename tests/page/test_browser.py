@@ -65,6 +65,15 @@ def test_the_page_fits_the_window_and_can_be_read(visit, crowded, width):
     assert staff_space > 5.5
 
 
+def test_a_phone_gives_the_room_of_a_few_parts_names_to_the_music(visit, tmp_path):
+    score = stream.Score([tune("4/4 c2 e2").parts[0] for _ in range(2)])
+    for part, name in zip(score.parts, ("Soprano", "Alto"), strict=True):
+        part.partName = name
+    path = report(score, romantext(tmp_path, "m1 C: I"), model=None).write(tmp_path / "page.html")
+    named = ["Soprano" in visit(path, width).text_content("main") for width in WIDTHS]
+    assert named == [False, True, True]
+
+
 def test_lyrics_do_not_overprint_in_a_font_wider_than_times(show, tmp_path):
     score = tune("4/4 " + "c16 e g e c e g e " * 8)
     words = ["die", "Sehnsucht", "Schmerz", "Augenzelt", "und", "Herz", "erhellt", "ganz"] * 8
