@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from music21_rnbert.converters.base import Format, Losses
@@ -17,22 +17,25 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     rows = [
         row
         for analysis in analyses
-        for row in label_rows(with_offers(analysis), analysis.annotator.name, analysis.seconds)
+        for row in label_rows(
+            with_offers(analysis), analysis.annotator.name, analysis.seconds, analysis.main_key
+        )
     ]
     if not rows:
         raise FormatError("the analysis has no labels to put in a table")
-    labels = [label for analysis in analyses for label in analysis]
     held = {
-        "pivot chords": sum(label.pivot is not None for label in labels),
         "variants' own times and names": sum(len(persons_variants(each)) for each in analyses),
         "marks between chords": sum(len(analysis.marks) for analysis in analyses),
     }
     losses.update({f"{what} left out": count for what, count in held.items() if count})
+    return csv_text(rows[0], (row.values() for row in rows))
 
+
+def csv_text(columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     table = csv.writer(text)
-    table.writerow(rows[0])
-    table.writerows(map(_cell, row.values()) for row in rows)
+    table.writerow(columns)
+    table.writerows(map(_cell, row) for row in rows)
     # Without the byte-order mark, Excel garbles ø and accented names.
     return "\ufeff" + text.getvalue()
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING, overload
 
 from music21_rnbert.core import display
 from music21_rnbert.core.doubts import DoubtfulBar, doubtful_bars
-from music21_rnbert.core.errors import AnalysisError
+from music21_rnbert.core.errors import AnalysisError, FormatError
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Label, Mark, Variant, key_changes
+from music21_rnbert.core.relations import main_key_of
 from music21_rnbert.core.table import label_rows
 from music21_rnbert.core.timeline import Timeline
 
@@ -184,6 +187,19 @@ class Analysis:
         """
         return key_changes(self.labels)
 
+    @property
+    def main_key(self) -> Key | None:
+        """The global key that a DCML table gave, or the longer of the opening and closing keys.
+
+        Examples
+        --------
+        >>> music21_rnbert.read("minor-six-seven.rntxt").main_key
+        <Key D minor>
+        """
+        with suppress(KeyError, FormatError):
+            return Key.parse(self.metadata[GLOBAL_KEY])
+        return main_key_of(self.labels)
+
     def doubtful_bars(self, below: float = 0.5) -> list[DoubtfulBar]:
         """The bars that the model is least sure of, by mean confidence, worst first.
 
@@ -218,7 +234,9 @@ class Analysis:
         """
         import pandas as pd
 
-        return pd.DataFrame(label_rows(self.labels, self.annotator.name, self.seconds))
+        return pd.DataFrame(
+            label_rows(self.labels, self.annotator.name, self.seconds, self.main_key)
+        )
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self.labels)

@@ -1,12 +1,15 @@
 """Find the pieces under a folder, each with its score and its analyses."""
 
+import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
+from unicodedata import normalize
 
+from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.files import file_errors, list_folder
 from music21_rnbert.pipeline.convert import is_analysis_file
@@ -27,6 +30,8 @@ _SIGNS_OF_LABELS = {
     ".csv": _LABEL_COLUMN,
 }
 _HEAD_BYTES = 20_000
+_COMPOSERS_FOLDER = re.compile(r"([^\W\d][^,\d]*),_([^,\d]+)")
+OnError = Callable[[Path, FormatError], None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,19 +58,72 @@ def find_pieces(folder: str | Path) -> list[PieceFiles]:
     root = Path(folder)
     if not root.is_dir():
         raise FormatError(f"{root} is not a folder")
+    return _pieces(root, _files_under(root, _raise))
+
+
+def find_pieces_among(paths: Sequence[Path], on_error: OnError) -> list[PieceFiles]:
+    """The pieces that these files and folders hold together, named from the folder above them all.
+
+    What cannot be read is given to `on_error`. A file that is reached twice counts once.
+    """
+    files: dict[Path, Path] = {}
+    for path in paths:
+        for file in _files_under(path, on_error) if path.is_dir() else [path]:
+            files.setdefault(file.resolve() if len(paths) > 1 else file, file)
+    folders = [_absolute(path if path.is_dir() else path.parent) for path in paths]
+    return _pieces(Path(os.path.commonpath(folders)), files.values()) if files else []
+
+
+def composer_in_path(path: Path) -> str:
+    """From When in Rome's `Schubert,_Franz/SET/PIECE/analysis.txt`. Empty in any other layout."""
+    if FOLDERS_ANALYSIS.match(path.stem) or path.stem.lower() == "score":
+        for folder in _absolute(path).parts[-5:-3]:
+            if name := _COMPOSERS_FOLDER.fullmatch(normalize("NFC", folder)):
+                return f"{name[2]} {name[1]}".replace("_", " ")
+    return ""
+
+
+def _files_under(folder: Path, on_error: OnError) -> Iterator[Path]:
+    def refuse(path: Path, error: OSError) -> None:
+        on_error(path, FormatError(f"{path}: cannot be read: {error.strerror}"))
+
+    for _, entries in walk(folder, skip=_is_dcml_copy, on_error=refuse):
+        for path in entries:
+            try:
+                if path.is_file() and _belongs_to_a_piece(path):
+                    yield path
+            except OSError as error:
+                refuse(path, error)
+
+
+def _pieces(root: Path, found: Iterable[Path]) -> list[PieceFiles]:
+    root, listings = _absolute(root), defaultdict(list)
+    for path in found:
+        listings[_absolute(path).parts[len(root.parts) : -1]].append(path)
     files: dict[str, list[Path]] = defaultdict(list)
-    for place, entries in walk(root, skip=_is_dcml_copy, on_error=_refuse):
-        paths = [path for path in entries if path.is_file() and _belongs_to_a_piece(path)]
-        parts = [part for part in place.relative_to(root).parts if part.lower() != "harmonies"]
+    for place, paths in listings.items():
+        parts = [part for part in place if part.lower() != "harmonies"]
         for stem, group in _group(paths).items():
             files["/".join([*parts, stem] if stem else parts) or root.resolve().name] += group
     _join_across_folders(files)
     return [_piece(name, files[name]) for name in sorted(files)]
 
 
+def _absolute(path: Path) -> Path:
+    """Without `..`, but with the names of links, which are what the user sees."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 def is_automatic(path: Path) -> bool:
     """Whether a file's name says that a machine made it, as `analysis_automatic.rntxt` does."""
     return bool(_AUTOMATIC.search(path.name))
+
+
+def marked_automatic(analyses: list[Analysis], path: Path) -> list[Analysis]:
+    """A file's analyses, as a machine's if its name says so."""
+    if not is_automatic(path):
+        return analyses
+    return [replace(each, annotator=replace(each.annotator, automatic=True)) for each in analyses]
 
 
 def walk(
@@ -100,8 +158,8 @@ def _is_dcml_copy(folder: Path) -> bool:
     return folder.name in _DCML_COPIES and (folder.parent / "harmonies").is_dir()
 
 
-def _refuse(path: Path, error: OSError) -> NoReturn:
-    raise FormatError(f"{path}: cannot be read: {error.strerror}") from error
+def _raise(path: Path, error: FormatError) -> NoReturn:
+    raise error
 
 
 def _belongs_to_a_piece(path: Path) -> bool:
@@ -111,17 +169,14 @@ def _belongs_to_a_piece(path: Path) -> bool:
     signs = _SIGNS_OF_LABELS.get(path.suffix.lower())
     if not signs or name == "analysis.txt" or name.endswith(".harmonies.tsv"):
         return True
-    try:
-        with path.open("rb") as file:
-            # Without its NULs a UTF-16 file is found too, so that its reader can say what is wrong.
-            head = file.read(_HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    except OSError as error:
-        _refuse(path, error)
+    with path.open("rb") as file:
+        # Without its NULs a UTF-16 file is found too, so that its reader can say what is wrong.
+        head = file.read(_HEAD_BYTES).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     return name != _WHEN_IN_ROME_COPY and bool(signs.search(head))
 
 
 def _is_score(path: Path) -> bool:
-    return not is_analysis_file(path)
+    return is_score_file(path) and not is_analysis_file(path)
 
 
 def _stem(path: Path) -> str:

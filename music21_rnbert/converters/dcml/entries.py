@@ -1,7 +1,6 @@
 """Turn an analysis into DCML labels, each with the keys and pedals that it has to name."""
 
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -36,22 +35,12 @@ class TableEntry:
 
 
 def global_key(analysis: Analysis) -> Key:
-    """The key that a table gave; else the opening or the closing key, whichever lasts longer."""
-    with suppress(KeyError, FormatError):
-        return Key.parse(analysis.metadata[GLOBAL_KEY])
-    lengths: dict[Key, float] = defaultdict(float)
-    keyed = [(label.key, label) for label in analysis if label.key]
-    if not keyed:
+    if (key := analysis.main_key) is None:
         raise FormatError(
             "a DCML table holds Roman numerals, and no label of this analysis has a key; "
             "write it as JAMS or CSV"
         )
-    for key, label in keyed:
-        lengths[key] += float(label.span.length)
-    opening, closing = keyed[0][0], keyed[-1][0]
-    if opening.tonic == closing.tonic:
-        return opening  # a piece in minor that ends in major is still in minor
-    return max(opening, closing, key=lengths.__getitem__)
+    return key
 
 
 def entries_of(

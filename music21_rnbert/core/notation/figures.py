@@ -36,7 +36,7 @@ SIGNS = {
     Quality.AUGMENTED_SEVENTH: "+",
     Quality.AUGMENTED_MAJOR_SEVENTH: "+",
 }
-_NEAPOLITAN_ROOT = -5
+NEAPOLITAN_ROOT = -5
 
 
 @lru_cache(maxsize=1 << 14)
@@ -53,7 +53,7 @@ def write_figure(harmony: Harmony) -> str:
         raise AnalysisError("a chord without a key has no Roman numeral")
     keys = (harmony.key, *harmony.applied_to)
     slashes = [
-        _numeral(target.tonic, outer, lower=target.minor)
+        write_numeral(target.tonic, outer, lower=target.minor)
         for outer, target in zip(keys, harmony.applied_to, strict=False)
     ]
     if harmony.cadential and harmony.chord == cadential_six_four(keys[-1]):
@@ -91,7 +91,7 @@ def implied_interval(root: int, number: int, key: Key, *, lower: bool, sign: str
     return interval
 
 
-def _numeral(root: int, key: Key, *, lower: bool) -> str:
+def write_numeral(root: int, key: Key, *, lower: bool) -> str:
     degree = Interval.from_fifths(root - key.tonic).number
     alteration = (root - scale_tone(key, root)) // 7
     if key.minor and degree >= 6:
@@ -114,7 +114,7 @@ def _chord_figure(chord: Chord, key: Key) -> str:
     if AUGMENTED_SIXTH_ROOTS.get(quality) == chord.root - key.tonic:
         key = Key(key.tonic, minor=True)
         head = quality.value + (digits or "53")
-    elif (chord.root - key.tonic, quality, digits) == (_NEAPOLITAN_ROOT, Quality.MAJOR, "6"):
+    elif (chord.root - key.tonic, quality, digits) == (NEAPOLITAN_ROOT, Quality.MAJOR, "6"):
         head = "N6"
     else:
         ninth = _ninth_in_figure(chord, key)
@@ -149,7 +149,7 @@ def _stack_figure(chord: Chord, key: Key, digits: str, ninth: Interval | None) -
     """The numeral, its sign and digits, and brackets for the members that they leave wrong."""
     tones = [*chord.quality.members, *([ninth] if ninth else [])]
     lower, sign = tones[1].alteration < 0, _sign(chord, key)
-    figure = _numeral(chord.root, key, lower=lower) + sign + ("9" if ninth else digits)
+    figure = write_numeral(chord.root, key, lower=lower) + sign + ("9" if ninth else digits)
     for tone in tones:
         implied = implied_interval(chord.root, tone.number, key, lower=lower, sign=sign)
         if implied != tone:

@@ -99,9 +99,7 @@ def read_source(source: Path | Analysis) -> list[Analysis]:
         raise FormatError(
             f"{source} holds {len(analyses)} movements; to compare them, give each its own file"
         )
-    if not discovery.is_automatic(source):
-        return analyses
-    return [replace(each, annotator=replace(each.annotator, automatic=True)) for each in analyses]
+    return discovery.marked_automatic(analyses, source)
 
 
 def named_apart(analyses: Sequence[Analysis]) -> list[Analysis]:

@@ -6,15 +6,14 @@ from itertools import pairwise
 
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.label import Label
-from music21_rnbert.core.notation.figures import cadential_six_four
 from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.relations import resolves_as_cadential
 from music21_rnbert.training.cleaning.listening import Edit, Heard
 
 # The bass must side with the text so many times, and so many times as often as against it.
 LEAST_VOTES = 3
 MAJORITY = 3
 _USUAL_INVERSION = {Quality.GERMAN: 1, Quality.ITALIAN: 1, Quality.FRENCH: 2}
-_DOMINANTS = (Quality.MAJOR, Quality.DOMINANT_SEVENTH)
 
 
 def restore_inversions(heard: Heard) -> Iterator[Edit]:
@@ -58,15 +57,8 @@ def mark_cadential_six_fours(heard: Heard) -> Iterator[Edit]:
     if any(reading.harmony.cadential for reading in heard.readings):
         return
     for row, (first, then) in enumerate(pairwise(heard.readings)):
-        chord, target = first.chord, first.harmony.tonicized
-        resolves = chord.inversion == 2 and then.chord.root == then.chord.bass == chord.bass
-        if (
-            resolves
-            and target
-            and chord == cadential_six_four(target)
-            and then.chord.quality in _DOMINANTS
-            and heard.edges[row, 1] == heard.edges[row + 1, 0]
-        ):
+        follows = heard.edges[row, 1] == heard.edges[row + 1, 0]
+        if follows and resolves_as_cadential(first.harmony, then.chord):
             cadential = replace(first.harmony, cadential=True)
             yield "unmarked cadential six-four", row, heard.with_harmony(row, cadential)
 

@@ -1,0 +1,21 @@
+"""Options that `rnbert table`, `rnbert search` and `rnbert summary` share."""
+
+from collections.abc import Sized
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Paths = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="PATH...",
+        help="Analyses, scores and folders. A score is analysed unless it comes with an analysis.",
+    ),
+]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Print every warning about the files.")]
+
+
+def finish(failed: Sized) -> None:
+    """As in a folder run, the status is 1 if some file was left out."""
+    raise typer.Exit(1 if len(failed) else 0)

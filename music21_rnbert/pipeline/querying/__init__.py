@@ -1,0 +1,1 @@
+"""The jobs `table`, `search` and `summary`."""

@@ -1,0 +1,1 @@
+"""Questions about many analyses at once: one table, a search for progressions, and summaries."""
