@@ -120,7 +120,7 @@ class Inputs:
             yield PieceAnalysis(piece, named, analysis, None if number else score, trained)
 
     def _read(self, paths: Sequence[Path], score: Path | None) -> list[_Part]:
-        parts = []
+        parts: list[_Part] = []
         for path in paths:
             with self._reading(path):
                 analyses = read_all(path)
