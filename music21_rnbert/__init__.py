@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from music21_rnbert.pipeline.measuring.evaluate import evaluate
     from music21_rnbert.pipeline.measuring.outputs import write_agreement_report
     from music21_rnbert.pipeline.models import load_model
+    from music21_rnbert.pipeline.querying.search import search
     from music21_rnbert.pipeline.querying.table import table
     from music21_rnbert.pipeline.report import report
 
@@ -51,6 +52,7 @@ _HOMES = {
     "read": "pipeline.convert",
     "read_all": "pipeline.convert",
     "report": "pipeline.report",
+    "search": "pipeline.querying.search",
     "table": "pipeline.querying.table",
     "write": "pipeline.convert",
     "write_agreement_report": "pipeline.measuring.outputs",
@@ -86,6 +88,7 @@ __all__ = [
     "read",
     "read_all",
     "report",
+    "search",
     "table",
     "write",
     "write_agreement_report",

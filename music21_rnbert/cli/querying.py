@@ -14,6 +14,13 @@ Paths = Annotated[
     ),
 ]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Print every warning about the files.")]
+Exact = Annotated[
+    bool, typer.Option("--exact", help="Take each figure as it stands: V is not V6 or V7.")
+]
+Mode = Annotated[str | None, typer.Option(help="Only passages that begin in major, or in minor.")]
+Cadence = Annotated[
+    str | None, typer.Option(help="Only passages that end in a PAC, IAC, HC, DC, PC or EC, or any.")
+]
 
 
 def finish(failed: Sized) -> None:

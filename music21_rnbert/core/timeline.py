@@ -153,12 +153,13 @@ class Timeline:
         return bars
 
     @cached_property
-    def _starts(self) -> list[Fraction]:
-        return [measure.start for measure in self.measures]
+    def _starts(self) -> list[float]:
+        """Floats compare many times as fast, and equal times give equal floats."""
+        return [float(measure.start) for measure in self.measures]
 
     def locate(self, offset: Fraction) -> Position:
         """Where an offset lies. The end of the piece counts as part of the last measure."""
-        index = max(bisect_right(self._starts, offset) - 1, 0)
+        index = max(bisect_right(self._starts, float(offset)) - 1, 0)
         measure = self.measures[index]
         return Position(measure, index, offset - measure.start + measure.lead)
 

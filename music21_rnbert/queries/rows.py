@@ -14,13 +14,17 @@ from music21_rnbert.core.table import label_rows
 
 @dataclass(frozen=True, eq=False)
 class PieceAnalysis:
-    """Analyses of one piece share its name. `trained` is None where the notes were not read."""
+    """Analyses of one piece share its name, and `whose` tells them apart if there are several.
+
+    `trained` is None where the notes were not read.
+    """
 
     piece: str
     composer: str
     analysis: Analysis
     score: Path | stream.Stream | None = None
     trained: bool | None = None
+    whose: str = ""
 
     @property
     def cells(self) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from music21_rnbert.core.errors import (
 )
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.lists import as_list
+from music21_rnbert.core.names import short_name
 from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.analyze import analyze_requests, request_for
@@ -114,10 +115,14 @@ class Inputs:
         self._names[name] += 1
         name += f" ({self._names[name]})" * (self._names[name] > 1)
         parts.sort(key=lambda part: (part.number, part.analysis.annotator.automatic))
+        numbers = Counter(part.number for part in parts)
+        files = Counter(part.analysis.source for part in parts)
         for analysis, number, trained in parts:
+            file = Path(analysis.source).name if files[analysis.source] == 1 else ""
+            whose = (file or short_name(analysis.annotator.name)) * (numbers[number] > 1)
             named = composer or analysis.composer or max(p.analysis.composer for p in parts)
             piece = f"{name}-{number}" if number else name
-            yield PieceAnalysis(piece, named, analysis, None if number else score, trained)
+            yield PieceAnalysis(piece, named, analysis, None if number else score, trained, whose)
 
     def _read(self, paths: Sequence[Path], score: Path | None) -> list[_Part]:
         parts: list[_Part] = []

@@ -1,0 +1,222 @@
+"""The passages that fit a pattern."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, overload
+
+import pandas as pd
+
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.harmony import Harmony
+from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.evaluation.results import JSON_VERSION, Block, Result, count
+from music21_rnbert.queries.pattern import Pattern
+from music21_rnbert.queries.progressions import Progression, progressions
+from music21_rnbert.queries.rows import PieceAnalysis
+from music21_rnbert.queries.steps import is_held
+
+MODES = ("major", "minor")
+CADENCES = ("PAC", "IAC", "HC", "DC", "PC", "EC")
+_COLUMNS = (
+    "piece",
+    "composer",
+    "annotator",
+    "file",
+    "bars",
+    "key",
+    "chords",
+    "cadence",
+    "confidence",
+)
+_ROWS_IN_NOTEBOOK = 50
+
+
+@dataclass(frozen=True, repr=False, slots=True)
+class FoundPassage:
+    """`readings` has each label's harmony in the passage's key, which a pivot may be leaving."""
+
+    source: PieceAnalysis
+    labels: Sequence[Label]
+    readings: Sequence[Harmony]
+    cadence: str = ""
+
+    @property
+    def piece(self) -> str:
+        return self.source.piece
+
+    @property
+    def confidence(self) -> float | None:
+        """That of its least certain label. None if all are a person's."""
+        known = (each.confidence for each in self.labels if each.confidence is not None)
+        return min(known, default=None)
+
+    @property
+    def bars(self) -> str:
+        """From where its first label starts to where its last one does, in seconds without bars."""
+        first, last = self.labels[0], self.labels[-1]
+        if not (start := first.position) or not (end := last.position):
+            return f"{float(first.start):.1f}-{float(last.start):.1f}s"
+        return "m" + "-".join(dict.fromkeys((start.measure.name, end.measure.name)))
+
+    @property
+    def chords(self) -> str:
+        words, key = [], self.readings[0].key
+        for harmony in self.readings:
+            words += [f"{harmony.key}:"] * (harmony.key != key) + [write_figure(harmony)]
+            key = harmony.key
+        return " ".join(words)
+
+    def cells(self) -> dict[str, Any]:
+        analysis = self.source.analysis
+        who = self.piece, self.source.composer, analysis.annotator.name, analysis.source
+        what = self.bars, str(self.readings[0].key), self.chords, self.cadence, self.confidence
+        return dict(zip(_COLUMNS, who + what, strict=True))
+
+    def __repr__(self) -> str:
+        return f"<{self.piece} {self.bars} {self.readings[0].key}: {self.chords}>"
+
+
+@dataclass(frozen=True)
+class Query:
+    """A pattern, with the mode that a passage must begin in and the cadence that must end it."""
+
+    pattern: Pattern
+    mode: str | None = None
+    cadence: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, known in ("mode", MODES), ("cadence", (*CADENCES, "any")):
+            given = getattr(self, name)
+            spelt = next((each for each in known if each.lower() == str(given).lower()), None)
+            if given is not None and spelt is None:
+                raise OptionError(f"there is no {name} {given!r}; expected {', '.join(known)}")
+            object.__setattr__(self, name, spelt)
+
+    def places(self, found: Progression, marks: Sequence[Mark]) -> Iterator[tuple[range, str]]:
+        """Each passage, and the cadence on its last chord. `marks` are those of `cadences_of`."""
+        for place in self.pattern.find(found.meanings):
+            if self.mode and MODES[found.meanings[place.start].key.minor] != self.mode:
+                continue
+            cadence = ""
+            if marks:
+                last = place[-1]
+                while last > place.start and is_held(
+                    found.meanings, last, exact=self.pattern.exact
+                ):
+                    last -= 1
+                cadence = _cadence(marks, found.labels[last].start, found.labels[place[-1]].end)
+            if self.cadence is None or (cadence and self.cadence in ("any", cadence)):
+                yield place, cadence
+
+    def passages(self, source: PieceAnalysis, marks: Sequence[Mark]) -> Iterator[FoundPassage]:
+        before = None
+        for found in progressions(source.analysis):
+            for place, cadence in self.places(found, marks):
+                part = slice(place.start, place.stop)
+                labels = found.labels[part]
+                if not (len(labels) == 1 and labels[0] is before):  # a pivot that fits both ways
+                    yield FoundPassage(source, labels, found.readings[part], cadence)
+                before = labels[0] if len(labels) == 1 else None
+
+
+def cadences_of(source: PieceAnalysis) -> list[Mark]:
+    """In order of time, and without DCML's subtypes such as `HC.SIM`."""
+    analysis = source.analysis
+    marks = [*(Mark.of(label) for label in analysis.labels if label.cadence), *analysis.marks]
+    return sorted(Mark(each.time, each.cadence.partition(".")[0]) for each in marks if each.cadence)
+
+
+def _cadence(marks: Sequence[Mark], start: Fraction, end: Fraction) -> str:
+    index = bisect_left(marks, start, key=lambda mark: mark.time)
+    return marks[index].cadence if index < len(marks) and marks[index].time < end else ""
+
+
+def remarks_on(analyses: int, keyless: int, unmarked: int) -> list[str]:
+    """What could not have been found, so that silence is not taken for an answer."""
+    remarks = {
+        "have no keys, and so no numerals": keyless,
+        "mark no cadences": unmarked,
+    }
+    return [f"{some} of {analyses} analyses {what}." for what, some in remarks.items() if some]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Passages(Result):
+    """People's passages in order of piece, then the model's from the surest down."""
+
+    pattern: str
+    found: Sequence[FoundPassage]
+    pieces: int
+    remarks: Sequence[str] = ()
+    failed: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        rows = [each.cells() for each in self.found]
+        return pd.DataFrame(rows, columns=_COLUMNS).astype({"confidence": float})
+
+    @property
+    def heading(self) -> str:
+        within = len({each.piece for each in self.found})
+        found = f"{count(len(self), 'passage')} in {within} of {count(self.pieces, 'piece')}."
+        return " ".join([found, *self.remarks])
+
+    def lines(self, most: int | None = None) -> Iterator[str]:
+        for each in self.found[:most]:
+            whose = each.source.whose and f" [{each.source.whose}]"
+            sure = "" if (confidence := each.confidence) is None else f"{confidence:.0%}"
+            chords = f"{each.readings[0].key}: {each.chords}"
+            yield "  ".join(
+                filter(None, (each.piece + whose, each.bars, chords, each.cadence, sure))
+            )
+
+    def blocks(self) -> Iterator[Block]:
+        yield self.heading
+        if self.found:
+            yield self.table.drop(columns="file").head(_ROWS_IN_NOTEBOOK)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": JSON_VERSION,
+            "pattern": self.pattern,
+            "pieces": self.pieces,
+            "passages": [each.cells() for each in self.found],
+            "failed": dict(self.failed),
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.lines(), self.heading])
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def __iter__(self) -> Iterator[FoundPassage]:
+        return iter(self.found)
+
+    @overload
+    def __getitem__(self, index: int) -> FoundPassage: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[FoundPassage]: ...
+    def __getitem__(self, index: int | slice) -> FoundPassage | Sequence[FoundPassage]:
+        return self.found[index]
+
+
+def find_passages(
+    query: Query, sources: Iterable[PieceAnalysis], failed: Mapping[str, str]
+) -> Passages:
+    found: list[FoundPassage] = []
+    pieces, analyses, keyless, unmarked = set(), 0, 0, 0
+    for source in sources:
+        marks = cadences_of(source)
+        found += query.passages(source, marks)
+        pieces.add(source.piece)
+        analyses += 1
+        keyless += not any(label.key for label in source.analysis)
+        unmarked += bool(query.cadence and not marks)
+    found.sort(key=lambda each: -2 if (sure := each.confidence) is None else -sure)
+    remarks = remarks_on(analyses, keyless, unmarked)
+    return Passages(query.pattern.text, found, len(pieces), remarks, failed)

@@ -1,0 +1,105 @@
+"""An analysis as progressions: the unbroken stretches of chords that are heard from one tonic."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.chord import Chord, Quality
+from music21_rnbert.core.harmony import Harmony, Key
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.relations import Family, family_of, resolves_as_cadential
+
+_TRIADS = {each.members[:3]: each for each in Quality if len(each.members) == 3}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Meaning:
+    """What a label says apart from its key: it is moved to C major or C minor.
+
+    `name` has no inversion, seventh or added tone, and `root_and_triad` is equal for the labels of
+    one chord however they are written. Equal meanings are one object, which makes them quick keys.
+    """
+
+    harmony: Harmony
+    key: Key
+    target: Key
+    chord: Chord
+    family: Family
+    name: str
+    root_and_triad: tuple[object, ...]
+
+    @property
+    def figure(self) -> str:
+        return write_figure(self.harmony)
+
+
+class Progression(NamedTuple):
+    """`readings` has each label's harmony in this key, which for a pivot may be the old one."""
+
+    labels: list[Label]
+    readings: list[Harmony]
+    meanings: list[Meaning]
+
+
+def progressions(analysis: Analysis) -> list[Progression]:
+    """A pivot ends one and begins the next. So does a gap, but not a change of mode."""
+    found: list[Progression] = []
+    tonic, end = None, None
+    for label in analysis.labels:
+        if label.span.start is not end and label.span.start != end:
+            tonic = None
+        end = label.span.end
+        for harmony in readings_of(label):
+            if harmony.key is None or harmony.chord is None:
+                tonic = None
+                continue
+            if harmony.key.tonic != tonic:
+                tonic = harmony.key.tonic
+                found.append(Progression([], [], []))
+                labels, readings, meanings = found[-1]
+            elif meanings[-1].chord.inversion == 2 and resolves_as_cadential(
+                readings[-1], harmony.chord
+            ):
+                meanings[-1] = _meaning(replace(readings[-1], cadential=True))
+            labels.append(label)
+            readings.append(harmony)
+            meanings.append(_meaning(harmony))
+    return found
+
+
+def readings_of(label: Label) -> tuple[Harmony, ...]:
+    """Both of a pivot's, unless only the mode changes, which would double the chord."""
+    old, new = label.pivot, label.harmony
+    if old and old.key and new.key and old.key.tonic != new.key.tonic:
+        return old, new
+    return (new,)
+
+
+def triad_of(quality: Quality) -> Quality:
+    """The triad under a seventh chord. Each augmented sixth stays itself."""
+    return quality if quality.is_augmented_sixth else _TRIADS[quality.members[:3]]
+
+
+@lru_cache(maxsize=1 << 15)
+def _meaning(harmony: Harmony) -> Meaning:
+    assert harmony.key
+    return _meaning_in_c(harmony.transposed(-harmony.key.tonic))
+
+
+@lru_cache(maxsize=1 << 15)
+def _meaning_in_c(harmony: Harmony) -> Meaning:
+    key, target, chord = harmony.key, harmony.tonicized, harmony.chord
+    family = family_of(harmony)
+    if not (key and target and chord and family):
+        raise ValueError("only a chord in a key has a meaning")
+    triad = triad_of(chord.quality)
+    plain = chord.plain() if harmony.cadential else Chord(chord.root, triad)
+    name = write_figure(
+        replace(harmony, chord=plain, applied_to=harmony.applied_to if target.tonic else ())
+    )
+    if triad.is_augmented_sixth:
+        name = triad.value + "".join(name.partition("/")[1:])
+    identity = chord.root, triad, target.tonic, harmony.cadential
+    return Meaning(harmony, key, target, chord, family, name, identity)
