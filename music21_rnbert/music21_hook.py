@@ -9,7 +9,6 @@ from functools import wraps
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from music21 import converter, stream
 from music21.analysis import discrete
@@ -17,7 +16,7 @@ from music21.braille import translate as braille
 from music21.converter import subConverters
 from music21.lily.translate import LilypondConverter
 from music21.midi import translate
-from music21.musicxml.m21ToXml import GeneralObjectExporter, MeasureExporter
+from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 from music21_rnbert.annotate.elements import (
     Anchor,
@@ -26,11 +25,10 @@ from music21_rnbert.annotate.elements import (
     find_inserted,
     remove,
 )
-from music21_rnbert.annotate.printing import numeral_to_xml
 from music21_rnbert.annotate.signatures import show_needed_accidentals
 from music21_rnbert.core.errors import OptionError, RnbertWarning
 from music21_rnbert.core.lists import as_list
-from music21_rnbert.core.packing import RECORD_FIELD
+from music21_rnbert.core.packing import RECORD_NAME
 
 METHODS = {
     "rnbert": ("analyze", "analyze_stream"),
@@ -49,10 +47,9 @@ def install() -> None:
     _wrap(braille, "objectToBraille", _without_labels)
     _wrap(LilypondConverter, "loadFromMusic21Object", _without_labels)
     _wrap(GeneralObjectExporter, "fromGeneralObject", _with_accidentals)
-    _wrap(GeneralObjectExporter, "parseWellformedObject", _with_record)
+    _wrap(GeneralObjectExporter, "parseWellformedObject", _with_labels)
     _wrap(converter.Converter, "parseFile", _with_live_labels)
     _wrap(converter.Converter, "parseData", _with_live_labels)
-    _wrap(MeasureExporter, "romanNumeralToXml", _numeral_to_xml)
     _wrap(subConverters.ConverterRomanText, "write", _write_romantext)
     converter.registerSubConverter(DcmlWriter)
     converter.registerSubConverter(JamsWriter)
@@ -131,29 +128,26 @@ def _with_accidentals(original: Any, exporter: GeneralObjectExporter, obj: Any) 
     return copy
 
 
-def _with_record(original: Any, exporter: GeneralObjectExporter, sc: stream.Score) -> bytes:
-    if _numerals_in(sc):
-        from music21_rnbert.labelled_scores.streams import prepare_for_export
+def _with_labels(original: Any, exporter: GeneralObjectExporter, sc: stream.Score) -> bytes:
+    """music21 would cut V7/IV to V7, in a form that it cannot read back."""
+    if not _numerals_in(sc):
+        return original(exporter, sc)
+    from music21_rnbert.labelled_scores.files import printed_into
+    from music21_rnbert.labelled_scores.streams import take_analyses_out
 
-        sc = sc if exporter.makeNotation else deepcopy(sc)  # only then is it a copy already
-        prepare_for_export(sc)
-    return original(exporter, sc)
+    sc = sc if exporter.makeNotation else deepcopy(sc)  # only then is it a copy already
+    analyses = take_analyses_out(sc)
+    return printed_into(original(exporter, sc), analyses)
 
 
 def _with_live_labels(original: Any, parser: Any, *arguments: Any, **keywords: Any) -> None:
     """A file that we labelled gives numerals again, after music21 has cached its own parse."""
     original(parser, *arguments, **keywords)
     about = getattr(parser.stream, "metadata", None)
-    if about and about.getCustom(RECORD_FIELD):
+    if about and any(each.role == RECORD_NAME for each in about.contributors):
         from music21_rnbert.labelled_scores.streams import revive
 
         revive(parser.stream)
-
-
-def _numeral_to_xml(original: Any, exporter: MeasureExporter, rn: Any) -> Element:
-    """Write text: music21's <numeral> cuts V7/IV to V7, and music21 cannot read it back."""
-    is_ours = isinstance(rn, InsertedNumeral) and not rn.writeAsChord
-    return numeral_to_xml(exporter, rn) if is_ours else original(exporter, rn)
 
 
 def _write_romantext(

@@ -170,8 +170,8 @@ def places(analysis):
 
 
 def printed(music):
-    words = ElementTree.fromstring(GeneralObjectExporter(music).parse()).iter("words")
-    return " ".join(each.text.strip() for each in words)
+    kinds = ElementTree.fromstring(GeneralObjectExporter(music).parse()).iter("kind")
+    return " ".join(each.get("text") for each in kinds)
 
 
 @pytest.mark.filterwarnings("ignore:every label")

@@ -108,7 +108,7 @@ def test_every_kind_of_stream():
         music.analyze("rnbert")
         assert figures(music) == ["I", "IV", "V7", "I"]
         assert music.highestTime == length
-        assert ">V7<" in musicxml(music)
+        assert 'text="V7"' in musicxml(music)
 
 
 def test_each_score_of_an_opus_is_analysed_alone():
@@ -183,7 +183,7 @@ def test_musicxml_shows_whole_figures_and_reads_back(parse, awkward, tmp_path):
         ("V7", 6),
         ("I", 8),
     ]
-    assert ">V/IV<" in musicxml(again)
+    assert 'text="V/IV"' in musicxml(again)
     assert again.highestTime == score.highestTime
 
 
@@ -248,8 +248,9 @@ def test_analysing_an_exported_score_does_not_print_the_labels_twice():
     part.analyze("rnbert")
     again = converter.parseData(musicxml(part))
     again.analyze("rnbert")
-    words = ElementTree.fromstring(musicxml(again)).iter("words")
-    assert [each.text.strip() for each in words] == ["dolce", "C:", "I", "IV", "V7", "I"]
+    root = ElementTree.fromstring(musicxml(again))
+    assert [each.text for each in root.iter("words")] == ["dolce"]
+    assert [each.get("text") for each in root.iter("kind")] == ["C: I", "IV", "V7", "I"]
 
 
 def test_signatures_given_back_after_a_transposition_are_transposed():
@@ -307,7 +308,7 @@ def test_nameless_analyses_go_by_their_files_and_are_printed_once(tmp_path):
     ]
     again = converter.parseData(musicxml(part))
     music21_rnbert.insert(music21_rnbert.read(tmp_path / "b.rntxt"), again)
-    assert musicxml(again).count(">IV<") == 2
+    assert musicxml(again).count('text="IV"') == 2
 
 
 def test_a_draft_from_a_file_gives_way_but_for_its_corrections(tmp_path):

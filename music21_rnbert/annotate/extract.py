@@ -11,7 +11,7 @@ from music21_rnbert.adapters.streams.values import from_music21_key, tpc_of
 from music21_rnbert.annotate.anchors import as_inserted
 from music21_rnbert.annotate.elements import Inserted, NoHarmony
 from music21_rnbert.annotate.figures import read_figure
-from music21_rnbert.annotate.marks import with_edited_cadences, with_edited_keys
+from music21_rnbert.annotate.marks import cadence_texts, with_edited_cadences, with_edited_keys
 from music21_rnbert.annotate.standing import LabelRow, Standing, origin_of, rows_in
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.authorship import revised
@@ -36,7 +36,10 @@ def analysis_of(row: LabelRow, layout: Layout) -> Analysis:
     ]
     analysis = revised(written, found, keys_carry_on=False)
     if row.anchors:
-        analysis = with_edited_cadences(with_edited_keys(analysis, written, row), written, row)
+        analysis = with_edited_keys(analysis, written, row)
+    if any(origin.cadences for origin in origins.values()):
+        typed = {time: each.element.content for time, each in row.cadences.items()}
+        analysis = with_edited_cadences(analysis, cadence_texts(written), typed)
     return replace(analysis, title=title or written.title, composer=composer or written.composer)
 
 

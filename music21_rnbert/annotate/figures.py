@@ -1,7 +1,7 @@
 """Figures as people type them into a score, where a slip must not cost the text."""
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.errors import FormatError, listed
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import UNKNOWN_FIGURE, Label, UnreadText
 from music21_rnbert.core.notation.roman_figures import NO_CHORD_SPELLINGS, parse_figure
@@ -23,7 +23,13 @@ def read_figure(figure: str, key: Key | None, span: Span) -> Label:
 
 
 def check_readable(analysis: Analysis, remedy: str = "") -> Analysis:
-    for label in analysis:
-        if isinstance(label.text, UnreadText):
-            raise FormatError(f"{label.position}: {label.text.reason}{remedy}")
+    """Name the labels that could not be read by bar and beat, and say why for the first."""
+    unread = [
+        (label.position, label.text) for label in analysis if isinstance(label.text, UnreadText)
+    ]
+    if unread:
+        (position, text), *others = unread
+        also = listed([f"{position} {text!r}" for position, text in others], most=8)
+        more = f"; also unread: {also}" if others else ""
+        raise FormatError(f"{position}: {text.reason}{more}{remedy}")
     return analysis

@@ -23,7 +23,6 @@ from music21_rnbert.annotate.elements import (
 )
 from music21_rnbert.annotate.marks import cadence_texts
 from music21_rnbert.annotate.numerals import NumeralMaker
-from music21_rnbert.annotate.printing import place_under_staff
 from music21_rnbert.annotate.signatures import insert_signatures
 from music21_rnbert.annotate.standing import share_a_row, standing_in
 from music21_rnbert.annotate.tones import mark_non_chord_tones, unmark_non_chord_tones
@@ -117,7 +116,7 @@ def _elements(origin: Origin, maker: NumeralMaker) -> list[base.Music21Object]:
     else:
         others.append(_numeral(origin, maker))
     for text in texts:
-        place_under_staff(text, origin.row)
+        text.placement = "below"
     for element in texts + others:
         element.sign(origin)
     return texts + others

@@ -1,5 +1,6 @@
 """The texts that stand beside the numerals, keys and cadences, as the user may have edited them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
@@ -14,23 +15,26 @@ _PHRASE_END = "||"
 
 
 def cadence_texts(analysis: Analysis) -> dict[Fraction, str]:
+    """What is printed, by time. There is no place after the last bar."""
     return {
         time: text
         for time, cadence, phrase in (*map(Mark.of, analysis), *analysis.marks)
-        if (text := " ".join(filter(None, (cadence, _PHRASE_END * ("}" in phrase)))))
+        if time < analysis[-1].end
+        and (text := " ".join(filter(None, (cadence, _PHRASE_END * ("}" in phrase)))))
     }
 
 
-def with_edited_cadences(analysis: Analysis, written: Analysis, row: LabelRow) -> Analysis:
-    """Retyping, moving or deleting a printed cadence makes the label under it the user's."""
-    if not any(origin.cadences for origin in row.origins.values()):
-        return analysis
-    was, now = cadence_texts(written), {t: e.element.content for t, e in row.cadences.items()}
+def with_edited_cadences(
+    analysis: Analysis, was: Mapping[Fraction, str], now: Mapping[Fraction, str]
+) -> Analysis:
+    """Typing, moving or deleting a printed cadence makes the label under it the user's."""
     edited = {
         time: Mark(time, text.replace(_PHRASE_END, "").strip(), "}" * (_PHRASE_END in text))
-        for time in (was.keys() | now.keys()) - {written.labels[-1].end}
+        for time in was.keys() | now.keys()
         if (text := now.get(time, "")) != was.get(time)
     }
+    if not edited:
+        return analysis
     touched = {label.start for time in edited if (label := analysis.at_time(time))}
     marks = {mark.time: mark for mark in analysis.marks} | edited
     labels = []

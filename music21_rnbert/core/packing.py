@@ -9,7 +9,7 @@ from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.limits import MAX_DATA_SIZE
 
 VERSION = 1
-RECORD_FIELD = "music21_rnbert"
+RECORD_NAME = "rnbertRecord"
 """The name of the record among a score's metadata."""
 
 

@@ -3,6 +3,10 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+TEXT = "text"
+MODELS_TEXT = "the model's text"
+EDITED_TEXT = "the model's text, edited"
+
 
 class PrintedLabel(NamedTuple):
     """`text` is what a reader of the score sees, such as `V7` or `G: ii6`.
@@ -10,7 +14,7 @@ class PrintedLabel(NamedTuple):
     `measure` counts the file's written measures from 0, and `offset` is in quarter notes from the
     start of that one. `row` tells the analyses of one score apart: ours are "1", "2" and so on,
     from the staff down, and a reader names other rows as it likes. `kind` is how the file holds
-    it: "numeral", "chord symbol" or "lyric".
+    it: "numeral", "chord symbol", "lyric", or one of the kinds of plain text above.
     """
 
     measure: int

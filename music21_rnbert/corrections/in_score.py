@@ -7,13 +7,7 @@ from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.label import Author
-from music21_rnbert.corrections.kept import HOW_TO_DROP, Corrections
-
-
-def edited_draft(analyses: Sequence[Analysis]) -> Analysis | None:
-    """Our model's earlier analysis among those in a score."""
-    draft = next((each for each in analyses if each.annotator.is_our_model), None)
-    return draft and check_readable(draft, f" ({HOW_TO_DROP})")
+from music21_rnbert.corrections.kept import Corrections
 
 
 def own_numerals(analyses: Sequence[Analysis]) -> Corrections:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from music21_rnbert.annotate.anchors import as_inserted, origins_of
 from music21_rnbert.converters.jams import sandbox
@@ -13,8 +13,17 @@ from music21_rnbert.core.packing import pack, unpack
 from music21_rnbert.core.timeline import Timeline
 
 
-def write_record(analyses: Sequence[Analysis]) -> str:
-    return pack([_row(each) for each in analyses])
+class RecordedRow(NamedTuple):
+    """`cadences` says whether they were printed. A later piece of a file has a `first_measure`."""
+
+    name: str
+    analysis: Analysis
+    cadences: bool = False
+    first_measure: int = 0
+
+
+def write_record(rows: Sequence[RecordedRow]) -> str:
+    return pack([each._asdict() | _row(each.analysis) for each in rows]) if rows else ""
 
 
 def _row(analysis: Analysis) -> dict[str, Any]:
@@ -29,10 +38,19 @@ def _row(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def read_record(line: str, timeline: Timeline) -> list[Analysis]:
-    """Each row's analysis on the score's timeline, or none if the record is of no use."""
+def read_record(line: str, timeline: Timeline, first_measure: int = 0) -> list[RecordedRow]:
+    """The rows of one piece, on its timeline, or none if the record is of no use."""
     try:
-        return [_placed(_analysis(row), timeline) for row in unpack(line)] if line else []
+        return [
+            RecordedRow(
+                str(row["name"]),
+                _placed(_analysis(row), timeline),
+                bool(row["cadences"]),
+                first_measure,
+            )
+            for row in (unpack(line) if line else ())
+            if row["first_measure"] == first_measure
+        ]
     except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RnbertError):
         warnings.warn(
             "the record of who wrote the score's labels is damaged or from a later release, so "

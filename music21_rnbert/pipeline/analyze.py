@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from music21 import stream
 
+from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.corrections import Corrections
-from music21_rnbert.corrections.in_score import edited_draft
+from music21_rnbert.corrections import HOW_TO_DROP, Corrections
 from music21_rnbert.corrections.misfits import warn_of_misfits, warn_of_what_became_of
 from music21_rnbert.labelled_scores.streams import put
 from music21_rnbert.model.prediction_cache import decoders_for
@@ -114,7 +114,8 @@ def request_for(piece: ScorePiece, options: Options) -> Request:
     pins = as_list(options.pins)
     if piece.among > 1 and any(pin != OWN_NUMERALS for pin in pins):
         raise OptionError(f"pins go with one piece, and the score holds {piece.among}")
-    draft = edited_draft(piece.analyses()) if options.keep_edits else None
+    draft = piece.draft() if options.keep_edits else None
+    draft = draft and check_readable(draft, f" ({HOW_TO_DROP})")
     return Request(piece.notes, draft, Corrections.joined(corrections_of(p, piece) for p in pins))
 
 

@@ -1,5 +1,6 @@
 """Put an analysis into a score, or take the analyses from it."""
 
+import warnings
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,12 +12,12 @@ from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError, OptionError
 from music21_rnbert.core.files import write_bytes
-from music21_rnbert.labelled_scores.export import score_file
+from music21_rnbert.labelled_scores.copies import labelled_copy
 from music21_rnbert.labelled_scores.streams import analyses_standing, put, warn_of_replacing_edits
 from music21_rnbert.pipeline.convert import find_format, read_all, to_text
 from music21_rnbert.pipeline.options import MARK_OPTIONS, Options, takes_options
 from music21_rnbert.pipeline.outputs import OutputFormat, check_output
-from music21_rnbert.pipeline.scores import ScorePiece, naming, open_piece, pieces_of
+from music21_rnbert.pipeline.scores import ScorePiece, is_score_file, naming, open_piece, pieces_of
 from music21_rnbert.pipeline.selection import by_annotator, pick_one
 
 
@@ -49,18 +50,23 @@ def insert(analysis: Analysis, score: stream.Stream, *, options: Options) -> Ana
     if not (isinstance(analysis, Analysis) and isinstance(score, stream.Stream)):
         raise OptionError("insert takes an Analysis and then a music21 stream")
     _check_one_piece(score)
-    return _insert(analysis, open_piece(score), options)
+    piece = open_piece(score)
+    aligned = _fitted(analysis, piece)
+    put(aligned, piece.layout, **options.marks)
+    return aligned
 
 
-def _insert(analysis: Analysis, piece: ScorePiece, options: Options) -> Analysis:
+def _fitted(analysis: Analysis, piece: ScorePiece) -> Analysis:
+    """The analysis as it goes under a score."""
     from music21_rnbert.numerics.alignment import align
 
     aligned = align(analysis, piece.notes)
     if not aligned.annotator.name:
         name = Path(aligned.source).name or "unnamed"
         aligned = replace(aligned, annotator=replace(aligned.annotator, name=name))
-    warn_of_replacing_edits(aligned, piece.layout)
-    put(aligned, piece.layout, **options.marks)
+    with warnings.catch_warnings(action="ignore"):  # about rows that stay as they are
+        earlier = piece.analyses()
+    warn_of_replacing_edits(aligned, earlier)
     return aligned
 
 
@@ -117,13 +123,14 @@ def convert_file(
     if output:
         check_output(output, overwrite, [source, score, beats])
     if chosen.labels_score:
-        if score is None:
-            raise OptionError("MusicXML needs the notes; give the score with `score=`")
-        piece = open_piece(score, beats, notation=True)
-        with naming(score):
-            for analysis in read_all(source, annotator=annotator):
-                _insert(analysis, piece, Options())
-        content = score_file(piece.layout.music, chosen.suffix)
+        if score is None and not is_score_file(source):
+            raise OptionError("a labelled score needs the notes; give the score with `score=`")
+        notes = score or source
+        piece = open_piece(notes, beats, notation=chosen.needs_notation(notes, Options()))
+        with naming(notes):
+            given = read_all(source, annotator=annotator) if score else []
+            analyses = [_fitted(each, piece) for each in given]
+        content = labelled_copy([(piece, analyses)], chosen.suffix)
     else:
         writer = find_format(None, chosen.name or "romantext", "write")
         analyses = read_all(source, score=score, annotator=annotator, beats=beats)

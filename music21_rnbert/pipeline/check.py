@@ -67,8 +67,6 @@ def check(
     """
     if not (isinstance(threshold, int | float) and 0 < threshold <= 1):
         raise OptionError(f"the threshold is {threshold!r}; expected a probability above 0, as 0.5")
-    if analysis is None and not isinstance(score, stream.Stream):
-        raise OptionError("give the analysis to check, or a music21 stream that holds its numerals")
     analyses = analyses_from(score if analysis is None else analysis)
     chosen = pick_one(analyses, annotator, prefer="person")
     if not any(label.chord for label in chosen):

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from music21_rnbert import plugins
+from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.converters.base import Format, Losses
 from music21_rnbert.converters.model_record import with_proven_authors, with_record
 from music21_rnbert.core.analysis import Analysis
@@ -17,8 +18,15 @@ from music21_rnbert.core.errors import FormatError, OptionError, RnbertWarning
 from music21_rnbert.core.files import check_writable, write_text
 from music21_rnbert.core.label import Author, Label
 from music21_rnbert.core.lists import as_list
+from music21_rnbert.labelled_scores.files import format_of
 from music21_rnbert.pipeline.options import PathName
-from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
+from music21_rnbert.pipeline.scores import (
+    ScoreSource,
+    is_score_file,
+    load_score,
+    open_pieces,
+    readable,
+)
 from music21_rnbert.pipeline.selection import annotator_names, by_annotator, pick_one
 
 Direction = Literal["read", "write"]
@@ -33,7 +41,7 @@ def read(
     annotator: str | None = None,
     beats: PathName | None = None,
 ) -> Analysis:
-    """Read one analysis from a RomanText, DCML, JAMS or .lab file.
+    """Read one analysis from a RomanText, DCML, JAMS or .lab file, or from a labelled score.
 
     Parameters
     ----------
@@ -97,9 +105,7 @@ def read_all(
     3
     """
     path = Path(path).expanduser()
-    reader = find_format(path, format, "read").read
-    assert reader is not None
-    analyses = [replace(each, source=each.source or str(path)) for each in reader(path)]
+    analyses = [replace(each, source=each.source or str(path)) for each in _read(path, format)]
     analyses = [with_proven_authors(each) for each in analyses]
     if not analyses:
         raise FormatError(f"{path}: the file holds no analysis")
@@ -180,6 +186,20 @@ def to_text(
     return text
 
 
+def _read(path: Path, format: str | None) -> list[Analysis]:
+    if format or is_analysis_file(path) or not format_of(path.suffix):
+        reader = find_format(path, format, "read").read
+        assert reader is not None
+        return reader(path)
+    standing = [each for piece in readable(open_pieces(path)) for each in piece.analyses()]
+    if not standing:
+        raise FormatError(f"{path}: this is a score without Roman numerals; expected an analysis")
+    try:
+        return list(map(check_readable, standing))
+    except FormatError as error:
+        raise FormatError(f"{path}: {error}") from error
+
+
 def _fitted(analysis: Analysis, format: Format, variants: bool) -> Analysis:
     """Without those of a model's extras that the format does not ask for."""
     least = 0.0 if format.rankings else VARIANT_PROBABILITY if variants else math.inf
@@ -229,8 +249,8 @@ def _why_not(path: Path, direction: Direction) -> str:
         what = "this is a score, not an analysis" if is_score_file(path) else "unknown suffix"
         return f"{what}; expected one of"
     return (
-        "unknown suffix for an analysis; expected .musicxml or .mxl for a labelled score (in "
-        "Python, insert the analysis and use score.write), or one of"
+        "unknown suffix for an analysis; expected .musicxml, .mxl or .mscz for a labelled score "
+        "(in Python, insert the analysis and use score.write), or one of"
     )
 
 

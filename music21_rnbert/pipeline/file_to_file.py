@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.files import write_bytes
+from music21_rnbert.labelled_scores.copies import labelled_copy
 from music21_rnbert.pipeline.analyze import Request, analyze_requests, request_for
 from music21_rnbert.pipeline.options import Options
 from music21_rnbert.pipeline.outputs import OutputFormat, check_output, piece_paths
@@ -49,12 +50,20 @@ def advance(
     """
     pieces: list[ScorePiece | RnbertError] = []
     if not stages or format.labels_score:
-        pieces = list(open_pieces(score, options.beats, notation=format.labels_score))
+        pieces = open_pieces(score, options.beats, notation=format.needs_notation(score, options))
     stages = stages or [
         attempt(request_for, each, options) if isinstance(each, ScorePiece) else each
         for each in pieces
     ]
     stages = analysed(stages, options) if analyse else stages
+    done = [
+        (piece, [stage])
+        for piece, stage in zip(pieces, stages, strict=False)
+        if isinstance(piece, ScorePiece) and isinstance(stage, Analysis)
+    ]
+    if format.labels_score and len(stages) > 1 and done and not done[0][0].notation:
+        readable(stages)  # all go back into the one file
+        return [attempt(labelled_copy, done, format.suffix, **options.marks)]
     return [
         attempt(format.render, stage, pieces[index] if pieces else None, options)
         if isinstance(stage, Analysis)

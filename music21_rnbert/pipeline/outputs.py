@@ -6,17 +6,16 @@ from pathlib import Path
 from typing import Self
 
 from music21_rnbert import plugins
-from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError, OutputError
 from music21_rnbert.core.files import check_writable, file_errors
-from music21_rnbert.labelled_scores.export import score_file
-from music21_rnbert.labelled_scores.streams import put
+from music21_rnbert.labelled_scores.copies import labelled_copy
+from music21_rnbert.labelled_scores.files import format_of
 from music21_rnbert.pipeline.convert import find_format, to_text
 from music21_rnbert.pipeline.options import Options, PathName
-from music21_rnbert.pipeline.scores import ScorePiece
+from music21_rnbert.pipeline.scores import ScorePiece, score_path
 
-SCORE_FORMATS = ("musicxml", "mxl")
+SCORE_FORMATS = ("musicxml", "mxl", "mscz", "mscx")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +28,10 @@ class OutputFormat:
     def of(cls, output: Path | None, name: str | None) -> Self:
         """The format that is named, or else that of the output's suffix."""
         suffix = output.suffix.lower() if output else ""
-        if suffix in MUSICXML_SUFFIXES and (name is None or name.lower() in SCORE_FORMATS):
-            return cls("mxl" if suffix == ".mxl" else "musicxml")
+        if format_of(suffix) and (name is None or name.lower() in SCORE_FORMATS):
+            return cls("musicxml" if suffix == ".xml" else suffix[1:])
         if name is not None and name.lower() in SCORE_FORMATS:
-            raise OptionError("MusicXML needs an output file that ends in .musicxml or .mxl")
+            raise OptionError(f"a labelled score needs an output file that ends in .{name.lower()}")
         return cls(find_format(output, name, "write").name if output or name else None)
 
     @classmethod
@@ -52,6 +51,18 @@ class OutputFormat:
             return f".{self.name}"
         return find_format(None, self.name or "romantext", "write").suffixes[0]
 
+    def needs_notation(self, score: Path, options: Options) -> bool:
+        """Whether a labelled copy goes through music21, since it cannot be the file itself."""
+        if not self.labels_score:
+            return False
+        is_own_kind = format_of(self.suffix) is format_of(score_path(score).suffix)
+        if self.name in ("mscz", "mscx") and not is_own_kind:
+            raise OptionError(
+                f"{score}: only a MuseScore file can be labelled as .{self.name}; choose "
+                ".musicxml, which MuseScore opens"
+            )
+        return not is_own_kind or options.non_chord_tones
+
     def check(self, options: Options) -> None:
         for name in () if self.labels_score else options.marks:
             raise OptionError(
@@ -62,8 +73,7 @@ class OutputFormat:
     def render(self, analysis: Analysis, piece: ScorePiece | None, options: Options) -> bytes:
         if self.labels_score:
             assert piece is not None
-            put(analysis, piece.layout, **options.marks)
-            return score_file(piece.layout.music, self.suffix)
+            return labelled_copy([(piece, [analysis])], self.suffix, **options.marks)
         if self.name is None and analysis.timeline is None:
             return f"{analysis}\n".encode()  # RomanText needs bars
         format = find_format(None, self.name or "romantext", "write")

@@ -3,49 +3,34 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 from music21 import corpus, exceptions21, stream
 
-from music21_rnbert.adapters.score_files import NOTATION_SUFFIXES, parse_notation
-from music21_rnbert.adapters.score_files.musicxml import MUSICXML_SUFFIXES, read_root
+from music21_rnbert.adapters.score_files import (
+    NOTATION_SUFFIXES,
+    musicxml,
+    parse_notation,
+    walk_notation,
+)
 from music21_rnbert.adapters.source_check import checked_against_source
 from music21_rnbert.adapters.streams import Layout, notes_of
-from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.adapters.streams.staff import staves_of
 from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.notes import Notes
-from music21_rnbert.labelled_scores.streams import analyses_standing
-from music21_rnbert.labelled_scores.words import has_labels
+from music21_rnbert.labelled_scores.files import LabelledFile, format_of
+from music21_rnbert.labelled_scores.pieces import ScorePiece
 from music21_rnbert.pipeline.options import PathName
 
 ScoreSource = PathName | stream.Stream
+Written = stream.Stream | musicxml.WalkedScore
 Result = TypeVar("Result")
 MIDI_SUFFIXES = (".mid", ".midi")
 CORPUS_PREFIX = "corpus:"
-
-
-@dataclass(frozen=True)
-class ScorePiece:
-    """One piece `among` so many in a file or stream."""
-
-    notes: Notes
-    among: int = 1
-    notation: Layout | None = None
-
-    @property
-    def layout(self) -> Layout:
-        """For a piece that was opened with its notation."""
-        assert self.notation is not None
-        return self.notation
-
-    def analyses(self) -> list[Analysis]:
-        """Those that stand in it, as the user has left them."""
-        return analyses_standing(self.notation) if self.notation else []
 
 
 def open_pieces(
@@ -61,15 +46,25 @@ def open_pieces(
 
         if notation:
             raise OptionError(
-                f"{source}: MIDI has no notation to label or engrave; choose .rntxt, .tsv, .jams "
-                "or .csv, or import the file into a notation program and give its MusicXML"
+                f"{source}: MIDI has no notation to label or engrave; import the file into a "
+                "notation program and give its score, or write an analysis such as .rntxt"
             )
         return [ScorePiece(read_midi(score_path(source), None if beats is None else Path(beats)))]
     _refuse_beats(beats)
     with without_collecting():
-        music = source if isinstance(source, stream.Stream) else _parse(source, notation)
-        streams = pieces_of(music)
-        return [_piece(each, source, n, len(streams)) for n, each in enumerate(streams, 1)]
+        with naming(source):
+            written, file = _open(source, notation)
+        pieces, first_measure = list[ScorePiece | RnbertError](), 0
+        for number, each in enumerate(written, 1):
+            which = f"piece {number} of {len(written)}: " if len(written) > 1 else ""
+            try:
+                with naming(source), _prefixed(which):
+                    notes, layout = _read(each)
+                pieces.append(ScorePiece(notes, len(written), layout, file, first_measure))
+            except ScoreError as error:
+                pieces.append(error)
+            first_measure += _measure_count(each) if file and len(written) > 1 else 0
+    return pieces
 
 
 def readable(pieces: Sequence[Result | RnbertError], *, all_or_none: bool = False) -> list[Result]:
@@ -134,27 +129,28 @@ def pieces_of(music: stream.Stream) -> list[stream.Stream]:
     return (list(music.scores) if isinstance(music, stream.Opus) else []) or [music]
 
 
-def _parse(source: PathName, notation: bool) -> stream.Stream:
-    """The quick import drops all text, so a file with our labels is imported again in full."""
+def _open(source: ScoreSource, notation: bool) -> tuple[Sequence[Written], LabelledFile | None]:
+    """The pieces, as streams only where that is asked for or cannot be helped."""
+    if isinstance(source, stream.Stream):
+        return pieces_of(source), None
     path = score_path(source)
-    with naming(source):
-        music = parse_notation(path, notes_only=not notation)
-        programs = music.metadata.software[1:] if music.metadata else ()
-        may_be_ours = not notation and any(name.startswith("music21") for name in programs)
-        if may_be_ours and path.suffix.lower() in MUSICXML_SUFFIXES and has_labels(read_root(path)):
-            return parse_notation(path)
-    return music
+    walked = [] if notation else walk_notation(path)
+    may_have_draft = notation or any(musicxml.may_have_draft(each.root) for each in walked[:1])
+    file = LabelledFile(path, may_have_draft) if format_of(path.suffix) else None
+    return walked or pieces_of(parse_notation(path, notes_only=not notation)), file
 
 
-def _piece(
-    music: stream.Stream, source: ScoreSource, number: int, among: int
-) -> ScorePiece | RnbertError:
-    try:
-        with naming(source), _prefixed(f"piece {number} of {among}: " if among > 1 else ""):
-            layout = Layout(music)
-            return ScorePiece(checked_against_source(layout, notes_of(layout)), among, layout)
-    except ScoreError as error:
-        return error
+def _read(piece: Written) -> tuple[Notes, Layout | None]:
+    if isinstance(piece, musicxml.WalkedScore):
+        return piece.notes(), None
+    layout = Layout(piece)
+    return checked_against_source(layout, notes_of(layout)), layout
+
+
+def _measure_count(piece: Written) -> int:
+    if isinstance(piece, musicxml.WalkedScore):
+        return len(piece.root.findall("part[1]/measure"))
+    return len(staves_of(piece)[0].measures)
 
 
 def _refuse_beats(beats: PathName | None) -> None:

@@ -131,6 +131,7 @@ def test_a_row_must_be_a_number(held_bass):
         with_labels(held_bass, [label(0, 0, "I", "top")])
 
 
+@pytest.mark.filterwarnings("ignore:the record of who wrote")
 def test_music21_opens_and_exports_a_labelled_file(held_bass, saved, tmp_path):
     labelled = saved(with_labels(held_bass, CADENCE + SECOND, "record"))
     again = converter.parse(labelled, forceSource=True).write("musicxml", tmp_path / "again.xml")

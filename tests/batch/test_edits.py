@@ -27,7 +27,7 @@ def draft(scores):
             part[roman.RomanNumeral][1].figure = figure
         part.write("musicxml", path, compress=path.suffix == ".mxl")
         if retyped:
-            path.write_text(path.read_text().replace(">IV<", f">{figure}<"))
+            path.write_text(path.read_text().replace('text="IV"', f'text="{figure}"'))
         return path
 
     return write
@@ -57,7 +57,7 @@ def test_a_folder_keeps_each_files_edits(draft, scores, out, in_main_process):
     assert "m2 ii6" in (out / "a.rntxt").read_text()
     assert "m2 IV" in (out / "b.rntxt").read_text()
     analyze_folder(scores.folder, out, model=model, format="musicxml")
-    assert ">IV<" not in (out / "a.musicxml").read_text()
+    assert 'text="IV"' not in (out / "a.musicxml").read_text()
     assert figures(out / "a.musicxml") == EDITED
     analyze_folder(scores.folder, out, model=model, format="musicxml", keep_edits=False)
     assert figures(out / "a.musicxml") == DRAFT

@@ -53,7 +53,7 @@ def test_an_existing_file_needs_force_and_the_input_is_never_replaced(rnbert, aw
         (["analyze", "long-bar.rntxt"], "not a score"),
         (["analyze", "voltas.musicxml", "-o", "x.pdf"], "unknown suffix"),
         (["analyze", "voltas.musicxml", "--model", "compakt"], "no model 'compakt'"),
-        (["convert", "voltas.musicxml"], "a score, not an analysis"),
+        (["convert", "voltas.musicxml"], "a score without Roman numerals"),
         (["convert", "long-bar.rntxt", "x.musicxml"], "--score"),
         (["convert", "partial-annotator.jams", "x.lab"], "--annotator"),
         (["analyze", "voltas.musicxml", "-o", "x.mxl", "--beats", "b.txt"], "with a MIDI file"),
@@ -81,7 +81,7 @@ def test_convert_never_replaces_its_beat_file(rnbert, awkward, tmp_path):
 def test_convert_puts_a_persons_analysis_under_the_score(rnbert, awkward, tmp_path):
     source, score = awkward / "long-bar.rntxt", awkward / "long-bar.musicxml"
     assert rnbert("convert", source, tmp_path / "out.musicxml", "--score", score)[0] == 0
-    assert ">Cad64<" in (tmp_path / "out.musicxml").read_text()
+    assert 'text="Cad64"' in (tmp_path / "out.musicxml").read_text()
 
 
 def test_help_and_convert_never_load_torch(awkward, tmp_path):

@@ -148,7 +148,7 @@ def test_a_full_disk_keeps_the_old_file(rnbert, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     before = {path: path.read_bytes() for path in Path().iterdir()}
-    monkeypatch.setattr(Path, "write_text", full)
+    monkeypatch.setattr(Path, "write_bytes", full)
     status, _, errors = rnbert("convert", ANALYSIS, "dvorak.rntxt", "--force")
     assert status == 2
     assert errors == "error: dvorak.rntxt: cannot be written: No space left on device\n"

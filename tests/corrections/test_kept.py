@@ -205,7 +205,7 @@ def test_inserting_over_edits_names_them(tmp_path):
     part, numerals = drafted()
     fresh = analyze(part)
     numerals[1].figure = "ii6"
-    with pytest.warns(RnbertWarning, match="replaces your edits in the score: m2 b1 C: ii6"):
+    with pytest.warns(RnbertWarning, match="replaces what you had in the score: m2 b1 C: ii6"):
         music21_rnbert.insert(fresh, part)
 
 
@@ -221,6 +221,6 @@ def test_a_figure_that_cannot_be_read_is_still_printed():
     part, numerals = drafted()
     numerals[1].figure = "Vfoo"
     again = converter.parse(part.write("musicxml"), forceSource=True)
-    assert ">Vfoo<" in again.write("musicxml").read_text()
+    assert 'text="Vfoo"' in again.write("musicxml").read_text()
     with pytest.raises(music21_rnbert.RnbertError, match=r"m2 b1: .*Vfoo"):
         again.analyze("rnbert")

@@ -128,7 +128,7 @@ def test_one_of_several_annotators_must_be_chosen(score, saved, tmp_path):
 
 
 def test_a_missing_analysis_is_asked_for(score):
-    with pytest.raises(RnbertError, match="give the analysis"):
+    with pytest.raises(RnbertError, match="without Roman numerals; expected an analysis"):
         check(score)
     with pytest.raises(RnbertError, match="got int"):
         check(score, 3)

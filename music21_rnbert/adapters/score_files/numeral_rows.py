@@ -24,3 +24,9 @@ def are_numerals(texts: Iterable[str]) -> bool:
     """Whether most are. Signs alone, such as the `}` that ends a phrase in DCML, have no say."""
     worded = [text for text in texts if any(map(str.isalpha, text))]
     return 2 * sum(map(looks_like_numeral, worded)) > len(worded)
+
+
+def numerals_among_words(texts: Iterable[str]) -> set[str]:
+    """Plain words count only where one of them names a key, as `C: I` does."""
+    numerals = set(filter(looks_like_numeral, texts))
+    return numerals if any(map(OPENING_KEY.match, numerals)) else set()

@@ -12,7 +12,12 @@ EXIT_FINDINGS = 1
 
 def command(
     score: Annotated[Path, typer.Argument(help="A score, as for `rnbert analyze`.")],
-    analysis: Annotated[Path, typer.Argument(help="A RomanText, DCML or JAMS file.")],
+    analysis: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A RomanText, DCML or JAMS file; by default the numerals in the score."
+        ),
+    ] = None,
     annotator: options.Annotator = None,
     threshold: Annotated[
         float, typer.Option(help="List the slips that are at least this probable.")

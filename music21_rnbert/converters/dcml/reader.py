@@ -49,8 +49,8 @@ def read(path: Path) -> list[Analysis]:
         ending = measure.ending if is_first_ending[place.count - 1] else None
         events.append(interpreter.read(place.row, measure.start + place.onset, ending))
     interpreter.finish()
-    labels, marks = _labels_and_marks(events, timeline, interpreter.doubts)
-    _warn(interpreter.doubts)
+    labels, marks = labels_and_marks(events, timeline, interpreter.doubts)
+    warn_of_doubts(interpreter.doubts)
     key = interpreter.global_key
     analysis = Analysis(
         labels,
@@ -102,7 +102,7 @@ def _placed(
     return places, infer_measures(places)
 
 
-def _labels_and_marks(
+def labels_and_marks(
     events: Sequence[LabelEvent], timeline: Timeline, doubts: list[str]
 ) -> tuple[list[Label], list[Mark]]:
     changes: list[LabelEvent] = []
@@ -173,7 +173,7 @@ def _first(rows: Sequence[TableRow], column: str) -> str:
     return next((row.text(column) for row in rows if row[column]), "")
 
 
-def _warn(doubts: Sequence[str]) -> None:
+def warn_of_doubts(doubts: Sequence[str]) -> None:
     if doubts:
         more = len(doubts) - _DOUBTS_SHOWN
         lines = [*doubts[:_DOUBTS_SHOWN], *([f"and {more} more"] if more > 0 else [])]

@@ -128,9 +128,12 @@ def _of_files(
     sources: Sequence[Path | Analysis], score: ScoreSource | None, check: bool
 ) -> Iterator[Loader]:
     scores = [each for each in sources if isinstance(each, Path) and is_score_file(each)]
+    labelled = [each for each in scores if len(sources) == 1 or inputs.was_labelled_by_us(each)]
+    unlabelled = [each for each in scores if each not in labelled]
+    scores = unlabelled or labelled[: score is None]
     if len(scores) + (score is not None) > 1:
         raise OptionError("several scores were given; put each piece's files in its own folder")
-    files = [inputs.read_source(each) for each in sources if each not in scores]
+    files = [inputs.read_source(each) for each in sources if each not in unlabelled]
     groups = [file for file in files if len(file) > 1]
     singles = [file[0] for file in files if len(file) == 1]
     if len(groups) == 1:

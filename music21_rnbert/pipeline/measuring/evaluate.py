@@ -16,6 +16,7 @@ from music21_rnbert.core.errors import AnalysisError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece
 from music21_rnbert.evaluation.rules import Rule
+from music21_rnbert.labelled_scores.files import format_of
 from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
@@ -53,7 +54,8 @@ def evaluate(
     ----------
     estimate
         What is judged: an analysis or its file, a score for the model to analyse, or a folder of
-        either.
+        either. Of a score that we labelled, the labels are judged as they now stand, unless `model`
+        is given.
     *references
         The analyses that are taken to be right, or their files or folders. Without any, the other
         analyses in the estimate's file serve.
@@ -141,6 +143,10 @@ class _PieceFinder:
         is_score = isinstance(estimate, stream.Stream) or (
             isinstance(estimate, Path) and is_score_file(estimate)
         )
+        if isinstance(estimate, Path) and format_of(estimate.suffix) and not self.wants_model:
+            is_asked = score is not None or self.annotator is not None
+            if is_asked or (references and inputs.was_labelled_by_us(estimate)):
+                is_score, score = False, estimate if score is None else score
         if is_score and score is not None:
             raise OptionError("the estimate is a score already, so leave out `score=`")
         if self.wants_model and not is_score:
@@ -155,6 +161,8 @@ class _PieceFinder:
             else:
                 files.append(reference)
         if isinstance(estimate, stream.Stream) or (is_score and isinstance(estimate, Path)):
+            if not references and isinstance(estimate, Path) and format_of(estimate.suffix):
+                files = [estimate]  # the numerals in it
             return name, partial(self._load, [], files, estimate)
         return name, partial(
             self._load, [estimate], files or [estimate], inputs.score_for(name, score)

@@ -21,6 +21,7 @@ from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.names import short_name
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError, distinct
 from music21_rnbert.hookspecs import PROJECT
+from music21_rnbert.labelled_scores.files import format_of
 from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.analyze import analyze_notes
@@ -28,7 +29,7 @@ from music21_rnbert.pipeline.convert import find_format, read_all
 from music21_rnbert.pipeline.measuring.matching import match_pieces
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.options import ModelChoice, PathName
-from music21_rnbert.pipeline.scores import CORPUS_PREFIX, ScoreSource, score_path
+from music21_rnbert.pipeline.scores import CORPUS_PREFIX, ScoreSource, naming, score_path
 
 Source = PathName | Analysis
 Loader = tuple[str, Callable[[str], Piece]]
@@ -88,7 +89,13 @@ def score_for(name: str, score: ScoreSource | None) -> ScoreSource | None:
 
 
 def may_hold_several_people(path: Path) -> bool:
-    return find_format(path, None, "read").several
+    return bool(format_of(path.suffix)) or find_format(path, None, "read").several
+
+
+def was_labelled_by_us(score: Path) -> bool:
+    format = format_of(score.suffix)
+    with naming(score):
+        return bool(format and format.read_labels(score_path(score))[1])
 
 
 def read_source(source: Path | Analysis) -> list[Analysis]:

@@ -23,6 +23,7 @@ from music21_rnbert.adapters.score_files.musescore.walk import (
     walk,
 )
 from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.packing import RECORD_NAME
 
 
 def parse(path: Path, notes_only: bool = False) -> stream.Stream:
@@ -104,8 +105,10 @@ def _empty_tree(credits: dict[str, str], parts: list[Element]) -> Element:
         add(add(tree, "work"), "work-title", title)
     if title := credits.get("movementTitle"):
         add(tree, "movement-title", title)
-    if composer := credits.get("composer"):
-        add(add(tree, "identification"), "creator", composer, type="composer")
+    about = add(tree, "identification")
+    for role in ("composer", RECORD_NAME):
+        if name := credits.get(role):
+            add(about, "creator", name, type=role)
     part_list = add(tree, "part-list")
     for number, part in enumerate(parts, 1):
         entry = add(part_list, "score-part", id=f"P{number}")

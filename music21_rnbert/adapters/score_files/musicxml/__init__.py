@@ -7,8 +7,12 @@ from music21 import stream
 from music21.musicxml.xmlToM21 import MeasureParser, MusicXMLImporter
 
 from music21_rnbert.adapters.score_files.musicxml.chord_symbols import typed_text
-from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, read_root
-from music21_rnbert.adapters.score_files.musicxml.labels import read_labels
+from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, read_root, tree_of
+from music21_rnbert.adapters.score_files.musicxml.labels import (
+    labels_in,
+    may_have_draft,
+    read_labels,
+)
 from music21_rnbert.adapters.score_files.musicxml.mending import MendedScore
 from music21_rnbert.adapters.score_files.musicxml.numerals import has_numeral, numeral_text
 from music21_rnbert.adapters.score_files.musicxml.splicing import with_labels
@@ -18,10 +22,13 @@ __all__ = [
     "MUSICXML_SUFFIXES",
     "MendedScore",
     "WalkedScore",
+    "labels_in",
+    "may_have_draft",
     "parse",
     "read_labels",
     "read_root",
     "stream_of",
+    "tree_of",
     "with_labels",
 ]
 

@@ -19,18 +19,19 @@ from music21_rnbert.adapters.score_files.musicxml.grid import GridPart, GridStaf
 from music21_rnbert.adapters.score_files.musicxml.numerals import has_numeral, key_of, numeral_text
 from music21_rnbert.adapters.score_files.musicxml.record import record_in
 from music21_rnbert.adapters.score_files.musicxml.timing import Ticks, TimedMeasure, staff_of
+from music21_rnbert.adapters.score_files.musicxml.words import kind_of_words
 from music21_rnbert.adapters.score_files.numeral_rows import (
     OPENING_KEY,
     are_numerals,
-    looks_like_numeral,
+    numerals_among_words,
 )
 from music21_rnbert.core.printed_label import PrintedLabel
 
 # In tenths of a staff space. Our labels have their row in the decimals of their height.
 _FIRST_Y, _ROW_HEIGHT = 80, 30
 _OUR_HEIGHT = re.compile(r"-\d+0\.00(\d\d)7")
-# Labels that music21 exported are words, moved to the right by too little to see.
-_OUR_WORDS = re.compile(r"0\.0[1-4]\d*")
+# Labels of releases 0.1 and 0.2 are words, moved to the right by too little to see.
+_OUR_WORDS = re.compile(r"0\.0[12]\d*")
 _FIRST_WORDS_Y = 95
 
 
@@ -68,6 +69,12 @@ def labels_in(root: Element) -> list[PrintedLabel]:
     return sorted(labels, key=lambda label: (label.measure, label.offset, label.row))
 
 
+def may_have_draft(root: Element) -> bool:
+    """Whether any label could be our model's, which is quicker to tell than reading them."""
+    words = (each.text or "" for each in root.iter("words"))
+    return bool(record_in(root)) or any(OPENING_KEY.match(text.strip()) for text in words)
+
+
 def height_of(row: int, staves: int) -> str:
     """Each row goes under a staff of its own, from the bottom up, until they are used up.
 
@@ -92,11 +99,8 @@ def find_labels(staves: list[GridStaff]) -> list[FoundLabel]:
 def _labels_among(source: str, row: list[FoundLabel]) -> list[FoundLabel]:
     """Of the texts of one kind on one staff, all or none, so that a mistyped one is not lost."""
     if source == "words":
-        has_key = any(
-            OPENING_KEY.match(each.label.text) and looks_like_numeral(each.label.text)
-            for each in row
-        )
-        return [each for each in row if has_key and looks_like_numeral(each.label.text)]
+        numerals = numerals_among_words(each.label.text for each in row)
+        return [each for each in row if each.label.text in numerals]
     is_labels = source == "numeral" or are_numerals(each.label.text for each in row)
     return row if is_labels else []
 
@@ -110,10 +114,10 @@ def _texts(part: GridPart, places: dict[str, int]) -> Iterator[tuple[str, FoundL
             if (key := key_of(element)) and keys.get(staff) != key:
                 keys[staff], text = key, f"{key}: {text}"
             if text:
-                kind = {"lyric": "lyric", "chord symbol": "chord symbol"}.get(source.split(":")[0])
-                label = PrintedLabel(
-                    *part.place(index, onset), text, _row(element), kind or "numeral"
-                )
+                kind = source.split(":")[0]
+                if (words := element.find("direction-type/words")) is not None:
+                    kind = kind_of_words(text, words.get("relative-x"))
+                label = PrintedLabel(*part.place(index, onset), text, _row(element), kind)
                 yield source, FoundLabel(label, element, staff)
 
 

@@ -8,9 +8,8 @@ of its own gets the record there too.
 from xml.etree.ElementTree import Element
 
 from music21_rnbert.adapters.score_files.musicxml.source_text import SourceText, escaped
-from music21_rnbert.core.packing import RECORD_FIELD
+from music21_rnbert.core.packing import RECORD_NAME
 
-RECORD_NAME = "rnbertRecord"
 SOURCE_PREFIX = f"{RECORD_NAME} "
 _AFTER_IDENTIFICATION = ("defaults", "credit", "part-list", "part")
 _AFTER_SOURCE = ("relation", "miscellaneous")
@@ -26,7 +25,6 @@ def _copies(root: Element) -> list[Element]:
     return [
         *root.iterfind(f"identification/creator[@type='{RECORD_NAME}']"),
         *root.iterfind(f"identification/miscellaneous/*[@name='{RECORD_NAME}']"),
-        *root.iterfind(f"identification/miscellaneous/*[@name='{RECORD_FIELD}']"),
         *(each for each in sources if (each.text or "").strip().startswith(SOURCE_PREFIX)),
     ]
 
