@@ -11,7 +11,7 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.relations import Family, family_of, resolves_as_cadential
 
-_TRIADS = {each.members[:3]: each for each in Quality if len(each.members) == 3}
+_TRIADS: dict[object, Quality] = {each.members: each for each in Quality if len(each.members) == 3}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
