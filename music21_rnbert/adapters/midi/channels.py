@@ -23,8 +23,8 @@ _RESETS = {
     "GS": re.compile(rb"\x41.\x42\x12[\x00\x40]\x00\x7f", re.DOTALL),
     "XG": re.compile(rb"\x43.\x4c\x00\x00[\x7e\x7f]", re.DOTALL),
 }
-_MASTER_TUNING = re.compile(rb"\x7f.\x04([\x03\x04])(.)(.)", re.DOTALL)
-_MAKERS_TUNING = re.compile(rb"(?:\x41.\x42\x12\x40|\x43.\x4c\x00)\x00\x00(....)", re.DOTALL)
+# Master fine tuning is passed over: at A = 415, a piece in C is still in C.
+_MASTER_TUNING = re.compile(rb"\x7f.\x04\x04.(.)", re.DOTALL)
 _MAKERS_SHIFT = re.compile(rb"(?:\x41.\x42\x12\x40\x00\x05|\x43.\x4c\x00\x00\x06)(.)", re.DOTALL)
 _GS_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x1f])([\x15\x16])(.)", re.DOTALL)
 _GS_CHANNELS = (9, *range(9), *range(10, 16))  # GS counts the drums first
@@ -98,24 +98,16 @@ class MidiPort:
 
     def __init__(self) -> None:
         self.channels = [MidiChannel(is_drums=number == _DRUM_CHANNEL) for number in range(16)]
-        self._coarse, self._fine = 0, 0.0
+        self._coarse = 0
 
     def shift(self, channel: int) -> int:
         """How many semitones above its keys a channel sounds."""
-        return _whole(self._coarse + self._fine + self.channels[channel].semitones)
+        return _whole(self._coarse + self.channels[channel].semitones)
 
     def receive(self, message: mido.Message) -> None:
         """Follow a system-exclusive message."""
         data = bytes(message.data)
-        if found := _MASTER_TUNING.match(data):
-            if found[1] == b"\x04":
-                self._coarse = ord(found[3]) - _CENTRE
-            else:
-                self._fine = _fine_tuning(ord(found[3]), ord(found[2]))
-        elif found := _MAKERS_TUNING.match(data):
-            tenths_of_cents = int(found[1].hex()[1::2], 16) - 0x400  # four bits in each byte
-            self._fine = tenths_of_cents / 1000
-        elif found := _MAKERS_SHIFT.match(data):
+        if found := _MASTER_TUNING.match(data) or _MAKERS_SHIFT.match(data):
             self._coarse = ord(found[1]) - _CENTRE
         elif found := _GS_PART.match(data) or _XG_PART.match(data):
             part = ord(found[1])

@@ -65,9 +65,9 @@ def tracks(midi_file):
         (controls((101, 0), (100, 1), (6, 0)), 59),
         (controls((101, 0), (100, 2), (6, 67), channel=1), 60),
         (exclusive("7f 7f 04 04 00 3e"), 58),
-        (exclusive("7f 7f 04 03 7f 7f"), 61),
+        (exclusive("7f 7f 04 03 7f 7f"), 60),  # another concert pitch, the same key
         (exclusive("41 10 42 12 40 00 05 42 79"), 62),
-        (exclusive("41 10 42 12 40 00 00 00 00 01 08 37"), 59),
+        (exclusive("41 10 42 12 40 00 00 00 00 01 08 37"), 60),
         (exclusive("41 10 42 12 40 11 16 45 54"), 65),
         (exclusive("43 10 4c 00 00 06 3d"), 57),
         (exclusive("43 10 4c 08 00 08 41"), 61),
