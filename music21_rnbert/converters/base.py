@@ -35,8 +35,6 @@ class Format:
         Whether `write` is given a model's ranked alternatives. A person's are always given.
     cadences
         Whether it is given a model's cadence and phrase marks. A person's are always given.
-    authors
-        Whether the format stores each label's `author` itself, and notices edits when it reads.
 
     Examples
     --------
@@ -55,4 +53,3 @@ class Format:
     description: str = ""
     rankings: bool = False
     cadences: bool = False
-    authors: bool = False

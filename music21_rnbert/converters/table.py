@@ -53,6 +53,5 @@ FORMAT = Format(
     several=True,
     rankings=True,
     cadences=True,
-    authors=True,
     description="A flat table, one row a label",
 )

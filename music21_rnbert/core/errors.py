@@ -65,7 +65,7 @@ def missing_extra(what: str, extra: str) -> RnbertError:
     )
 
 
-def listed(items: Sequence[object], most: int = 3) -> str:
+def listed(items: Sequence[object], most: int = 3, separator: str = ", ") -> str:
     """The first few of many things, for a message."""
     more = f" and {len(items) - most} more" * (len(items) > most)
-    return ", ".join(map(str, items[:most])) + more
+    return separator.join(map(str, items[:most])) + more

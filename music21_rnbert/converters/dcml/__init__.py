@@ -10,6 +10,5 @@ FORMAT = Format(
     read=read,
     write=write,
     cadences=True,
-    authors=True,
     description="DCML table of harmony labels, with the expanded columns",
 )

@@ -12,6 +12,5 @@ FORMAT = Format(
     several=True,
     rankings=True,
     cadences=True,
-    authors=True,
     description="JSON with numerals, chord symbols and keys in seconds",
 )

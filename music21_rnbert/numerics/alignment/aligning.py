@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NoReturn
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AlignmentError, RnbertWarning
+from music21_rnbert.core.errors import AlignmentError, RnbertWarning, listed
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.tempo import TempoMap
 from music21_rnbert.core.timeline import Measure, Timeline
@@ -164,7 +164,7 @@ def _align(analysis: Analysis, target: _Target) -> Analysis:
     poor = verdict.poor_stretches(match, target.standard, target.timeline)
     if poor and not poor.slight:
         _refuse(analysis, target, poor.text + hint)
-    moves = verdict.listed([move.text for move in found.moves], "; ")
+    moves = listed([move.text for move in found.moves], most=8, separator="; ")
     remarks = [f"to fit {target.name}, {moves}"] if moves else []
     remarks += [poor.text + hint] if poor else []
     if remarks:

@@ -7,11 +7,12 @@ from fractions import Fraction
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from music21_rnbert.core.errors import listed
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment.bars import Placement, WholeBar
 from music21_rnbert.numerics.alignment.moving import Lost
 from music21_rnbert.numerics.alignment.search import NEUTRAL_SHARE
-from music21_rnbert.numerics.alignment.verdict import bar_range, listed
+from music21_rnbert.numerics.alignment.verdict import bar_range
 
 FEW_BARS = 3
 DETOUR_MARGIN = 0.06
@@ -123,7 +124,7 @@ class Changes:
                 text = f"left out {bars}, which {self._other} does not have"
                 moves.append(Move(text, omission.start))
         if lost:
-            places = listed([str(label.position) for label, _ in lost], ", ")
+            places = listed([str(label.position) for label, _ in lost], most=8)
             text = f"left out what it has at {places}, where {self._other} has no such beat"
             moves.append(Move(text, lost[0].bar_start))
         return _distinct(moves)

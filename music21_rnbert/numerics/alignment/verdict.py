@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from music21_rnbert.core.errors import listed
 from music21_rnbert.core.notes import Floats
 from music21_rnbert.core.timeline import Measure, Timeline
 from music21_rnbert.numerics.alignment.evidence import Match
@@ -93,7 +94,7 @@ def poor_stretches(match: Match, standard: Standard, timeline: Timeline) -> Stre
     ]
     if not stretches:
         return None
-    where = listed([bar_range(timeline.measures[bars]) for bars in stretches], ", ")
+    where = listed([bar_range(timeline.measures[bars]) for bars in stretches], most=8)
     rows = np.r_[tuple(stretches)]
     share = np.average(match.share[rows], weights=match.weight[rows])
     text = (
@@ -106,11 +107,6 @@ def poor_stretches(match: Match, standard: Standard, timeline: Timeline) -> Stre
 def bar_range(measures: Sequence[Measure]) -> str:
     first, last = measures[0].name, measures[-1].name
     return f"bar {first}" if first == last else f"bars {first}-{last}"
-
-
-def listed(items: Sequence[str], separator: str, most: int = 8) -> str:
-    rest = [f"and {len(items) - most} more"] if len(items) > most else []
-    return separator.join([*items[:most], *rest])
 
 
 def _expected(match: Match, standard: Standard) -> Floats:

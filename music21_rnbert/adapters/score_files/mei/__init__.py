@@ -14,7 +14,7 @@ from music21_rnbert.adapters.score_files import musicxml
 from music21_rnbert.adapters.score_files.mei.bars import read_piece
 from music21_rnbert.adapters.score_files.mei.document import movements_of, read_document
 from music21_rnbert.adapters.score_files.mei.markings import add_markings
-from music21_rnbert.adapters.score_files.mei.values import Piece, Remarks, Tally
+from music21_rnbert.adapters.score_files.mei.values import MeiPiece, Remarks, Tally
 from music21_rnbert.adapters.score_files.mei.writing import tree_of
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 
@@ -40,7 +40,7 @@ def trees_of(path: Path, notes_only: bool = False) -> list[Element]:
     return [tree_of(piece) for piece in pieces]
 
 
-def pieces_in(path: Path, remarks: Remarks) -> list[Piece]:
+def pieces_in(path: Path, remarks: Remarks) -> list[MeiPiece]:
     """The movements that have pitched notes or, if none has, the first that has bars."""
     movements = movements_of(read_document(path))
     pieces, tally = [], Tally()

@@ -14,10 +14,10 @@ from music21_rnbert.adapters.score_files.mei.readings import OMITTED, holds_musi
 from music21_rnbert.adapters.score_files.mei.staves import StaffReader, bars_repeated, is_blank
 from music21_rnbert.adapters.score_files.mei.values import (
     ZERO,
-    Piece,
+    MeiBar,
+    MeiPiece,
     Remarks,
     Tally,
-    WrittenBar,
     place_name,
 )
 from music21_rnbert.core.errors import ScoreError
@@ -27,11 +27,11 @@ _DEFINITIONS = ("scoreDef", "staffDef", "staffGrp")
 _TEMPO = ("mm", "mm.unit", "mm.dots", "midi.bpm", "midi.mspb")
 
 
-def read_piece(movement: Movement, remarks: Remarks, tally: Tally) -> Piece:
+def read_piece(movement: Movement, remarks: Remarks, tally: Tally) -> MeiPiece:
     """Separate parts are set side by side, bar for bar."""
     parts = []
     for source in movement.sources:
-        parts.append(Piece(movement.credits, remarks.piece))
+        parts.append(MeiPiece(movement.credits, remarks.piece))
         try:
             _BarReader(source, parts[-1], remarks, tally).read()
             find_pitches(parts[-1], remarks)
@@ -45,11 +45,11 @@ def read_piece(movement: Movement, remarks: Remarks, tally: Tally) -> Piece:
     return piece
 
 
-def _side_by_side(parts: list[Piece], remarks: Remarks) -> Piece:
+def _side_by_side(parts: list[MeiPiece], remarks: Remarks) -> MeiPiece:
     longest = max(parts, key=lambda part: len(part.bars))
     if any(len(part.bars) != len(longest.bars) for part in parts):
         remarks.add("the parts differ in their number of bars, and are lined up from the start")
-    piece = Piece(longest.credits, longest.place, has_pitches=any(e.has_pitches for e in parts))
+    piece = MeiPiece(longest.credits, longest.place, has_pitches=any(e.has_pitches for e in parts))
     piece.bars = [replace(bar, staves={}, controls=[], length=ZERO) for bar in longest.bars]
     for number, part in enumerate(parts):
         piece.staves |= {f"{number}.{name}": each for name, each in part.staves.items()}
@@ -87,7 +87,7 @@ def _contents(parent: Element, ending: Element | None) -> Iterator[tuple[Element
 
 
 class _BarReader:
-    def __init__(self, source: Element, piece: Piece, remarks: Remarks, tally: Tally) -> None:
+    def __init__(self, source: Element, piece: MeiPiece, remarks: Remarks, tally: Tally) -> None:
         self._source, self._piece, self._remarks, self._tally = source, piece, remarks, tally
         self._bars = piece.bars
         self._staves = StaffReader(source, piece.bars, remarks, tally)
@@ -153,15 +153,15 @@ class _BarReader:
             self._add_bar(Element("measure"), ending).number = str(self._number)
         self._bars[-1].right = measure.get("right", "")
 
-    def _counted_number(self, bar: WrittenBar, following: Element | None) -> int:
+    def _counted_number(self, bar: MeiBar, following: Element | None) -> int:
         """A pickup is bar 0, and the two halves of a divided bar share a number."""
         if len(self._bars) == 1:
             return 0 if following is not None and lacking(bar) > 0 else 1
         completes = len(self._bars) > 2 and bar.length <= lacking(self._bars[-2])
         return self._number + (not completes)
 
-    def _add_bar(self, measure: Element, ending: Element | None) -> WrittenBar:
-        bar = WrittenBar("", {}, [], ending=ending)
+    def _add_bar(self, measure: Element, ending: Element | None) -> MeiBar:
+        bar = MeiBar("", {}, [], ending=ending)
         for child in measure:
             if child.tag in _DEFINITIONS:
                 self._define(child)
@@ -183,7 +183,7 @@ class _BarReader:
         self._bars.append(bar)
         return bar
 
-    def _add_staff(self, bar: WrittenBar, staff: Element) -> None:
+    def _add_staff(self, bar: MeiBar, staff: Element) -> None:
         defined = list(self._staves.settings.staves)[len(bar.staves) :]
         name = staff.get("n") or self._numbers.get(id_in(staff, "def"))
         name = name or next(iter(defined), str(len(bar.staves) + 1))

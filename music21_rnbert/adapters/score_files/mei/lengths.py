@@ -4,13 +4,13 @@ from dataclasses import replace
 from fractions import Fraction
 
 from music21_rnbert.adapters.score_files.mei.attributes import VALUES
-from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, Remarks, WrittenBar
+from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, MeiBar, Remarks
 
 _SEMIBREVE = Fraction(4)
 _FINEST_GUESS = Fraction(1, 8)
 
 
-def settle_length(bar: WrittenBar, before: Fraction, conforms: bool, remarks: Remarks) -> None:
+def settle_length(bar: MeiBar, before: Fraction, conforms: bool, remarks: Remarks) -> None:
     """`before` is the length of the last bar. One that `conforms` claims to fit its metre."""
     layers = [events for content in bar.staves.values() for events in content.layers.values()]
     unmeasured = [events for events in layers if any(each.is_unmeasured for each in events)]
@@ -29,7 +29,7 @@ def settle_length(bar: WrittenBar, before: Fraction, conforms: bool, remarks: Re
         remarks.add("staves with bars of unequal length are lined up at the barline")
 
 
-def _choose_metres(bar: WrittenBar, filled: Fraction, before: Fraction) -> None:
+def _choose_metres(bar: MeiBar, filled: Fraction, before: Fraction) -> None:
     """Of metres that take turns, the one that the notes fill, or else the next."""
     for content in bar.staves.values():
         if len(metres := content.setting.metres) > 1:
@@ -64,17 +64,17 @@ def _fill(layer: list[Event], length: Fraction, remarks: Remarks) -> None:
     layer[0].fills_bar |= len(layer) == 1 and layer[0].element.tag == "rest"
 
 
-def _metre_length(bar: WrittenBar) -> Fraction | None:
+def _metre_length(bar: MeiBar) -> Fraction | None:
     return max(
         filter(None, (each.setting.bar_length for each in bar.staves.values())), default=None
     )
 
 
-def lacking(bar: WrittenBar) -> Fraction:
+def lacking(bar: MeiBar) -> Fraction:
     return (_metre_length(bar) or bar.length) - bar.length
 
 
-def length_of(bar: WrittenBar, conforms: bool) -> Fraction:
+def length_of(bar: MeiBar, conforms: bool) -> Fraction:
     """As long as its longest layer. Spaces and whole-bar rests do not stretch it."""
     full = _metre_length(bar)
     ends = [ZERO]

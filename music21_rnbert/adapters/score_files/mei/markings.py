@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement
 from music21_rnbert.adapters.score_files.mei.attributes import VALUES, decimal, dotted, text_of
 from music21_rnbert.adapters.score_files.mei.pitches import octave_line
 from music21_rnbert.adapters.score_files.mei.readings import OMITTED
-from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, Located, Piece, Remarks
+from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, Located, MeiPiece, Remarks
 from music21_rnbert.adapters.score_files.mei.writing_notes import NOTE_TYPES, add
 
 _DYNAMICS = {"p" * n for n in range(1, 7)} | {"f" * n for n in range(1, 7)}
@@ -25,7 +25,7 @@ _INSIDE_NOTES = {"note", "accid", "artic", "verse", "syl", "dot", "rend", "tabDu
 _LINE_NUMBERS = 6  # that MusicXML has for lines that overlap
 
 
-def add_markings(piece: Piece, remarks: Remarks, tempo_only: bool) -> None:
+def add_markings(piece: MeiPiece, remarks: Remarks, tempo_only: bool) -> None:
     """Fill the `directions` of the staves and the `marks` of the events."""
     marker = _Marker(piece, remarks)
     for index, bar in enumerate(piece.bars):
@@ -40,7 +40,7 @@ def add_markings(piece: Piece, remarks: Remarks, tempo_only: bool) -> None:
 
 
 class _Marker:
-    def __init__(self, piece: Piece, remarks: Remarks) -> None:
+    def __init__(self, piece: MeiPiece, remarks: Remarks) -> None:
         self._piece, self._remarks = piece, remarks
         self._lines: dict[tuple[str, str], int] = {}
 

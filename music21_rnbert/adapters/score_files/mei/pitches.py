@@ -18,7 +18,7 @@ from music21_rnbert.adapters.score_files.mei.attributes import (
     whole,
 )
 from music21_rnbert.adapters.score_files.mei.settings import ClefSign, KeySign, Setting
-from music21_rnbert.adapters.score_files.mei.values import Head, Located, Piece, Remarks
+from music21_rnbert.adapters.score_files.mei.values import Head, Located, MeiPiece, Remarks
 
 _CLEF_STEPS = {"G": 32, "F": 24, "C": 28}
 _USUAL_SPELLINGS = (0, 0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 6)
@@ -26,7 +26,7 @@ _NO_SIGNATURE = KeySign()
 _THOROUGH = 10  # marked notes for each that is not
 
 
-def find_pitches(piece: Piece, remarks: Remarks) -> None:
+def find_pitches(piece: MeiPiece, remarks: Remarks) -> None:
     """Set the pitch and the ties of every head."""
     for index, bar in enumerate(piece.bars):
         remarks.bar = bar.number
@@ -49,7 +49,7 @@ def accidental_of(note: Element, name: str = "accid") -> Element | None:
     return next((each for each in note if each.tag == "accid" and each.get(name)), None)
 
 
-def _mark_tie(piece: Piece, index: int, tie: Element) -> None:
+def _mark_tie(piece: MeiPiece, index: int, tie: Element) -> None:
     firsts, lasts = (_heads(piece, index, tie, end) for end in (False, True))
     if len(firsts) == len(lasts) == 1 and firsts != lasts:
         pairs = [(firsts[0], lasts[0])]
@@ -68,13 +68,13 @@ def _place(head: Head) -> tuple[str | None, str | None]:
     return head.element.get("pname"), head.element.get("oct")
 
 
-def _heads(piece: Piece, index: int, tie: Element, end: bool) -> list[Head]:
+def _heads(piece: MeiPiece, index: int, tie: Element, end: bool) -> list[Head]:
     heads = [head for each in piece.ends_of(index, tie, end=end) for head in each.event.heads]
     name = id_in(tie, "endid" if end else "startid")
     return [each for each in heads if each.element.get(XML_ID) == name] or heads
 
 
-def octave_line(piece: Piece, index: int, line: Element) -> tuple[int, list[Located]]:
+def octave_line(piece: MeiPiece, index: int, line: Element) -> tuple[int, list[Located]]:
     """By how many octaves it moves which events."""
     first, last = piece.time_of(index, line), piece.time_of(index, line, end=True)
     direction = {"above": 1, "below": -1}.get(line.get("dis.place") or line.get("place", ""), 0)
@@ -83,7 +83,7 @@ def octave_line(piece: Piece, index: int, line: Element) -> tuple[int, list[Loca
     return direction * ((whole(line, "dis", 8, 22) or 8) // 7), piece.between(line, first, last)
 
 
-def _mark_octave_line(piece: Piece, index: int, line: Element, remarks: Remarks) -> None:
+def _mark_octave_line(piece: MeiPiece, index: int, line: Element, remarks: Remarks) -> None:
     octaves, events = octave_line(piece, index, line)
     if not octaves:
         why = "that doubles the notes" if line.get("coll") else "without both ends and a direction"

@@ -105,7 +105,7 @@ class Setting:
         return setting
 
 
-class Settings:
+class StaffSettings:
     """The setting of each staff, as the definitions of a score go by."""
 
     def __init__(self) -> None:

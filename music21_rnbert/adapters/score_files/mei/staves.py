@@ -12,16 +12,16 @@ from music21_rnbert.adapters.score_files.mei.layers import (
     written_value,
 )
 from music21_rnbert.adapters.score_files.mei.readings import holds_music
-from music21_rnbert.adapters.score_files.mei.settings import CHANGES, Settings
+from music21_rnbert.adapters.score_files.mei.settings import CHANGES, StaffSettings
 from music21_rnbert.adapters.score_files.mei.tuplets import TupletSpans
 from music21_rnbert.adapters.score_files.mei.values import (
     ZERO,
     Event,
     Head,
+    MeiBar,
     Remarks,
     StaffBar,
     Tally,
-    WrittenBar,
 )
 
 
@@ -40,10 +40,8 @@ def is_blank(staff: Element) -> bool:
 class StaffReader:
     """Reads the staves of a score in order. `bars` are those already finished."""
 
-    def __init__(
-        self, source: Element, bars: list[WrittenBar], remarks: Remarks, tally: Tally
-    ) -> None:
-        self.settings = Settings()
+    def __init__(self, source: Element, bars: list[MeiBar], remarks: Remarks, tally: Tally) -> None:
+        self.settings = StaffSettings()
         self.spans = TupletSpans(source, remarks)
         self._bars, self._remarks, self._tally = bars, remarks, tally
         self._repeating: dict[str, tuple[int, int]] = {}  # how far back, and for how many more bars

@@ -77,7 +77,7 @@ class StaffBar:
 
 
 @dataclass(slots=True)
-class WrittenBar:
+class MeiBar:
     """A bar. `controls` are the slurs, ties and so on that MEI keeps beside its staves."""
 
     number: str
@@ -94,21 +94,21 @@ class Located(NamedTuple):
     """An event, where it stands, and when it starts in the piece."""
 
     time: Fraction
-    bar: WrittenBar
+    bar: MeiBar
     staff: str
     layer: str
     event: Event
 
 
 @dataclass
-class Piece:
+class MeiPiece:
     """`staves` has the last setting of each, from the top down, and `groups` their brackets."""
 
     credits: dict[str, str]
     place: str
     staves: dict[str, Setting] = field(default_factory=dict)
     groups: list[tuple[Element, list[str]]] = field(default_factory=list)
-    bars: list[WrittenBar] = field(default_factory=list)
+    bars: list[MeiBar] = field(default_factory=list)
     events: list[Located] = field(default_factory=list)  # in order, without repeated ones
     by_id: dict[str, Located] = field(default_factory=dict)
     has_pitches: bool = False

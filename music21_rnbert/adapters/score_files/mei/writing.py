@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from music21_rnbert.adapters.score_files.mei.attributes import STEPS, text_of
 from music21_rnbert.adapters.score_files.mei.settings import Setting
-from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, Piece, StaffBar, WrittenBar
+from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, MeiBar, MeiPiece, StaffBar
 from music21_rnbert.adapters.score_files.mei.writing_notes import add, notes_of
 
 _BAR_STYLES = {
@@ -18,7 +18,7 @@ _MODES = ("major", "minor", "dorian", "phrygian", "lydian", "mixolydian", "aeoli
 _CLEFS = {"G": "G", "F": "F", "C": "C", "perc": "percussion"}
 
 
-def tree_of(piece: Piece) -> Element:
+def tree_of(piece: MeiPiece) -> Element:
     root = Element("score-partwise", version="4.0")
     credits = piece.credits
     if title := credits.get("work-title"):
@@ -44,7 +44,7 @@ def tree_of(piece: Piece) -> Element:
     return root
 
 
-def _denominators(piece: Piece) -> set[int]:
+def _denominators(piece: MeiPiece) -> set[int]:
     found = {bar.length.denominator for bar in piece.bars}
     for bar in piece.bars:
         for content in bar.staves.values():
@@ -54,7 +54,7 @@ def _denominators(piece: Piece) -> set[int]:
     return found
 
 
-def _list_parts(listing: Element, piece: Piece) -> None:
+def _list_parts(listing: Element, piece: MeiPiece) -> None:
     groups = []
     for group, names in piece.groups:
         members = [name for name in piece.staves if name in names]
@@ -80,7 +80,7 @@ def _list_parts(listing: Element, piece: Piece) -> None:
                 add(listing, "part-group", type="stop", number=str(place))
 
 
-def _barlines(bars: list[WrittenBar], index: int) -> tuple[list[Element], list[Element]]:
+def _barlines(bars: list[MeiBar], index: int) -> tuple[list[Element], list[Element]]:
     """MEI may put either half of a repeat sign on either side of the barline."""
     bar = bars[index]
     before = bars[index - 1] if index else None
@@ -102,7 +102,7 @@ def _barlines(bars: list[WrittenBar], index: int) -> tuple[list[Element], list[E
     return [left] if len(left) else [], [right] if len(right) else []
 
 
-def _ending_numbers(bars: list[WrittenBar], index: int) -> str:
+def _ending_numbers(bars: list[MeiBar], index: int) -> str:
     """From `1`, `1., 2.` or `1-3`. An ending without a number is the first, or else the second."""
     ending = bars[index].ending
     assert ending is not None
