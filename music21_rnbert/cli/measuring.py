@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from music21_rnbert.cli.flags import with_flags
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.files import write_text
 from music21_rnbert.pipeline.outputs import check_output
@@ -58,6 +59,6 @@ def show(
 
     if listing and listing != PRINT:
         write_text(listing, as_csv(result.disagreements), overwrite=overwrite)
-    print(result.to_json() if as_json else result)
+    print(result.to_json() if as_json else with_flags(result))
     if listing == PRINT:
         print("", *as_lines(result.disagreements), sep="\n")

@@ -23,8 +23,13 @@ from music21_rnbert.evaluation.comparison import PAIR
 from music21_rnbert.evaluation.measurement import Measurement
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
 from music21_rnbert.evaluation.results import Block, bounds, count, nested, numbers, some
+from music21_rnbert.evaluation.rules import RULE_NAMED
 
 _MOST_ROWS_SHOWN = 20
+_MAIN_MEASURES = {
+    "numeral": ("key", "degree", "inversion", "numeral", "root"),
+    "majmin": ("root", "majmin", "majmin_inv", "sevenths", "mirex"),
+}
 
 
 @dataclass(repr=False, eq=False)
@@ -44,6 +49,8 @@ class Agreement(Measurement):
         Whether long pieces weigh more. By default they do for scores, and not for recordings.
     include_trained
         Also count the pieces that the model trained on, which flatter it.
+    all_measures
+        Print every measure, and not only the five main ones. The tables always hold them all.
     skipped
         Why each of the other pieces was left out, by its name.
 
@@ -56,6 +63,7 @@ class Agreement(Measurement):
     """
 
     include_trained: bool = False
+    all_measures: bool = False
 
     def __post_init__(self) -> None:
         if not self.pieces:
@@ -228,7 +236,10 @@ class Agreement(Measurement):
         if not self.headline:
             yield "No two people annotated the same music, so nothing can be compared."
             return
-        yield self.summary.dropna(subset="pairwise").drop(columns="pairs")
+        scored = self.summary.dropna(subset="pairwise").drop(columns="pairs")
+        yield (shown := self._shown(scored))
+        if hidden := len(scored) - len(shown):
+            yield f"`all_measures=True` shows {hidden} more."
         rows = self.by_annotators[self.by_annotators.measure == self.headline]
         if 1 < len(rows) <= _MOST_ROWS_SHOWN:
             table = rows.set_index(["annotator", "other"])[["pieces", "score"]]
@@ -241,13 +252,21 @@ class Agreement(Measurement):
         yield from self._model_blocks()
         yield from self._left_out()
 
+    def _shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows of the main measures, and of any that the user or a plugin has added."""
+        main = _MAIN_MEASURES.get(self.headline, ())
+        if self.all_measures or not {*main} <= {rule.name for rule in self.rules} or not main:
+            return table
+        own = [rule.name for rule in self.rules if rule.name not in RULE_NAMED]
+        return table[table.index.isin([*main, *own])]
+
     def _model_blocks(self) -> Iterator[Block]:
         for name, table in self.models.dropna(subset="score").groupby("model", sort=False):
             yield (
                 f"{name} against a person, beside the people against each other, on "
                 f"{count(table.pieces.max(), 'piece')}:"
             )
-            yield table.set_index("measure").drop(columns=["model", "pieces"])
+            yield self._shown(table.set_index("measure").drop(columns=["model", "pieces"]))
             rows = self.models_by_person.query("model == @name and measure == @self.headline")
             if len(rows) <= _MOST_ROWS_SHOWN:
                 yield f"{self.headline}, against each person:"

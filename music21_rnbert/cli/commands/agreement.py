@@ -37,6 +37,9 @@ def command(
     ] = None,
     to: Annotated[str | None, typer.Option(help="The format of the consensus.")] = None,
     disagreements: measuring.Disagreements = None,
+    all_measures: Annotated[
+        bool, typer.Option("--all-measures", help="Print every measure, not only the main five.")
+    ] = False,
     as_json: options.Json = False,
     force: options.Force = False,
 ) -> None:
@@ -63,6 +66,7 @@ def command(
         pooled=pooled,
         include_trained=include_trained,
         check=check,
+        all_measures=all_measures,
     )
     if consensus:
         write_consensus(result, consensus, format=to, overwrite=force)

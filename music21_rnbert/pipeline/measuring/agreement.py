@@ -19,6 +19,7 @@ from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.measuring.matching import match_pieces
 from music21_rnbert.pipeline.options import ModelChoice
+from music21_rnbert.pipeline.remote_scores import score_of
 from music21_rnbert.pipeline.scores import ScoreSource, is_score_file, load_score
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def agreement(
     include_trained: bool = False,
     check: bool = True,
     rules: Sequence[Rule] | None = None,
+    all_measures: bool = False,
 ) -> "Agreement":
     """Measure how far people agree, and how a model does as one more annotator.
 
@@ -58,6 +60,8 @@ def agreement(
         Refuse analyses whose chords suggest different music. False trusts the bar numbers.
     rules
         Measures of your own, in place of the built-in ones and those of plugins.
+    all_measures
+        Print every measure, and not only the five main ones. The tables always hold them all.
 
     Returns
     -------
@@ -95,7 +99,8 @@ def agreement(
     if model is not None:
         splits = {entry.score: entry.split for corpus in corpora for entry in corpus.entries}
         pieces = _with_model(pieces, model, device, splits, include_trained)
-    return Agreement(pieces, rules or plugins.rules(), pooled, include_trained, skipped=skipped)
+    rules, all_measures = rules or plugins.rules(), all_measures or bool(rules)
+    return Agreement(pieces, rules, pooled, include_trained, all_measures, skipped=skipped)
 
 
 def _with_model(
@@ -156,8 +161,10 @@ def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) 
         if len(paths) == 1 and not inputs.may_hold_several_people(paths[0]):
             raise TooFewPeopleError(name, [paths[0].name])  # most of a large folder: leave unread
         analyses = [analysis for path in paths for analysis in inputs.read_source(path)]
-        found = next((each.score for each in group if each.score), None)
-        return _piece(analyses, found if given is None else given, check, name)
+        if given is None:
+            owners = sorted(group, key=lambda each: each.score is None)
+            given = next(filter(None, map(score_of, owners)), None)
+        return _piece(analyses, given, check, name)
 
     scores = inputs.as_folder(score)
     searched = [*places, scores] if scores else places

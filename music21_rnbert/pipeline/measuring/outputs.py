@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -129,10 +130,12 @@ def _make_room(paths: Iterable[Path], overwrite: bool) -> None:
 
 def _page(result: Agreement, shown: "list[Exhibit]", files: Iterable[str]) -> str:
     kinds = result.people_disagreements.groupby("kind").length.sum().sort_values(ascending=False)
+    with_all = copy(result)  # which keeps the tables that are worked out
+    with_all.all_measures = True
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Agreement</title>',
         f"<style>{_STYLE}</style><h1>Agreement</h1>",
-        as_html(result.blocks()),
+        as_html(with_all.blocks()),
     ]
     if len(kinds):
         shares = (kinds / kinds.sum()).to_frame("share of the disputed time")
