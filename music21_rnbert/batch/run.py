@@ -18,10 +18,8 @@ from music21_rnbert.core.cpus import cpu_count
 from music21_rnbert.core.errors import OptionError, OutputError, RnbertWarning, ScoreError
 from music21_rnbert.core.files import check_writable, file_errors
 from music21_rnbert.core.limits import MAX_XML_SIZE
-from music21_rnbert.pipeline.convert import is_analysis_file
 from music21_rnbert.pipeline.options import MODEL_OPTIONS, Options, PathName, takes_options
-from music21_rnbert.pipeline.outputs import OutputFormat
-from music21_rnbert.pipeline.scores import is_score_file
+from music21_rnbert.pipeline.outputs import OutputFormat, check_output_folder
 
 _LONGEST_TIME_LIMIT = 1_000_000
 
@@ -131,11 +129,7 @@ def analyze_folder(
 def _check_folders(folder: Path, output: Path, overwrite: bool) -> None:
     if not folder.is_dir():
         raise ScoreError(f"{folder} is not a folder")
-    looks_like_a_file = output.exists() or is_analysis_file(output) or is_score_file(output)
-    if looks_like_a_file and not output.is_dir():
-        raise OutputError(
-            f"{output} is a file's name; expected a folder, and the format in `format=`"
-        )
+    check_output_folder(output)
     if output.is_dir():
         check_writable(output / LOG_NAME, overwrite=overwrite or (output / STATE_FOLDER).exists())
 

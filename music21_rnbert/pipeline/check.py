@@ -65,8 +65,7 @@ def check(
     >>> len(check("triplet-voices.musicxml", "triplet-voices.rntxt"))
     0
     """
-    if not (isinstance(threshold, int | float) and 0 < threshold <= 1):
-        raise OptionError(f"the threshold is {threshold!r}; expected a probability above 0, as 0.5")
+    check_threshold(threshold)
     analyses = analyses_from(score if analysis is None else analysis)
     chosen = pick_one(analyses, annotator, prefer="person")
     if not any(label.chord for label in chosen):
@@ -83,6 +82,11 @@ def check(
         return proofread_in_place(chosen, prediction, threshold)
     is_dcml = chosen.source.lower().endswith(dcml.FORMAT.suffixes)
     return proofread(chosen, prediction, threshold, _dcml_figure if is_dcml else write_figure)
+
+
+def check_threshold(threshold: object) -> None:
+    if not (isinstance(threshold, int | float) and 0 < threshold <= 1):
+        raise OptionError(f"the threshold is {threshold!r}; expected a probability above 0, as 0.5")
 
 
 def _cut_short(own: Analysis, heard: Analysis) -> Analysis:

@@ -11,9 +11,9 @@ from music21_rnbert.core.errors import OptionError, OutputError
 from music21_rnbert.core.files import check_writable, file_errors
 from music21_rnbert.labelled_scores.copies import labelled_copy
 from music21_rnbert.labelled_scores.files import format_of
-from music21_rnbert.pipeline.convert import find_format, to_text
+from music21_rnbert.pipeline.convert import find_format, is_analysis_file, to_text
 from music21_rnbert.pipeline.options import Options, PathName
-from music21_rnbert.pipeline.scores import ScorePiece, score_path
+from music21_rnbert.pipeline.scores import ScorePiece, is_score_file, score_path
 
 SCORE_FORMATS = ("musicxml", "mxl", "mscz", "mscx")
 
@@ -87,6 +87,14 @@ def check_output(output: Path, overwrite: bool, sources: Sequence[PathName | Non
     ):
         raise OutputError(f"{output} is also the input; choose another name for the output")
     check_writable(output, overwrite=overwrite)
+
+
+def check_output_folder(output: Path) -> None:
+    looks_like_a_file = output.exists() or is_analysis_file(output) or is_score_file(output)
+    if looks_like_a_file and not output.is_dir():
+        raise OutputError(
+            f"{output} is a file's name; expected a folder, and the format in `format=`"
+        )
 
 
 def piece_numbers(count: int) -> list[str]:
