@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.timeline import Timeline
 
 Ints = NDArray[np.int64]
@@ -46,7 +47,8 @@ class Notes:
     Times are in ticks, `TICKS_PER_QUARTER` to a quarter note. `pitch` is a MIDI number and `tpc`
     its place on the line of fifths, or `UNSPELLED`. `tied` marks a note that continues an earlier
     one. `metred` is False for a performance without beats: its timeline is then only a clock, and
-    analyses of it are given in seconds.
+    analyses of it are given in seconds. `stated_key` is the opening key, where the score names one
+    and not only a signature.
     """
 
     onset: Ints
@@ -59,10 +61,11 @@ class Notes:
     metred: bool = True
     title: str = ""
     composer: str = ""
+    stated_key: Key | None = None
 
     @classmethod
     def from_rows(cls, rows: Iterable[Note], timeline: Timeline, **about: Any) -> Self:
-        """Sort rows into columns; `about` takes `metred`, `title` and `composer`."""
+        """Sort rows into columns; `about` takes the fields after `timeline`."""
         table = np.array(sorted(rows), dtype=np.int64).reshape(-1, len(Note._fields))
         onset, duration, pitch, tpc, tied, part = np.ascontiguousarray(table.T)
         return cls(onset, duration, pitch, tpc, tied.astype(bool), part, timeline, **about)

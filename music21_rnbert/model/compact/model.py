@@ -31,15 +31,19 @@ from music21_rnbert.numerics.prediction import (
 
 
 class _Tuning(NamedTuple):
-    """A change of chord costs the log-odds against one there, and one of key `key_cost` more."""
+    """A change of chord costs the log-odds against one there, and one of key `key_cost` more.
+
+    That is in a long piece. In a short one, a few chords are enough to make a key.
+    """
 
     key_cost: float
     calibration: Calibration
 
 
 # Chosen on the `valid` split; evaluation/studies/study_assistant.py fits the calibration.
-_TUNING = _Tuning(4.0, Calibration(bias=-0.08, cadences={"PAC": 0.4}, phrase_end=0.4))
+_TUNING = _Tuning(8.0, Calibration(bias=-0.12, cadences={"PAC": 0.4}, phrase_end=0.4))
 _DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, cadences={"PAC": 0.4}, phrase_end=0.4))
+_LEAST_KEY_COST, _SLICES_PER_KEY_COST = 0.5, 100
 _RUN = 8
 _CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 256, 16384
 
@@ -126,12 +130,13 @@ class CompactModel:
             slice_weights(piece.slices),
         )
         tuning = _TUNING if self.network.shape.equivariant else _DENSE_TUNING
+        key_cost = np.clip(len(states) / _SLICES_PER_KEY_COST, _LEAST_KEY_COST, tuning.key_cost)
         return Prediction(
             slices=piece.slices,
             vocabulary=self.vocabulary,
             keys=keys,
             numerals=partial(self._numerals, states),
-            key_smoothing=Smoothing(weight, tuning.key_cost + change_cost),
+            key_smoothing=Smoothing(weight, key_cost + change_cost),
             numeral_smoothing=Smoothing(weight, change_cost),
             cadences=np.exp(cadences),
             phrase_ends=np.exp(phrase_end[:, 1]),

@@ -82,8 +82,11 @@ class Vocabulary:
 
     def chords(self, keys: Ints, numerals: Ints) -> Ints:
         """One number for each chord that sounds the same, whatever its key."""
-        kind, root = (each.take(numerals, mode="clip") for each in (self._kind, self._root))
-        return kind * 12 + (keys + root) % 12
+        return self._kind.take(numerals, mode="clip") * 12 + self.roots(keys, numerals)
+
+    def roots(self, keys: Ints, numerals: Ints) -> Ints:
+        """As pitch classes."""
+        return (keys + self._root.take(numerals, mode="clip")) % 12
 
 
 @lru_cache(maxsize=8)

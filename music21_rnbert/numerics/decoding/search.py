@@ -9,8 +9,11 @@ import numpy as np
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.harmony import KEY_COUNT, Numeral
 from music21_rnbert.core.notes import Floats, Ints
+from music21_rnbert.numerics.decoding.blues import blues_key, blues_numerals
 from music21_rnbert.numerics.decoding.candidates import Candidates, vocabulary_of
 from music21_rnbert.numerics.decoding.constraints import FREE, DecodingRows
+from music21_rnbert.numerics.decoding.modulations import begin_keys_early
+from music21_rnbert.numerics.decoding.outer_keys import outer_key_odds
 from music21_rnbert.numerics.decoding.pin_propagation import Repeats, transposed
 from music21_rnbert.numerics.prediction import Prediction, Smoothing
 from music21_rnbert.numerics.viterbi import lattice_viterbi, sticky_viterbi
@@ -36,6 +39,8 @@ _KEYS_PER_ROW = 3
 _LEAST_KEY_PROBABILITY = 0.02
 _LEAST_PROBABILITY = 1e-5
 _FORBIDDEN = -1e6
+# The probability that a piece which looks like a blues is in the key of one.
+_BLUES_TRUST = 0.95
 # Enough to settle ties in favour of no change.
 _LEAST_COST = 1e-3
 
@@ -77,16 +82,28 @@ class Search:
         self._repeats = Repeats(prediction.slices)
 
     def run(self, rows: DecodingRows, grain: Grain, key_path: Ints | None = None) -> Choices:
+        choices = self._choose(rows, grain, key_path)
+        if not self.prediction.joint:
+            return choices
+        roots = self.vocabulary.roots(choices.key, choices.numeral)[rows.is_slice]
+        blues = blues_key(self.prediction.slices, roots)
+        return choices if blues is None else self._choose(rows, grain, key_path, blues)
+
+    def _choose(
+        self, rows: DecodingRows, grain: Grain, key_path: Ints | None, blues: int | None = None
+    ) -> Choices:
         pinned_key, pinned_numeral = self._pinned(rows)
         if key_path is not None:
             pinned_key = key_path[rows.slice]
-        key_chances = self._key_probabilities(rows, pinned_key)
+        key_chances = self._key_probabilities(rows, pinned_key, blues)
         key_weight, key_cost = _costs(
             self.prediction.key_smoothing, rows, grain.scale, grain.key + grain.chord
         )
         main = sticky_viterbi(_log(key_chances) * key_weight[:, None], key_cost)
 
         keys, numerals, chances = self._gather(rows, main, key_chances)
+        if blues is not None:
+            numerals = np.where(keys == blues, blues_numerals(self.vocabulary)[numerals], numerals)
         keys, numerals, chances = self._with_pins(
             rows, pinned_key, pinned_numeral, keys, numerals, chances
         )
@@ -96,6 +113,8 @@ class Search:
             scores = (_log(chances) - grain.applied * applied) * weight[:, None]
             column = lattice_viterbi(scores, keys, numerals, cost, key_cost)
             key, numeral = (each[np.arange(len(rows)), column] for each in (keys, numerals))
+            free = (pinned_key == FREE) & (pinned_numeral == FREE)
+            key, numeral = begin_keys_early(self.vocabulary, key, numeral, free)
         else:
             key, numeral = main, self._numerals_in_keys(rows, main, weight, cost)
             numeral = np.where(pinned_numeral == FREE, numeral, pinned_numeral)
@@ -114,8 +133,21 @@ class Search:
             rows.chord_constraint
         ]
 
-    def _key_probabilities(self, rows: DecodingRows, pinned: Ints) -> Floats:
-        chances = np.exp(self.prediction.keys[rows.slice], dtype=np.float64) + 1e-12
+    @cached_property
+    def _unpinned_key_chances(self) -> Floats:
+        """The model's; where keys are not chosen as in the paper, the score has a say too."""
+        prediction = self.prediction
+        chances = np.exp(prediction.keys, dtype=np.float64) + 1e-12
+        if prediction.joint:
+            chances *= outer_key_odds(prediction.slices, prediction.key_smoothing.weight)
+            chances /= chances.sum(1, keepdims=True)
+        return chances
+
+    def _key_probabilities(self, rows: DecodingRows, pinned: Ints, blues: int | None) -> Floats:
+        chances = self._unpinned_key_chances[rows.slice]
+        if blues is not None:
+            chances *= 1 - _BLUES_TRUST
+            chances[:, blues] += _BLUES_TRUST
         propagated = self._repeats.propagated(rows, rows.key_constraint)
         chances *= 1 - propagated.trust[:, None]
         chances[np.arange(len(rows)), transposed(pinned[propagated.source], propagated.shift)] += (
