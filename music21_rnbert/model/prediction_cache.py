@@ -22,7 +22,7 @@ def decoders_for(pieces: Iterable[Notes], model: Model, style: str | None) -> It
 def cached_decoder(notes: Notes, model: Model, style: str | None = None) -> Decoder:
     """The model's view of a piece. The network runs only if these notes are new to it."""
     columns = tuple(getattr(notes, name).tobytes() for name in Note._fields)
-    content = columns, notes.timeline, notes.metred, notes.title, notes.composer
+    content = columns, notes.timeline, notes.metred, notes.stated_key, notes.title, notes.composer
     return _decoder(_Request(content, id(model), style, notes, model))
 
 

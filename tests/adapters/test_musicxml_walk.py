@@ -33,7 +33,7 @@ def reading(path, route):
     except ScoreError as error:
         return str(error).rpartition(": ")[2]
     columns = [getattr(found, name).tolist() for name in Note._fields]
-    return found.timeline, found.title, found.composer, columns
+    return found.timeline, found.title, found.composer, found.stated_key, columns
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -10,8 +10,10 @@ from music21_rnbert.adapters.sizes import within_limits
 from music21_rnbert.adapters.streams.layout import Layout
 from music21_rnbert.adapters.streams.sounding import Shift, Sounding, heads_of
 from music21_rnbert.adapters.streams.staff import Placed, Staff
+from music21_rnbert.adapters.streams.stated_key import stated_key
 from music21_rnbert.adapters.streams.values import exact, tpc_of
 from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.limits import MAX_QUARTERS
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, UNSPELLED, Note, Notes, to_ticks
 from music21_rnbert.core.timeline import Timeline
@@ -36,11 +38,13 @@ def notes_of(layout: Layout) -> Notes:
     if layout.bars:
         layout.bars.warn(layout.timeline)
     has_notes = any(cell.notes for staff in layout.staves for _, cell in staff.cells())
-    return notes_of_rows(rows, layout.timeline, credits_of(layout.music), has_notes)
+    return notes_of_rows(
+        rows, layout.timeline, credits_of(layout.music), has_notes, stated_key(layout)
+    )
 
 
 def notes_of_rows(
-    rows: list[Note], timeline: Timeline, credits: tuple[str, str], has_notes: bool
+    rows: list[Note], timeline: Timeline, credits: tuple[str, str], has_notes: bool, key: Key | None
 ) -> Notes:
     """`has_notes` says whether the score has any at all, played or not."""
     if not rows:
@@ -48,7 +52,9 @@ def notes_of_rows(
         raise ScoreError(f"the score has {found}; expected at least one pitched note")
     MAX_QUARTERS.check(max(row.onset + row.duration for row in rows) / TICKS_PER_QUARTER)
     title, composer = credits
-    return within_limits(Notes.from_rows(rows, timeline, title=title, composer=composer))
+    return within_limits(
+        Notes.from_rows(rows, timeline, title=title, composer=composer, stated_key=key)
+    )
 
 
 def sounding_pitch(midi: int, tpc: int, shift: Shift) -> tuple[int, int]:

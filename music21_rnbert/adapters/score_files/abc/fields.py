@@ -8,6 +8,7 @@ from typing import NamedTuple
 from music21 import tempo
 
 from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.limits import MAX_METRE
 from music21_rnbert.core.pitch import parse_note
 from music21_rnbert.core.timeline import Metre
@@ -25,15 +26,19 @@ _TEMPO = re.compile(r"(?:([1-9]\d?/[1-9]\d?) *= *)?([1-9]\d{0,3})")
 
 
 class AbcKey(NamedTuple):
-    """The count of sharps, and the alteration of each letter, which K: may set one by one."""
+    """The count of sharps, and the alteration of each letter, which K: may set one by one.
+
+    `key` is the tonic with the mode of its triad, where K: names one.
+    """
 
     sharps: int
     alterations: dict[str, int]
+    key: Key | None = None
 
 
 def parse_key(text: str) -> AbcKey | None:
     """None for a K: field that only sets a clef."""
-    first = text.partition(" ")[0]
+    first, key = text.partition(" ")[0], None
     if first in _FIXED_KEYS:
         sharps = _FIXED_KEYS[first]
     elif _NO_KEY.match(text) and not re.match(r"[A-G]", text):
@@ -44,11 +49,13 @@ def parse_key(text: str) -> AbcKey | None:
         if not match or (mode not in _MODES and not match[2]):
             raise ScoreError(f"K:{text[:40]} is not a key; expected one such as Bb, F#m or A dor")
         sharps = parse_note(match[1]) + _MODES.get(mode, 0)
+        if " exp" not in text:
+            key = Key(parse_note(match[1]), minor=_MODES.get(mode, 0) <= _MODES["dor"])
     implied = 0 if " exp" in text else sharps
     alterations = {letter: (implied - place + 6) // 7 for place, letter in enumerate("FCGDAEB")}
     for signs, letter in re.findall(r"(__?|\^\^?|=)([A-Ga-g])(?![\w,'])", _without_settings(text)):
         alterations[letter.upper()] = ALTERATIONS[signs]
-    return AbcKey(sharps, alterations)
+    return AbcKey(sharps, alterations, key)
 
 
 def _without_settings(text: str) -> str:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from music21 import articulations, clef, expressions, instrument, interval, key, meter
+from music21 import articulations, clef, expressions, instrument, interval, meter
 
 from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc import fields
 from music21_rnbert.adapters.score_files.abc.bars import AbcBar, AbcEvent, AbcNotehead
 from music21_rnbert.adapters.score_files.abc.lines import Token
 from music21_rnbert.adapters.score_files.abc.register import NOT_FOLLOWED, Register
+from music21_rnbert.adapters.streams.stated_key import to_signature
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_BARS
 from music21_rnbert.core.timeline import Metre
@@ -90,7 +91,7 @@ class AbcVoiceReader:
             self._propagation = value.split()[-1]
         elif name == "K" and (signature := fields.parse_key(value)):
             self._signature, self._carried = signature.alterations, {}
-            bar.set(key.KeySignature(signature.sharps))
+            bar.set(to_signature(signature.sharps, signature.key))
         if name == "I":
             self._instruct_player(text)
         if name in "KVI":

@@ -23,7 +23,9 @@ from music21_rnbert.adapters.streams.bars import SENZA_MISURA, StaffBars
 from music21_rnbert.adapters.streams.notes import sounding_pitch
 from music21_rnbert.adapters.streams.sounding import Shift
 from music21_rnbert.adapters.streams.staff import Placed, SettingChanges
+from music21_rnbert.adapters.streams.stated_key import key_in_mode
 from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.notes import UNSPELLED, Note, to_ticks
 from music21_rnbert.core.pitch import parse_note
 
@@ -79,6 +81,14 @@ class WalkedPart:
         """The written sharps, or None for a signature that has no such number."""
         texts = ((time, key.findtext("fifths")) for time, key in self._settings("key", staff))
         return SettingChanges(Placed(time, int(text) if text else None) for time, text in texts)
+
+    def stated_key(self) -> Key | None:
+        """At sounding pitch, if an opening signature has a mode."""
+        for time, key in (each for staff in self.staves for each in self._settings("key", staff)):
+            sharps = key.findtext("fifths") if time <= self.starts[0] else None
+            if sharps and (found := key_in_mode(int(sharps), key.findtext("mode"))):
+                return found.transposed(self.shift(time).fifths)
+        return None
 
     @cached_property
     def _shifts(self) -> SettingChanges:

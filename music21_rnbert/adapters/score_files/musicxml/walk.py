@@ -81,8 +81,9 @@ class WalkedScore:
         """Every pitched note that takes time, at sounding pitch."""
         self._bars.warn(self.timeline)
         heads = (note for note in self.root.iter("note") if note.find("rest") is None)
+        key = next(filter(None, (part.stated_key() for part in self._parts)), None)
         return notes_of_rows(
-            self._rows, self.timeline, self._credits, next(heads, None) is not None
+            self._rows, self.timeline, self._credits, next(heads, None) is not None, key
         )
 
     def chord_symbols(self) -> list[ChordSymbol]:
