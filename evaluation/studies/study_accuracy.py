@@ -20,6 +20,7 @@ from music21_rnbert.evaluation import Piece, compare
 from music21_rnbert.evaluation.averaging import interval
 from music21_rnbert.evaluation.disagreement_tables import list_disagreements
 from music21_rnbert.evaluation.rules import RULE_NAMED
+from music21_rnbert.numerics.suitability import out_of_depth
 from music21_rnbert.pipeline.measuring.benchmark import analyze_entries
 
 MEASURES = ["key", "degree", "quality", "inversion", "numeral", "numeral_per_slice"]
@@ -72,7 +73,7 @@ def main() -> None:
     sets = {name: corpus.select(name) for name in arguments.sets}
     first = sets[arguments.sets[0]]
 
-    tables, pieces, changes = [], [], []
+    tables, pieces, changes, cautions = [], [], [], {}
     entries = [entry for each in sets.values() for entry in each]
     for entry, notes, estimate in analyze_entries(corpus, entries, model=arguments.model):
         reference = corpus.analysis(entry)
@@ -81,6 +82,7 @@ def main() -> None:
         if entry in first:
             pieces.append((Piece(entry.analysis, (reference, estimate)), [(0, 1)]))
             changes.append((chord_changes(estimate), chord_changes(reference)))
+            cautions[entry.score] = out_of_depth(estimate, notes)
 
     scores = pd.concat(tables)
     print(table(scores, sets))
@@ -88,6 +90,8 @@ def main() -> None:
     print(table(scores, {name: entries for name, entries in groups.items() if entries}))
     found, true = map(sum, zip(*changes, strict=True))
     print(f"chord changes per true change: {found / true:.2f}\n")
+    warned = [score for score, caution in cautions.items() if caution]
+    print(f"out of its depth in {len(warned)} of {len(cautions)} scores", *warned, "", sep="\n")
     errors = list_disagreements(pieces)
     print(
         (errors.groupby("kind").length.sum() / errors.length.sum())
