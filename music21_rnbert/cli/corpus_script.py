@@ -11,6 +11,7 @@ from rich.progress import track
 from music21_rnbert.cli.main import run
 from music21_rnbert.cli.options import Force
 from music21_rnbert.corpus_building.aligned import build_corpus
+from music21_rnbert.corpus_building.pop909 import build_song_corpus, find_songs
 from music21_rnbert.corpus_building.sources import SourcePiece
 from music21_rnbert.corpus_building.unlabelled import collect_scores, find_score_files
 
@@ -35,6 +36,20 @@ def convert(find: Callable[[Path], list[SourcePiece]], about: str | None) -> Non
         pieces = _with_progress(find(source))
         added = build_corpus(pieces, output, extend=extend, train_only=train_only, overwrite=force)
         print(f"{output}: {added}")
+
+    _run(command, about)
+
+
+def convert_songs(about: str | None) -> None:
+    """Read the arguments, and build a corpus from POP909-CL."""
+
+    def command(
+        source: Annotated[Path, typer.Argument(help="A checkout of POP909-CL.")],
+        output: Annotated[Path, typer.Argument(help="A new folder for the corpus.")],
+        force: Force = False,
+    ) -> None:
+        files = _with_progress(find_songs(source))
+        print(f"{output}: {build_song_corpus(files, output, overwrite=force)}")
 
     _run(command, about)
 

@@ -34,16 +34,20 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """The examples to learn from, and those held out to measure the result, and bare scores."""
+    """The examples to learn from, and those held out to measure the result, and bare scores.
+
+    `further` examples come from other corpora, and have a share of the training to themselves.
+    """
 
     train: Sequence[Example]
     valid: Sequence[Example]
     unlabelled: Sequence[Notes] = ()
+    further: Sequence[Example] = ()
 
     def fingerprint(self) -> str:
         """Tells whether a run that is resumed still has the same data."""
         digest, spell = hashlib.sha256(), cache(repr)
-        for split in (self.train, self.valid):
+        for split in filter(None, (self.train, self.valid, self.further)):
             digest.update(repr(len(split)).encode())
             for each in split:
                 labels = [(float(x.start), float(x.end), spell(x.harmony)) for x in each.analysis]
@@ -61,8 +65,8 @@ def load_dataset(source: Path, valid: Path | None = None) -> Dataset:
     `valid` names other pieces to hold out instead.
     """
     if valid is not None:
-        train = _corpus_split(source, "train") if is_corpus(source) else _folder(source)
-        held_out = _corpus_split(valid, "valid") if is_corpus(valid) else _folder(valid)
+        train = _examples_of(source, "train")
+        held_out = _examples_of(valid, "valid")
         taken = {_music(each) for each in held_out}
         data = Dataset([each for each in train if _music(each) not in taken], held_out)
         if train and not data.train:
@@ -81,15 +85,39 @@ def load_dataset(source: Path, valid: Path | None = None) -> Dataset:
     return data
 
 
+def with_further(data: Dataset, others: Sequence[Path], sources: Iterable[Path]) -> Dataset:
+    """Add what `others` have to learn from, less any music that `data` or `sources` hold out."""
+    held_out, further = _held_out(data, sources), []
+    for other in others:
+        examples = _examples_of(other, "train")
+        kept = apart_from({str(i): each.notes for i, each in enumerate(examples)}, held_out)
+        if not kept:
+            raise ModelError(f"{other}: found no piece to learn from that is not held out")
+        if left_out := len(examples) - len(kept):
+            message = f"{other}: left out {left_out} that share music with a held-out piece"
+            warnings.warn(message, RnbertWarning, stacklevel=2)
+        further += [examples[int(index)] for index in kept]
+    return replace(data, further=further)
+
+
 def with_unlabelled(data: Dataset, collection: ScoreCollection, sources: Iterable[Path]) -> Dataset:
     """Add a collection's scores, less any with music that `data` or a corpus holds out."""
-    corpora = [Corpus(each) for each in sources if is_corpus(each)]
-    held_out = [corpus.notes(score) for corpus in corpora for score in corpus.held_out]
-    held_out += [example.notes for example in data.valid]
+    held_out = _held_out(data, sources)
     scores = apart_from({name: collection.notes(name) for name in collection.names}, held_out)
     if not scores:
         raise ModelError(f"{collection.folder}: every score shares music with a held-out piece")
     return replace(data, unlabelled=list(scores.values()))
+
+
+def _held_out(data: Dataset, sources: Iterable[Path]) -> list[Notes]:
+    corpora = [Corpus(each) for each in sources if is_corpus(each)]
+    scores = [corpus.notes(score) for corpus in corpora for score in corpus.held_out]
+    return scores + [example.notes for example in data.valid]
+
+
+def _examples_of(source: Path, split: str) -> list[Example]:
+    """One split of a corpus, or the whole of a folder."""
+    return _corpus_split(source, split) if is_corpus(source) else _folder(source)
 
 
 def _corpus_split(folder: Path, split: str) -> list[Example]:

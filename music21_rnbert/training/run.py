@@ -12,12 +12,13 @@ import torch
 from music21_rnbert.adapters.corpus import ScoreCollection, is_corpus
 from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
+from music21_rnbert.core.lists import as_list
 from music21_rnbert.model import compact
 from music21_rnbert.model.checkpoints import read_checkpoint
 from music21_rnbert.model.inference import choose_device
 from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline.options import PathName
-from music21_rnbert.training.data import Dataset, load_dataset, with_unlabelled
+from music21_rnbert.training.data import Dataset, load_dataset, with_further, with_unlabelled
 from music21_rnbert.training.journal import Journal, StageResult
 from music21_rnbert.training.loop import Loop, seeded
 from music21_rnbert.training.objective import TrainingJob
@@ -62,6 +63,7 @@ def train(
     settings: Mapping[str, Any] | None = None,
     start_from: PathName | None = None,
     valid: PathName | None = None,
+    further: PathName | Sequence[PathName] = (),
     unlabelled: PathName | None = None,
     stage: str | None = None,
     device: str = "auto",
@@ -88,6 +90,8 @@ def train(
         The weights to start from: `"compact"`, or a checkpoint.
     valid
         The pieces to hold out. By default a fifth of a folder, or a corpus's `valid` split.
+    further
+        Other corpora or folders to learn from, which get the recipe's `further_share`.
     unlabelled
         A score collection, for the recipe's teachers to label.
     stage
@@ -133,6 +137,7 @@ def train(
     stages = load_recipe(recipe, settings, start)
     if stage is not None:
         stages = [pick_stage(stages, stage, start)]
+    others = _further(further, stages)
     collection = None if unlabelled is None else _collection(Path(unlabelled).expanduser(), stages)
     journal = Journal(Path(output).expanduser(), resume=resume, overwrite=overwrite)
     display = Display(quiet=quiet)
@@ -143,16 +148,19 @@ def train(
     display.say(f"Reading {source}")
     sources = [source] if valid is None else [source, Path(valid).expanduser()]
     dataset = load_dataset(*sources)
+    if others:
+        dataset = with_further(dataset, others, sources)
     if collection is not None:
-        dataset = with_unlabelled(dataset, collection, sources)
+        dataset = with_unlabelled(dataset, collection, sources + others)
     plan = {
         f"{each.name}.{name}": value for each in stages for name, value in each.as_data().items()
     }
     outline = {"the seed": seed, "the list of stages": [each.name for each in stages]}
     journal.follow(outline | {"the training data": dataset.fingerprint(), **plan})
     bare = f", {len(dataset.unlabelled)} scores without labels" if dataset.unlabelled else ""
+    analyses = len(dataset.train) + len(dataset.further)
     display.say(
-        f"Recipe {recipe} on {chosen}: {len(dataset.train)} analyses to learn from, "
+        f"Recipe {recipe} on {chosen}: {analyses} analyses to learn from, "
         f"{len(dataset.valid)} held out{bare}"
     )
     if any(compact.NAME in each.needs for each in stages):
@@ -181,6 +189,16 @@ def _default_recipe(source: Path, device: torch.device, start: str | None) -> st
     if start is not None or not is_corpus(source):
         return "fine-tune"
     return "compact" if device.type == "cuda" else "compact-cpu"
+
+
+def _further(given: object, stages: Sequence[Stage]) -> list[Path]:
+    folders = [Path(each).expanduser() for each in as_list(given)]
+    if folders and not any(getattr(each.settings, "further_share", 0) for each in stages):
+        raise OptionError(
+            f"no stage that is to run would learn from {folders[0]}; expected the objective "
+            "compact, with a further_share above 0"
+        )
+    return folders
 
 
 def _collection(folder: Path, stages: Sequence[Stage]) -> ScoreCollection:

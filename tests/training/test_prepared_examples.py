@@ -127,6 +127,7 @@ def test_stages_trained_alone_give_the_model_of_the_whole_recipe(pieces, tmp_pat
         weights("pupil", stage="pupil")
     with pytest.raises(OptionError, match="`stage='draft'` `output='draft'`"):
         weights("student", stage="student")
-    *_, student = (weights(name, stage=name) for name in ("teacher", "draft", "student"))
-    assert torch.equal(student, weights("whole"))
+    stages = ("teacher", "draft", "student", "broaden")
+    *_, student, last = (weights(name, stage=name) for name in stages)
+    assert torch.equal(last, weights("whole"))
     assert not torch.equal(student, weights("other", stage="student", start_from="teacher"))

@@ -14,7 +14,7 @@ def test_every_recipe_loads_and_is_listed(rnbert):
 
 def test_an_override_for_one_stage_beats_one_for_all():
     stages = load_recipe("compact", {"student.steps": "7", "steps": 5, "styles": "False"})
-    assert [stage.schedule.steps for stage in stages] == [5, 5, 7]
+    assert [stage.schedule.steps for stage in stages] == [5, 5, 7, 5]
     assert not any(stage.settings.styles for stage in stages)
 
 

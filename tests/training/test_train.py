@@ -90,7 +90,7 @@ def interrupt(monkeypatch, *, at_step):
 
 def test_teachers_and_student_resume_to_the_very_same_weights(pieces, tmp_path, monkeypatch):
     whole = train_tiny(pieces, tmp_path / "whole", "compact")
-    assert [stage.name for stage in whole.stages][-2:] == ["draft", "student"]
+    assert [stage.name for stage in whole.stages][-3:] == ["draft", "student", "broaden"]
     steps, broken = interrupt(monkeypatch, at_step=10), tmp_path / "broken"
     with pytest.raises(KeyboardInterrupt):
         train_tiny(pieces, broken, "compact")
@@ -99,7 +99,7 @@ def test_teachers_and_student_resume_to_the_very_same_weights(pieces, tmp_path, 
     with pytest.raises(ModelError, match=r"student\.batch has changed"):
         train_tiny(pieces, broken, "compact", {"student.batch": 3}, resume=True)
     train_tiny(pieces, broken, "compact", resume=True)
-    assert next(steps) == 3 * 6 + 2  # only the interrupted step was drawn twice
+    assert next(steps) == 4 * 6 + 2  # only the interrupted step was drawn twice
     assert same_weights(whole.model, broken)
     untaught = train_tiny(pieces, tmp_path / "untaught", "compact", {"teachers": ""})
     assert not same_weights(whole.model, untaught.model)
@@ -178,7 +178,7 @@ def test_the_stages_share_a_time_limit(pieces, tmp_path, monkeypatch):
     monkeypatch.setattr(CompactObjective, "loss", ten_seconds_a_step)
     monkeypatch.setattr(loop, "monotonic", lambda: clock[0])
     report = train_tiny(pieces, tmp_path / "model", "compact", {"steps": 1000}, minutes=2)
-    assert [stage.steps for stage in report.stages] == [4, 4, 4]
+    assert [stage.steps for stage in report.stages] == [3, 3, 3, 3]
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])

@@ -43,6 +43,12 @@ def command(
     valid: Annotated[
         Path | None, typer.Option(help="Hold out the pieces in this folder, not a fifth of DATA.")
     ] = None,
+    further: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Another corpus or folder to learn from, such as songs. May be repeated."
+        ),
+    ] = None,
     unlabelled: Annotated[
         Path | None, typer.Option(help="A score collection, for the recipe's teachers to label.")
     ] = None,
@@ -69,6 +75,7 @@ def command(
         settings=dict(map(_name_and_value, settings or ())),
         start_from=start_from,
         valid=valid,
+        further=further or (),
         unlabelled=unlabelled,
         stage=stage,
         device=device,

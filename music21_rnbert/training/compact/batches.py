@@ -20,6 +20,8 @@ _MOST_ACCIDENTALS = 6
 _STRETCHED = 0.2
 # How often each input is hidden, so that one model serves notation, MIDI and performances.
 _UNSPELLED, _UNSIGNED, _UNMETRED, _UNSTYLED = 0.25, 0.4, 0.08, 0.7
+# A few chords have too little to spare for the usual masking and thinning.
+_HIDING_IN_SHORT_PIECES = 0.25
 # Pieces draw their augmentation from so many slots; a window seldom holds more.
 _SLOTS = 32
 
@@ -57,10 +59,13 @@ class Batches:
         self.settings, self.device = settings, device
         style_numbers = {style: number for number, style in enumerate(styles, 1)}
         prepared_examples, pieces = list(prepared_examples), []
-        for number, index in enumerate(torch.randperm(len(prepared_examples)).tolist(), 1):
-            prepared = prepared_examples[index]
+        shuffled = (
+            prepared_examples[index] for index in torch.randperm(len(prepared_examples)).tolist()
+        )
+        for number, prepared in enumerate(sorted(shuffled, key=lambda each: each.with_short), 1):
             piece, style = prepared.features, style_numbers.get(prepared.annotator, 0)
             about = [number, style, piece.home, piece.spelled, piece.signed, piece.metred]
+            about.append(prepared.with_short)
             columns = (
                 piece.voices,
                 piece.context,
@@ -87,7 +92,7 @@ class Batches:
             for each in self._columns
         )
         taught = Taught(*teacher_targets)
-        piece, style, home, spelled, signed, metred = about.unbind(-1)
+        piece, style, home, spelled, signed, metred, short = about.unbind(-1)
 
         def chance() -> Tensor:
             """One number from 0 to 1 for each piece in each window."""
@@ -100,8 +105,9 @@ class Batches:
 
         pitches = voices[..., Voice.PITCH].clone()
         pairs = self._uniform(len(piece), (size + 1) // 2).repeat_interleave(2, 1)[:, :size]
-        masked = (pairs < 2 * self.settings.masking * chance()) & (piece > 0)
-        thinning = 2 * self.settings.note_dropout * chance()[..., None]
+        hiding = torch.where(short > 0, _HIDING_IN_SHORT_PIECES, 1)
+        masked = (pairs < 2 * self.settings.masking * hiding * chance()) & (piece > 0)
+        thinning = 2 * self.settings.note_dropout * (hiding * chance())[..., None]
         dropped = self._uniform(*piece.shape, VOICES) < thinning
         dropped[..., 0] = False  # the bass decides the inversion
         notation = chance()

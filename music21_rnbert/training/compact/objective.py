@@ -25,6 +25,7 @@ from music21_rnbert.model.compact.model import (
 from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
 from music21_rnbert.training.cleaning import clean
 from music21_rnbert.training.compact.batches import Batch, Batches
+from music21_rnbert.training.compact.mixing import mix_in
 from music21_rnbert.training.compact.prepared_examples import prepare_examples
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, common_numerals
@@ -46,7 +47,8 @@ class CompactObjective(Objective):
         if settings.cleaning:
             examples = [replace(x, analysis=clean(x.analysis, x.notes)) for x in examples]
         teachers = [_load(job.locate(name), job.device) for name in settings.teachers]
-        self.network = self._make_network(job, examples, teachers).to(job.device)
+        further = job.data.further if settings.further_share else ()
+        self.network = self._make_network(job, examples, further, teachers).to(job.device)
         prepared_examples = prepare_examples(
             examples,
             job.data.unlabelled if settings.labels_scores else (),
@@ -56,7 +58,10 @@ class CompactObjective(Objective):
             partial(job.track, "The teachers are reading"),
         )
         styles = self.network.shape.styles if settings.styles else ()
-        self.batches = Batches(prepared_examples, styles, settings, job.device)
+        mixed = mix_in(
+            list(prepared_examples), examples, further, self.network.vocabulary, settings
+        )
+        self.batches = Batches(mixed, styles, settings, job.device)
         self._valid_features = [describe(example.notes) for example in self.valid]
 
     def loss(self, random: np.random.Generator) -> Tensor:
@@ -97,27 +102,29 @@ class CompactObjective(Objective):
         self,
         job: TrainingJob[Settings],
         examples: Sequence[Example],
+        further: Sequence[Example],
         teachers: Sequence[CompactNetwork],
     ) -> CompactNetwork:
-        """Starting weights, or else the teachers, settle the styles and the first numerals."""
+        """Starting weights, or else the teachers, settle the first styles and numerals."""
         settings = job.settings
         start = None if job.start is None else _load(job.start, torch.device("cpu"))
         elders = [start, *teachers] if start else teachers
         styles = elders[0].shape.styles if elders else _styles(examples) * settings.styles
+        styles = tuple(dict.fromkeys([*styles, *_styles(further) * settings.styles]))
         known = [numeral for each in elders for numeral in each.vocabulary]
-        found = common_numerals(example.analysis for example in examples)
+        found = common_numerals(example.analysis for example in (*examples, *further))
         vocabulary: list[Numeral] = list(dict.fromkeys([*known, *found]))
         if not vocabulary:
             raise ModelError("no numeral is in two of the analyses; expected more to learn from")
         shape = Shape(settings.width, settings.layers, settings.window, styles, equivariant=True)
         network = build_network(
-            start.shape if start else shape,
+            replace(start.shape, styles=styles) if start else shape,
             vocabulary,
             dropout=settings.dropout,
             layer_dropout=settings.layer_dropout,
         )
         if start:
-            network.load_state_dict(_with_more_numerals(start, len(vocabulary)))
+            network.load_state_dict(_grown(start, network))
         return network
 
 
@@ -132,12 +139,21 @@ def _styles(examples: Sequence[Example]) -> tuple[str, ...]:
     return tuple(n for n, count in counts.most_common() if n and count >= _LEAST_ANALYSES_PER_STYLE)
 
 
-def _with_more_numerals(network: CompactNetwork, count: int) -> dict[str, Tensor]:
-    """A new numeral starts as the mean of the old, most of which are rare, and so is unlikely."""
-    state = network.state_dict()
+def _grown(start: CompactNetwork, network: CompactNetwork) -> dict[str, Tensor]:
+    """The weights of `start`, with room for the further numerals and styles of `network`.
+
+    A new numeral starts as the mean of the old, most of which are rare, and so is unlikely. A new
+    style starts as nobody's.
+    """
+    state = start.state_dict()
     for name in ("numeral_output.weight", "numeral_output.bias"):
-        old = state[name]
+        old, count = state[name], len(network.vocabulary)
         state[name] = torch.cat([old, old.mean(0).expand(count - len(old), *old.shape[1:])])
+    # In both networks the last inputs are for no style, and then for each style.
+    name, axis = ("embedding.slices", 0) if start.shape.equivariant else ("embedding.weight", 1)
+    known = len(start.shape.styles)
+    nobodys = state[name].narrow(axis, -1 - known, 1)
+    state[name] = torch.cat([state[name], *[nobodys] * (len(network.shape.styles) - known)], axis)
     return state
 
 

@@ -1,6 +1,6 @@
 """The pieces as the network will meet them: described, labelled, taught and rearranged."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -22,13 +22,33 @@ from music21_rnbert.training.textures import retexture
 
 @dataclass(frozen=True, eq=False)
 class PreparedExample:
-    """Both kinds of target have a row for each slice. `weight` is how often it is drawn."""
+    """Both kinds of target have a row for each slice. `weight` is how often it is drawn.
+
+    Those that are kept `with_short` lie side by side, so that their windows hold nothing else.
+    """
 
     features: Features
     targets: Shorts
     teacher_targets: TeacherTargets
     annotator: str
     weight: float
+    with_short: bool = False
+
+    @classmethod
+    def of(
+        cls, example: Example, features: Features, classes: Mapping[Numeral, int]
+    ) -> "PreparedExample":
+        """As yet without teachers."""
+        targets = slice_targets(features.slices, example.analysis, classes).astype(np.int16)
+        teacher_targets = TeacherTargets.none(targets[:, Target.KEY])
+        return cls(
+            features, targets, teacher_targets, example.analysis.annotator.name, example.weight
+        )
+
+    @property
+    def mass(self) -> float:
+        """The chance of a window on it, in proportion to that of the others."""
+        return float(self.weight * self.taught.sum())
 
     @property
     def taught(self) -> Bools:
@@ -50,17 +70,10 @@ def prepare_examples(
     classes = {numeral: index for index, numeral in enumerate(vocabulary)}
     described = cache(describe)
     bare = [Example(notes, Analysis([], notes.timeline, Annotator())) for notes in unlabelled]
-    sources, prepared_examples = [*examples, *bare], []
-    for source in sources:
-        features = described(source.notes)
-        targets = slice_targets(features.slices, source.analysis, classes).astype(np.int16)
-        name, teacher_targets = (
-            source.analysis.annotator.name,
-            TeacherTargets.none(targets[:, Target.KEY]),
-        )
-        prepared_examples.append(
-            PreparedExample(features, targets, teacher_targets, name, source.weight)
-        )
+    sources = [*examples, *bare]
+    prepared_examples = [
+        PreparedExample.of(source, described(source.notes), classes) for source in sources
+    ]
 
     first = 0 if teachers and settings.teacher_share else len(examples)
     if asked := prepared_examples[first:]:
@@ -77,19 +90,23 @@ def prepare_examples(
         (slice(len(examples)), 1 - settings.unlabelled_share),
         (slice(len(examples), None), settings.unlabelled_share),
     ):
-        total = sum(each.weight * each.taught.sum() for each in prepared_examples[group])
+        total = sum(each.mass for each in prepared_examples[group])
         for source, prepared in zip(sources[group], prepared_examples[group], strict=True):
             weight = prepared.weight * share / total
             yield replace(prepared, weight=weight * (1 - settings.textures))
             if settings.textures:
-                yield _rearranged(prepared, source, weight * settings.textures, random)
+                yield rearranged(prepared, source, weight * settings.textures, random)
 
 
-def _rearranged(
-    prepared: PreparedExample, source: Example, weight: float, random: np.random.Generator
+def rearranged(
+    prepared: PreparedExample,
+    source: Example,
+    weight: float,
+    random: np.random.Generator,
+    texture: str | None = None,
 ) -> PreparedExample:
     """Each slice of the new texture learns what the original had at that time."""
-    variant = retexture(source.notes, source.analysis, random)
+    variant = retexture(source.notes, source.analysis, random, texture)
     features = describe(variant.notes)
     times = to_steps(variant.source_ticks(features.slices.exact_start))
     original = np.maximum(np.searchsorted(prepared.features.slices.start, times, "right") - 1, 0)

@@ -24,6 +24,9 @@ class Settings:
     teachers: tuple[str, ...] = ()
     teacher_share: float = 0.7
     unlabelled_share: float = 0.5
+    further_share: float = 0.12
+    exercises: float = 0.0
+    short_pieces: float = 0.0
     textures: float = 0.0
     cleaning: bool = False
 
@@ -39,6 +42,11 @@ class Settings:
         require_positive(self, "batch")
         shares = "dropout layer_dropout masking note_dropout label_smoothing teacher_share"
         require_shares(self, *shares.split(), "unlabelled_share", "textures")
+        if (reserved := self.further_share + self.exercises + self.short_pieces) >= 1:
+            raise OptionError(
+                f"further_share, exercises and short_pieces add up to {reserved:g}; expected less "
+                "than 1"
+            )
         try:
             Shape(self.width, self.layers, self.window)
         except ValueError as error:

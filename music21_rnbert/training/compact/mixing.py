@@ -1,0 +1,92 @@
+"""Give short pieces, exercises and further corpora their shares of the windows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from music21_rnbert.core.harmony import Numeral
+from music21_rnbert.core.notes import Notes, to_ticks
+from music21_rnbert.model.compact.features import describe
+from music21_rnbert.training.compact.prepared_examples import PreparedExample, rearranged
+from music21_rnbert.training.compact.settings import Settings
+from music21_rnbert.training.compact.targets import UNKNOWN, Target
+from music21_rnbert.training.data import Example
+from music21_rnbert.training.exercises import make_exercises
+
+SHORT_SLICES = 48
+_FIGURED_EXERCISES, _FIGURATIONS = 0.3, ("ornamented", "arpeggiated")
+_SPELL_EVERY = 3
+
+
+def mix_in(
+    prepared_examples: Sequence[PreparedExample],
+    examples: Sequence[Example],
+    further: Sequence[Example],
+    vocabulary: Sequence[Numeral],
+    settings: Settings,
+) -> list[PreparedExample]:
+    """What was prepared from `examples` keeps whatever share the other groups leave."""
+    classes = {numeral: index for index, numeral in enumerate(vocabulary)}
+    groups = [(list(_further(further, classes)), settings.further_share)]
+    if settings.exercises:
+        groups.append((list(_exercises(examples, classes)), settings.exercises))
+    short = [each for each in prepared_examples if _is_short(each)]
+    if _mass(short) < settings.short_pieces * _mass(prepared_examples):
+        groups.append(([replace(each, with_short=True) for each in short], settings.short_pieces))
+        prepared_examples = [each for each in prepared_examples if not _is_short(each)]
+    groups = [(group, share) for group, share in groups if _mass(group)]
+    rest = 1 - sum(share for _, share in groups)
+    mixed = []
+    for group, share in [(list(prepared_examples), rest), *groups]:
+        scale = share / _mass(group)
+        mixed += [replace(each, weight=each.weight * scale) for each in group]
+    return mixed
+
+
+def _mass(prepared_examples: Sequence[PreparedExample]) -> float:
+    return sum(each.mass for each in prepared_examples)
+
+
+def _is_short(prepared: PreparedExample) -> bool:
+    is_labelled = (prepared.targets[:, Target.KEY] != UNKNOWN).any()
+    return bool(is_labelled) and len(prepared.features) < SHORT_SLICES
+
+
+def _exercises(
+    examples: Sequence[Example], classes: Mapping[Numeral, int]
+) -> Iterator[PreparedExample]:
+    random = np.random.default_rng(int(torch.randint(2**62, ())))
+    for example in examples:
+        for exercise in make_exercises(example.analysis, random):
+            prepared = PreparedExample.of(exercise, describe(exercise.notes), classes)
+            if random.random() < _FIGURED_EXERCISES:
+                prepared = rearranged(
+                    prepared, exercise, 1, random, str(random.choice(_FIGURATIONS))
+                )
+            yield replace(prepared, with_short=True)
+
+
+def _further(
+    examples: Sequence[Example], classes: Mapping[Numeral, int]
+) -> Iterator[PreparedExample]:
+    """Their labels alone are followed, since the teachers may not know such music."""
+    for index, example in enumerate(examples):
+        if index % _SPELL_EVERY or example.notes.spelled.any():
+            features = describe(example.notes)
+        else:
+            # Music from MIDI is met in notation too. Its signature may be a label, so stays hidden.
+            features = replace(describe(_spelled_in_its_keys(example)), signed=False)
+        yield PreparedExample.of(example, features, classes)
+
+
+def _spelled_in_its_keys(example: Example) -> Notes:
+    notes, changes = example.notes, example.analysis.key_changes
+    if not changes:
+        return notes
+    # Twelve fifths: in C major from A-flat to C-sharp, and in A minor from E-flat to G-sharp.
+    flattest = np.array([x.key.signature - 4 + x.key.minor for x in changes if x.key])
+    later_starts = [to_ticks(each.start) for each in changes[1:]]
+    lowest = flattest[np.searchsorted(later_starts, notes.onset, "right")]
+    return replace(notes, tpc=lowest + (7 * notes.pitch - lowest) % 12)
