@@ -32,7 +32,7 @@ REPERTOIRES = {
     "Baroque, instrumental": "^bach_|wtc|keyboard-other|corelli|couperin|handel|scarlatti|pergo",
     "String quartets": "(?i)abc|haydn|quartets",
     "Classical keyboard": "bps|tavern|sonatas|cpe_bach|variations",
-    "Songs": "openscore|lieder|winterreise",
+    "Art songs": "openscore|lieder|winterreise",
     "Romantic and later, instrumental": "",
 }
 
