@@ -1,6 +1,7 @@
 """Real scores from file to RomanText, checked by music21's own reader."""
 
 import warnings
+from itertools import groupby
 
 import pytest
 from music21 import converter, roman
@@ -29,10 +30,11 @@ def test_music21_reads_the_same_chords_at_the_same_bars_and_beats(shared, tmp_pa
         analysis = music21_rnbert.analyze(next((shared / "samples/scores" / name).glob("score.*")))
     path = music21_rnbert.write(analysis, tmp_path / "out.rntxt")
     numerals = converter.parse(path, forceSource=True)[roman.RomanNumeral]
+    # After an ending, a chord that is still sounding is written again in brackets.
+    changes = (next(run) for _, run in groupby(numerals, lambda each: (each.key.name, each.figure)))
     theirs = [
         (each.measureNumber, round(float(each.beat), 2), {p.name for p in each.pitches})
-        for each in numerals
-        if each.tie is None or each.tie.type == "start"
+        for each in changes
     ]
     ours = [
         (each.bar, round(float(each.beat), 2), {p.replace("b", "-") for p in each.pitch_names})

@@ -24,7 +24,7 @@ from music21_rnbert.pipeline.outputs import OutputFormat, check_output_folder
 _LONGEST_TIME_LIMIT = 1_000_000
 
 
-@takes_options(*MODEL_OPTIONS, "keep_edits", "variants", "cadences", "non_chord_tones")
+@takes_options(*MODEL_OPTIONS, "key", "keep_edits", "variants", "cadences", "non_chord_tones")
 @file_errors()
 def analyze_folder(
     folder: PathName,

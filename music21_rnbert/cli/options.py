@@ -32,6 +32,9 @@ def _switch(flag: str, purpose: str) -> Any:
 
 
 _FLAGS: dict[str, Any] = {
+    "key": Annotated[
+        str | None, typer.Option(help="One key for the whole piece: Bb, f# or 'F# minor'.")
+    ],
     "pins": Annotated[
         list[str] | None,
         typer.Option(

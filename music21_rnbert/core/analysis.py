@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 GLOBAL_KEY = "Global key"
 # The entry that a file uses to say which of its labels the model wrote.
 MODEL_RECORD = "Model record"
+# The entry in which the model says that a piece is hardly tonal, or too thin for it.
+CAUTION = "Caution"
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
-from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
+from music21_rnbert.core.analysis import CAUTION, GLOBAL_KEY, Analysis
 from music21_rnbert.core.authorship import is_persons
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Author, Label
+from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.core.variants import persons_variants, with_offers, without_offers
 from music21_rnbert.numerics.decoding import Constraint
 
@@ -43,6 +44,12 @@ class Corrections:
         ]
         theirs = replace(analysis, labels=[each.taken_over() for each in labels], marks=marks)
         return cls(tuple(map(_constraint, theirs)), (partial(_given, theirs),))
+
+    @classmethod
+    def in_one_key(cls, key: Key, timeline: Timeline) -> Self:
+        """A key for the whole piece. It gives way to pins, and replaces edits in other keys."""
+        start, name = timeline.measures[0].start, f"the key {key}"
+        return cls((Constraint(start, timeline.end, key, name=name, yields=True),))
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
@@ -92,7 +99,9 @@ def _with(theirs: Analysis, decoded: Analysis) -> Analysis:
     ]
     marks = {mark.time: mark for mark in decoded.marks}
     marks |= {mark.time: mark for mark in theirs.marks if is_persons(mark, theirs)}
-    notes = {name: text for name, text in theirs.metadata.items() if name != GLOBAL_KEY}
+    notes = {
+        name: text for name, text in theirs.metadata.items() if name not in (CAUTION, GLOBAL_KEY)
+    }
     if theirs.annotator.name and not theirs.annotator.automatic:
         notes[CORRECTED_BY] = theirs.annotator.name
     for name, text in decoded.metadata.items():

@@ -1,6 +1,8 @@
 """From a score to its analysis."""
 
+import warnings
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import version
 from itertools import tee
@@ -9,16 +11,18 @@ from typing import NamedTuple
 from music21 import stream
 
 from music21_rnbert.annotate.figures import check_readable
-from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.analysis import CAUTION, Analysis, Annotator
+from music21_rnbert.core.errors import OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.garbage import without_collecting
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.corrections import HOW_TO_DROP, Corrections
 from music21_rnbert.corrections.misfits import warn_of_misfits, warn_of_what_became_of
 from music21_rnbert.labelled_scores.streams import put
 from music21_rnbert.model.prediction_cache import decoders_for
+from music21_rnbert.numerics.suitability import out_of_depth
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.options import (
     MARK_OPTIONS,
@@ -107,7 +111,7 @@ def analyze_stream(
 @takes_options(*MODEL_OPTIONS)
 def analyze_notes(pieces: Iterable[Notes], *, options: Options) -> Iterator[Analysis]:
     """The model's own analysis of each piece, as when it is measured."""
-    return analyze_requests(map(Request, pieces), options)
+    return analyze_requests(map(Request, pieces), options, cautions=False)
 
 
 def request_for(piece: ScorePiece, options: Options) -> Request:
@@ -116,10 +120,15 @@ def request_for(piece: ScorePiece, options: Options) -> Request:
         raise OptionError(f"pins go with one piece, and the score holds {piece.among}")
     draft = piece.draft() if options.keep_edits else None
     draft = draft and check_readable(draft, f" ({HOW_TO_DROP})")
-    return Request(piece.notes, draft, Corrections.joined(corrections_of(p, piece) for p in pins))
+    given = [corrections_of(pin, piece) for pin in pins]
+    if options.key:
+        given.insert(0, Corrections.in_one_key(Key.parse(options.key), piece.notes.timeline))
+    return Request(piece.notes, draft, Corrections.joined(given))
 
 
-def analyze_requests(requests: Iterable[Request], options: Options) -> Iterator[Analysis]:
+def analyze_requests(
+    requests: Iterable[Request], options: Options, *, cautions: bool = True
+) -> Iterator[Analysis]:
     """The one way from notes to an analysis. On a GPU the pieces' windows share batches."""
     model = load_model(options.model, options.device)
     annotator = model_annotator(model.name)
@@ -132,7 +141,14 @@ def analyze_requests(requests: Iterable[Request], options: Options) -> Iterator[
         warn_of_misfits(analysis, corrections.constraints, notes)
         if draft:
             warn_of_what_became_of(draft, analysis)
-        yield analysis
+        yield _with_caution(analysis, notes) if cautions else analysis
+
+
+def _with_caution(analysis: Analysis, notes: Notes) -> Analysis:
+    if (caution := out_of_depth(analysis, notes)) is None:
+        return analysis
+    warnings.warn(": ".join(filter(None, (notes.title, caution))), RnbertWarning, stacklevel=2)
+    return replace(analysis, metadata={**analysis.metadata, CAUTION: caution})
 
 
 @cache

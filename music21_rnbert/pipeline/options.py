@@ -10,8 +10,10 @@ from typing import Any, TypeVar
 
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.lists import as_list
+from music21_rnbert.core.pitch import parse_note
 from music21_rnbert.model.base import Model
 from music21_rnbert.numerics.decoding import check_grain
 
@@ -22,8 +24,9 @@ Result = TypeVar("Result")
 
 DEFAULT_MODEL = "compact"
 MODEL_OPTIONS = ("model", "device", "style", "grain")
-SCORE_OPTIONS = (*MODEL_OPTIONS, "pins", "keep_edits")
+SCORE_OPTIONS = (*MODEL_OPTIONS, "key", "pins", "keep_edits")
 MARK_OPTIONS = ("key_signatures", "cadences", "non_chord_tones")
+_KEY = re.compile(r"([A-Ga-g][#♯b♭-]?) *(m|(?i:maj|min|major|minor))?:?")
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Options:
         An annotation tradition to follow, such as "dcml"; see ``load_model().styles``.
     grain
         Fewer or more chords and keys: "coarsest", "coarse", "normal", "fine" or "finest".
+    key
+        One key for the whole piece, except where pinned: "Bb", "f#", "F# minor" or a `Key`.
     pins
         Corrections that always hold: text such as "m5-8 G:" or "m6 b3 V7", a file, an Analysis, a
         Label, "score" for your own numerals in the score, or a list of these.
@@ -61,6 +66,7 @@ class Options:
     device: str = "auto"
     style: str | None = None
     grain: str = "normal"
+    key: str | None = None
     pins: Pin | Sequence[Pin] = ()
     keep_edits: bool = True
     beats: PathName | None = None
@@ -71,6 +77,8 @@ class Options:
 
     def __post_init__(self) -> None:
         check_grain(self.grain)
+        if self.key is not None:
+            object.__setattr__(self, "key", _key_name(str(self.key)))
         object.__setattr__(self, "pins", tuple(as_list(self.pins)))
 
     @property
@@ -84,6 +92,16 @@ class Options:
         return {
             name: value for name, value in vars(self).items() if value != getattr(Options, name)
         }
+
+
+def _key_name(text: str) -> str:
+    """A small letter means minor, unless the mode is named."""
+    match = _KEY.fullmatch(text.strip())
+    if not match:
+        raise OptionError(f"`key={text!r}` is not a key; expected one such as Bb, f# or F# minor")
+    tonic, mode = match[1], match[2]
+    minor = mode == "m" or mode.lower().startswith("mi") if mode else tonic[0].islower()
+    return str(Key(parse_note(tonic.replace("♯", "#").replace("♭", "b")), minor))
 
 
 def takes_options(*names: str) -> Callable[[Callable[..., Result]], Callable[..., Result]]:

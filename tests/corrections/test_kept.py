@@ -51,7 +51,7 @@ OPERATIONS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:pinned as asked")
+@pytest.mark.filterwarnings("ignore:pinned as asked", "ignore:.*is a single line")
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_a_music21_operation_is_no_edit(chorale, operation):
     music = OPERATIONS[operation](chorale)

@@ -15,7 +15,7 @@ from music21_rnbert.converters.dcml.degrees import write_chain
 from music21_rnbert.converters.dcml.entries import TableEntry, entries_of, global_key, kind_of
 from music21_rnbert.converters.dcml.expansion import SPECIALS, expand
 from music21_rnbert.converters.dcml.measures import MEASURES_COLUMN, first_endings, measure_entries
-from music21_rnbert.core.analysis import GLOBAL_KEY, MODEL_RECORD, Analysis
+from music21_rnbert.core.analysis import CAUTION, GLOBAL_KEY, MODEL_RECORD, Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.timeline import Measure, Timeline
@@ -48,7 +48,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     if count := len(persons_variants(analysis)):
         losses["variants put in alt_label, without their own times, pivots and names"] += count
     entries = entries_of(with_offers(analysis), timeline, home, losses)
-    if fields := analysis.metadata.keys() - {GLOBAL_KEY, MODEL_RECORD}:
+    if fields := analysis.metadata.keys() - {CAUTION, GLOBAL_KEY, MODEL_RECORD}:
         losses["header fields and comments left out"] += len(fields)
     annotator = {
         "annotator": as_text_cell(analysis.annotator.name),
