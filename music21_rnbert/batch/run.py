@@ -74,9 +74,9 @@ def analyze_folder(
     Examples
     --------
     >>> import shutil
-    >>> Path("songs").mkdir()
-    >>> _ = shutil.copy("voltas.musicxml", "songs")
-    >>> [each.status for each in analyze_folder("songs", "song-analyses", jobs=1, progress=False)]
+    >>> Path("scores").mkdir()
+    >>> _ = shutil.copy("voltas.musicxml", "scores")
+    >>> [each.status for each in analyze_folder("scores", "analyses", jobs=1, progress=False)]
     ['written']
     """
     folder, output = Path(folder).expanduser(), Path(out).expanduser()

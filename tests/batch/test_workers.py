@@ -110,7 +110,7 @@ def test_one_model_takes_the_pieces_of_all_workers_together(scores, out):
     model = Picky()
     summary = analyze_folder(scores.folder, out, model=model, format="musicxml", jobs=2)
     assert sorted(model.batches[-1]) == ["a", "b", "c"]
-    assert all(">IV<" in each.outputs[0].read_text() for each in summary)
+    assert all('text="IV"' in each.outputs[0].read_text() for each in summary)
 
 
 @pytest.mark.usefixtures("one_batch", "analysed")
