@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from music21_rnbert.pipeline.measuring.outputs import write_agreement_report
     from music21_rnbert.pipeline.models import load_model
     from music21_rnbert.pipeline.querying.search import search
+    from music21_rnbert.pipeline.querying.search_report import search_report
+    from music21_rnbert.pipeline.querying.summary import summary
     from music21_rnbert.pipeline.querying.table import table
     from music21_rnbert.pipeline.report import report
 
@@ -53,6 +55,8 @@ _HOMES = {
     "read_all": "pipeline.convert",
     "report": "pipeline.report",
     "search": "pipeline.querying.search",
+    "search_report": "pipeline.querying.search_report",
+    "summary": "pipeline.querying.summary",
     "table": "pipeline.querying.table",
     "write": "pipeline.convert",
     "write_agreement_report": "pipeline.measuring.outputs",
@@ -89,6 +93,8 @@ __all__ = [
     "read_all",
     "report",
     "search",
+    "search_report",
+    "summary",
     "table",
     "write",
     "write_agreement_report",

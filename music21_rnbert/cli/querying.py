@@ -13,6 +13,9 @@ Paths = Annotated[
         help="Analyses, scores and folders. A score is analysed unless it comes with an analysis.",
     ),
 ]
+WithModel = Annotated[
+    bool, typer.Option("--with-model", help="Analyse every score, even one with an analysis.")
+]
 Verbose = Annotated[bool, typer.Option("--verbose", help="Print every warning about the files.")]
 Exact = Annotated[
     bool, typer.Option("--exact", help="Take each figure as it stands: V is not V6 or V7.")

@@ -9,7 +9,6 @@ from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notation.figures import (
     NEAPOLITAN_ROOT,
-    cadential_six_four,
     scale_tone,
     write_numeral,
 )
@@ -67,7 +66,7 @@ def degree_of(harmony: Harmony) -> str | None:
 
 
 def resolves_as_cadential(harmony: Harmony, then: Chord) -> bool:
-    """Whether this is a tonic six-four, and `then` the dominant on the same bass."""
+    """Whether this is a tonic six-four of either mode, and `then` the dominant on the same bass."""
     chord, target = harmony.chord, harmony.tonicized
     return bool(
         chord
@@ -75,7 +74,8 @@ def resolves_as_cadential(harmony: Harmony, then: Chord) -> bool:
         and chord.inversion == 2
         and then.root == then.bass == chord.bass
         and then.quality in _DOMINANTS
-        and chord == cadential_six_four(target)
+        and chord.root == target.tonic
+        and chord.quality in (Quality.MAJOR, Quality.MINOR)
     )
 
 

@@ -45,10 +45,17 @@ def _weighted(table: pd.DataFrame, column: str, by: Sequence[str], pooled: bool)
 
 def _bootstrap(sums: np.ndarray) -> tuple[float, float]:
     """`sums` has a row for each piece: its weighted sum, and its weight."""
-    sums = sums[sums[:, 1] > 0]
-    if len(sums) < FEWEST_PIECES:
-        return np.nan, np.nan
-    drawn = np.random.default_rng(0).integers(len(sums), size=(RESAMPLES, len(sums)))
-    means = sums[:, 0][drawn].sum(axis=1) / sums[:, 1][drawn].sum(axis=1)
-    low, high = np.quantile(means, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    [low], [high] = ratio_bounds(sums[:, :1], sums[:, 1])
     return low, high
+
+
+def ratio_bounds(parts: np.ndarray, wholes: np.ndarray) -> np.ndarray:
+    """The low and the high end of each column's sum over that of `wholes`. Rows are pieces."""
+    parts, wholes = parts[wholes > 0], wholes[wholes > 0]
+    if (pieces := len(wholes)) < FEWEST_PIECES:
+        return np.full((2, parts.shape[1]), np.nan)
+    drawn = np.random.default_rng(0).integers(pieces, size=(RESAMPLES, pieces))
+    cells = drawn + pieces * np.arange(RESAMPLES)[:, None]
+    times = np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).astype(float)
+    ratios = times @ parts / (times @ wholes)[:, None]
+    return np.quantile(ratios, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)

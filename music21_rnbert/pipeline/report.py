@@ -130,9 +130,13 @@ def report_file(
     score: Path, analyses: Sequence[Path], output: Path, *, overwrite: bool, **options: Any
 ) -> None:
     """Checks the output before the work is done."""
-    _check_suffix(output)
-    check_output(output, overwrite, [score, *analyses])
+    check_page(output, overwrite, [score, *analyses])
     report(score, *analyses, **options).write(output, overwrite)
+
+
+def check_page(output: Path, overwrite: bool, sources: Sequence[Path]) -> None:
+    _check_suffix(output)
+    check_output(output, overwrite, sources)
 
 
 def _check_suffix(path: Path) -> None:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, overload
 
@@ -96,31 +95,35 @@ class Query:
                 raise OptionError(f"there is no {name} {given!r}; expected {', '.join(known)}")
             object.__setattr__(self, name, spelt)
 
-    def places(self, found: Progression, marks: Sequence[Mark]) -> Iterator[tuple[range, str]]:
+    def places(
+        self, among: Iterable[Progression], marks: Sequence[Mark]
+    ) -> Iterator[tuple[Progression, range, str]]:
         """Each passage, and the cadence on its last chord. `marks` are those of `cadences_of`."""
-        for place in self.pattern.find(found.meanings):
-            if self.mode and MODES[found.meanings[place.start].key.minor] != self.mode:
-                continue
-            cadence = ""
-            if marks:
-                last = place[-1]
-                while last > place.start and is_held(
-                    found.meanings, last, exact=self.pattern.exact
-                ):
-                    last -= 1
-                cadence = _cadence(marks, found.labels[last].start, found.labels[place[-1]].end)
-            if self.cadence is None or (cadence and self.cadence in ("any", cadence)):
-                yield place, cadence
+        before = None
+        for found in among:
+            for place in self.pattern.find(found.meanings):
+                if self.mode and MODES[found.meanings[place.start].key.minor] != self.mode:
+                    continue
+                cadence = self._cadence(found, place, marks) if marks else ""
+                if self.cadence and not (cadence and self.cadence in ("any", cadence)):
+                    continue
+                alone = found.labels[place.start] if len(place) == 1 else None
+                if alone is None or alone is not before:  # a pivot may fit in both its keys
+                    yield found, place, cadence
+                before = alone
 
     def passages(self, source: PieceAnalysis, marks: Sequence[Mark]) -> Iterator[FoundPassage]:
-        before = None
-        for found in progressions(source.analysis):
-            for place, cadence in self.places(found, marks):
-                part = slice(place.start, place.stop)
-                labels = found.labels[part]
-                if not (len(labels) == 1 and labels[0] is before):  # a pivot that fits both ways
-                    yield FoundPassage(source, labels, found.readings[part], cadence)
-                before = labels[0] if len(labels) == 1 else None
+        for found, place, cadence in self.places(progressions(source.analysis), marks):
+            part = slice(place.start, place.stop)
+            yield FoundPassage(source, found.labels[part], found.readings[part], cadence)
+
+    def _cadence(self, found: Progression, place: range, marks: Sequence[Mark]) -> str:
+        last = place[-1]
+        while last > place.start and is_held(found.meanings, last, exact=self.pattern.exact):
+            last -= 1
+        first = bisect_left(marks, found.labels[last].start, key=lambda mark: mark.time)
+        is_there = first < len(marks) and marks[first].time < found.labels[place[-1]].end
+        return marks[first].cadence if is_there else ""
 
 
 def cadences_of(source: PieceAnalysis) -> list[Mark]:
@@ -128,11 +131,6 @@ def cadences_of(source: PieceAnalysis) -> list[Mark]:
     analysis = source.analysis
     marks = [*(Mark.of(label) for label in analysis.labels if label.cadence), *analysis.marks]
     return sorted(Mark(each.time, each.cadence.partition(".")[0]) for each in marks if each.cadence)
-
-
-def _cadence(marks: Sequence[Mark], start: Fraction, end: Fraction) -> str:
-    index = bisect_left(marks, start, key=lambda mark: mark.time)
-    return marks[index].cadence if index < len(marks) and marks[index].time < end else ""
 
 
 def remarks_on(analyses: int, keyless: int, unmarked: int) -> list[str]:

@@ -8,7 +8,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
-from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.notation.figures import cadential_six_four, write_figure
 from music21_rnbert.core.relations import Family, family_of, resolves_as_cadential
 
 _TRIADS: dict[object, Quality] = {each.members: each for each in Quality if len(each.members) == 3}
@@ -42,6 +42,11 @@ class Progression(NamedTuple):
     readings: list[Harmony]
     meanings: list[Meaning]
 
+    def heard(self, place: int) -> Label:
+        """The label at this place, as it reads in this key."""
+        label, reading = self.labels[place], self.readings[place]
+        return label if reading is label.harmony else replace(label, harmony=reading)
+
 
 def progressions(analysis: Analysis) -> list[Progression]:
     """A pivot ends one and begins the next. So does a gap, but not a change of mode."""
@@ -59,14 +64,20 @@ def progressions(analysis: Analysis) -> list[Progression]:
                 tonic = harmony.key.tonic
                 found.append(Progression([], [], []))
                 labels, readings, meanings = found[-1]
-            elif meanings[-1].chord.inversion == 2 and resolves_as_cadential(
-                readings[-1], harmony.chord
-            ):
-                meanings[-1] = _meaning(replace(readings[-1], cadential=True))
+            elif meanings[-1].chord.inversion == 2:
+                _mark_cadential(found[-1], harmony.chord)
             labels.append(label)
             readings.append(harmony)
             meanings.append(_meaning(harmony))
     return found
+
+
+def _mark_cadential(found: Progression, then: Chord) -> None:
+    """Many analysts write `I64` for the six-four, and may write it again in each bar."""
+    place = len(found.readings) - 1
+    while place >= 0 and resolves_as_cadential(found.readings[place], then):
+        found.meanings[place] = _meaning(replace(found.readings[place], cadential=True))
+        place -= 1
 
 
 def readings_of(label: Label) -> tuple[Harmony, ...]:
@@ -95,11 +106,11 @@ def _meaning_in_c(harmony: Harmony) -> Meaning:
     if not (key and target and chord and family):
         raise ValueError("only a chord in a key has a meaning")
     triad = triad_of(chord.quality)
-    plain = chord.plain() if harmony.cadential else Chord(chord.root, triad)
+    plain = cadential_six_four(target) if harmony.cadential else Chord(chord.root, triad)
     name = write_figure(
         replace(harmony, chord=plain, applied_to=harmony.applied_to if target.tonic else ())
     )
-    if triad.is_augmented_sixth:
+    if triad.is_augmented_sixth and name.startswith(triad.value):
         name = triad.value + "".join(name.partition("/")[1:])
-    identity = chord.root, triad, target.tonic, harmony.cadential
+    identity = plain.root, plain.quality, target.tonic, harmony.cadential
     return Meaning(harmony, key, target, chord, family, name, identity)

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from music21 import stream
 
 from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.table import label_rows
+from music21_rnbert.core.timeline import Span
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +44,17 @@ class PieceAnalysis:
             "file": analysis.source,
         }
 
-    def rows(self, labels: Iterable[Label] | None = None) -> list[dict[str, Any]]:
-        """A row for each of its labels, or of those given."""
+    @cached_property
+    def main_key(self) -> Key | None:
+        return self.analysis.main_key
+
+    def rows(self, labels: Iterable[Label]) -> list[dict[str, Any]]:
         analysis, cells = self.analysis, self.cells
-        chosen = analysis.labels if labels is None else labels
-        own = label_rows(chosen, analysis.annotator.name, analysis.seconds, analysis.main_key)
+        own = label_rows(labels, analysis.annotator.name, analysis.seconds, self.main_key)
         return [cells | row for row in own]
+
+
+@cache
+def column_names() -> list[str]:
+    blank = Label(Span(Fraction(0), Fraction(1)), Harmony(None, None))
+    return list(PieceAnalysis("", "", Analysis([blank], None)).rows([blank])[0])

@@ -63,6 +63,7 @@ def test_a_word_finds_what_it_means(find, word, key, found, not_found):
         ("I (IV V)|viio I", "C: I, IV, V, I, viio6, I, V, I", ["I IV V I", "I viio6 I"]),
         ("Cad64", "C: I64, V7, I64, IV", ["I64"]),
         ("I V", "C: I64, V", []),
+        ("iv Cad64 V", "c: iv, i64, I64, I64, V", ["iv i64 I64 I64 V"]),
         ("V I", "C: V, F: I", []),
         ("V I", "C: V, NC, I", []),
         ("V I", "c: V, C: I", ["V C: I"]),

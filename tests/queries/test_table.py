@@ -64,6 +64,13 @@ def test_a_score_is_analysed_only_without_an_analysis(awkward, tmp_path):
     assert set(table(tmp_path / "triplet-voices.musicxml").author) == {"model"}
 
 
+def test_the_model_joins_people_when_asked(awkward):
+    files = [awkward / f"triplet-voices.{suffix}" for suffix in ("musicxml", "rntxt")]
+    labels = table(files, with_model=True)
+    assert labels.drop_duplicates("annotator").author.tolist() == ["person", "model"]
+    assert (labels.piece.nunique(), labels.trained.tolist()) == (1, [False] * len(labels))
+
+
 def test_training_pieces_are_told_even_from_a_saved_draft(tmp_path):
     score = shutil.copy(music21.corpus.getWork("bach/bwv269"), tmp_path / "a.mxl")
     assert table(score).trained.all()

@@ -16,6 +16,7 @@ def command(
         Path | None,
         typer.Option("--output", "-o", help="A .csv or .parquet file. Without it, CSV is printed."),
     ] = None,
+    with_model: querying.WithModel = False,
     verbose: querying.Verbose = False,
     force: options.Force = False,
     *,
@@ -27,7 +28,7 @@ def command(
 
     if output:
         table.check_table_output(output, force, paths)
-    inputs = Inputs(paths, settings, verbose=verbose)
+    inputs = Inputs(paths, settings, with_model=with_model, verbose=verbose)
     labels = table.table_of(inputs)
     if output:
         table.write_table(labels, output, overwrite=force)

@@ -17,6 +17,7 @@ def search(
     exact: bool = False,
     mode: str | None = None,
     cadence: str | None = None,
+    with_model: bool = False,
     verbose: bool = False,
     options: Options,
 ) -> Passages:
@@ -36,6 +37,8 @@ def search(
         Only passages that begin in "major", or in "minor".
     cadence
         Only those whose last chord is marked "PAC", "IAC", "HC", "DC", "PC" or "EC", or "any".
+    with_model
+        Analyse every score, even one that comes with an analysis.
     verbose
         Give every warning about the files. Otherwise many are summed up in one.
 
@@ -54,5 +57,5 @@ def search(
     2 passages in 2 of 2 pieces.
     """
     query = Query(Pattern(pattern, exact=exact), mode, cadence)
-    inputs = Inputs(sources, options, verbose=verbose, training=False)
+    inputs = Inputs(sources, options, with_model=with_model, verbose=verbose, training=False)
     return find_passages(query, inputs, inputs.failed)

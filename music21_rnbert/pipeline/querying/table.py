@@ -24,7 +24,10 @@ _TYPES = {
 @takes_options(*MODEL_OPTIONS)
 @file_errors()
 def table(
-    *sources: QuerySource | Sequence[QuerySource], verbose: bool = False, options: Options
+    *sources: QuerySource | Sequence[QuerySource],
+    with_model: bool = False,
+    verbose: bool = False,
+    options: Options,
 ) -> pd.DataFrame:
     """Put every label of many analyses into one table.
 
@@ -33,6 +36,8 @@ def table(
     *sources
         Files, folders, analyses and music21 streams, or lists of them. A score is analysed unless
         it comes with an analysis. A file that cannot be read is named in a warning, and left out.
+    with_model
+        Analyse every score, even one that comes with an analysis.
     verbose
         Give every warning about the files. Otherwise many are summed up in one.
 
@@ -48,13 +53,13 @@ def table(
     >>> labels.loc[labels.family == "Neapolitan", ["composer", "bar", "figure"]].values.tolist()
     [['Ann Example', 2, 'N6'], ['Ann Example', 6, 'bII']]
     """
-    return table_of(Inputs(sources, options, verbose=verbose))
+    return table_of(Inputs(sources, options, with_model=with_model, verbose=verbose))
 
 
 def table_of(analyses: Iterable[PieceAnalysis]) -> pd.DataFrame:
     columns: dict[str, list[object]] = {}
     for each in analyses:
-        rows = each.rows()
+        rows = each.rows(each.analysis)
         for name in rows[0] if rows else ():
             columns.setdefault(name, []).extend([row[name] for row in rows])
     if not columns:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.label import Label
+from music21_rnbert.core.notation.figures import cadential_six_four
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.core.relations import resolves_as_cadential
 from music21_rnbert.training.cleaning.listening import Edit, Heard
@@ -58,7 +59,9 @@ def mark_cadential_six_fours(heard: Heard) -> Iterator[Edit]:
         return
     for row, (first, then) in enumerate(pairwise(heard.readings)):
         follows = heard.edges[row, 1] == heard.edges[row + 1, 0]
-        if follows and resolves_as_cadential(first.harmony, then.chord):
+        target = first.harmony.tonicized
+        is_plain = target and first.chord == cadential_six_four(target)
+        if follows and is_plain and resolves_as_cadential(first.harmony, then.chord):
             cadential = replace(first.harmony, cadential=True)
             yield "unmarked cadential six-four", row, heard.with_harmony(row, cadential)
 
