@@ -31,6 +31,13 @@ def parsed(tmp_path):
     return parse
 
 
+def test_an_excerpt_keeps_a_change_of_instrument(parsed):
+    in_b_flat, in_a = (setting(TRANSPOSE.format(*shift)) for shift in ((-1, -2), (-2, -3)))
+    excerpt = parsed(score([in_b_flat + "C5:4", "C5:4", in_a + "C5:4"])).measures(2, 3)
+    gc.collect()
+    assert load_score(excerpt).pitch.tolist() == [70, 69]
+
+
 @pytest.mark.parametrize(
     "derive",
     [
@@ -115,6 +122,7 @@ def test_a_repeat_bar_sign_is_taken_from_the_file(parsed):
     assert heard(load_score(parsed(score(["C4:4", sign + "r:4"])))) == "0:60 4:60"
 
 
+@pytest.mark.filterwarnings("ignore:.*is a single line")
 def test_abc_voices_that_music21_puts_in_a_row_are_named(awkward):
     with pytest.warns(RnbertWarning, match=r"music21 has misread two-voices\.abc"):
         converter.parse(awkward / "faults/two-voices.abc", forceSource=True).analyze("rnbert")

@@ -53,7 +53,7 @@ class Sounding:
         self._may_be_drums = any(_is_drums(each) for _, each in self._instruments + self._clefs)
         self._is_at_sounding_pitch = staff.part.atSoundingPitch is True
         self._is_whole = isinstance(staff.part, stream.Part) and (
-            self._is_at_sounding_pitch or self._transposes
+            self._is_at_sounding_pitch or (self._transposes and not _lost_instruments(staff.part))
         )
         self._homes: dict[int, Sounding | None] = {id(staff.part): None}
 
@@ -153,6 +153,17 @@ class Sounding:
             for start, cell in self._staff.cells()
             for offset, element in cell.notes + cell.settings
         }
+
+
+def _lost_instruments(part: stream.Stream) -> bool:
+    """`measures` leaves out the changes of instrument that stand in the part, between its bars."""
+    return any(
+        whole.elementOffset(player) > 0
+        for each in versions(part)
+        if each.derivation.method == "measures"
+        and isinstance(whole := each.derivation.origin, stream.Part)
+        for player in whole.getElementsByClass(instrument.Instrument)
+    )
 
 
 def chordified_from(part: stream.Stream) -> list[stream.Stream]:
