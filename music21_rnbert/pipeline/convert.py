@@ -248,10 +248,12 @@ def _why_not(path: Path, direction: Direction) -> str:
     if direction == "read":
         what = "this is a score, not an analysis" if is_score_file(path) else "unknown suffix"
         return f"{what}; expected one of"
-    return (
-        "unknown suffix for an analysis; expected .musicxml, .mxl or .mscz for a labelled score "
-        "(in Python, insert the analysis and use score.write), or one of"
-    )
+    if is_score_file(path):
+        return (
+            "an analysis has no notes, and only .musicxml, .mxl and .mscz can be labelled "
+            "(in Python, insert the analysis and use score.write); for it alone, expected one of"
+        )
+    return "unknown suffix; expected .musicxml, .mxl or .mscz for a labelled score, or one of"
 
 
 def is_analysis_file(path: Path) -> bool:

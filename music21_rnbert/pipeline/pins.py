@@ -18,7 +18,7 @@ from music21_rnbert.pipeline.options import Pin
 from music21_rnbert.pipeline.scores import ScorePiece
 
 OWN_NUMERALS = "score"
-_TYPED = re.compile(r"\s*[mM]{1,2}\.? ?\d+[a-h]?(?:[-–]m?\d+[a-h]?)?[\s:]|.*\n")
+_TYPED = re.compile(r"\s*[mM]{1,2}\.? ?\d+[a-h]?(?:var\w*|[-–]m?\d+[a-h]?)?[\s:]|Pedal:|.*\n")
 
 
 @file_errors()

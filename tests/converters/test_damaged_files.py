@@ -9,7 +9,7 @@ from fractions import Fraction
 import pytest
 
 from music21_rnbert import read, write
-from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.errors import FormatError, OptionError
 from music21_rnbert.core.timeline import Measure, Span, Timeline
 
 pytestmark = pytest.mark.filterwarnings("ignore::music21_rnbert.core.errors.RnbertWarning")
@@ -67,7 +67,7 @@ def test_any_value_anywhere_in_the_jams_sandbox(analysis_of, tmp_path, value):
         (tmp_path / "damaged.jams").write_text(json.dumps(document))
         try:
             analysis = read(tmp_path / "damaged.jams")
-        except FormatError:
+        except (FormatError, OptionError):  # the latter if its annotations now make two analyses
             refused += 1
             continue
         for suffix in (".rntxt", ".tsv"):

@@ -1,7 +1,8 @@
 """Read a DCML table of labels."""
 
 import warnings
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -9,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from music21_rnbert.converters.dcml import columns
-from music21_rnbert.converters.dcml.authors import models_variants, with_author
+from music21_rnbert.converters.dcml.authors import as_signed, models_variants, with_author
 from music21_rnbert.converters.dcml.interpreter import Interpreter, LabelEvent
 from music21_rnbert.converters.dcml.measures import (
     MEASURES_COLUMN,
@@ -20,14 +21,16 @@ from music21_rnbert.converters.dcml.measures import (
 )
 from music21_rnbert.converters.dcml.places import Place, infer_measures, place_rows
 from music21_rnbert.converters.dcml.table import TableRow, read_rows
+from music21_rnbert.converters.romantext.header import placed_name
 from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.harmony import Harmony
-from music21_rnbert.core.label import Alternative, Label, Mark
+from music21_rnbert.core.label import Alternative, Author, Label, Mark
 from music21_rnbert.core.limits import MAX_QUARTERS, in_file
 from music21_rnbert.core.timeline import Measure, Span, Timeline
 
 _DOUBTS_SHOWN = 5
+_COMMENT_COLUMNS = ("comment", "comments", "note", "notes", "remark", "remarks")
 
 
 def read(path: Path) -> list[Analysis]:
@@ -50,6 +53,7 @@ def read(path: Path) -> list[Analysis]:
         events.append(interpreter.read(place.row, measure.start + place.onset, ending))
     interpreter.finish()
     labels, marks = labels_and_marks(events, timeline, interpreter.doubts)
+    interpreter.doubts += _edited_beside_labels(labels, events)
     warn_of_doubts(interpreter.doubts)
     key = interpreter.global_key
     analysis = Analysis(
@@ -59,11 +63,11 @@ def read(path: Path) -> list[Analysis]:
         title=_first(rows, "title"),
         composer=_first(rows, "composer"),
         marks=tuple(marks),
-        metadata={GLOBAL_KEY: str(key)} if key else {},
+        metadata=({GLOBAL_KEY: str(key)} if key else {}) | _comments(events, timeline),
         source=str(path),
         variants=models_variants(labels, rows),
     )
-    return [analysis]
+    return [as_signed(analysis)]
 
 
 def _check(path: Path, first: Sequence[TableRow], rows: Sequence[TableRow]) -> None:
@@ -158,6 +162,25 @@ def _merged(events: list[LabelEvent], doubts: list[str]) -> LabelEvent:
         cadence = merged.cadence or other.cadence
         merged = replace(merged, alternatives=alternatives, cadence=cadence, phrase=phrase)
     return merged
+
+
+def _edited_beside_labels(labels: Sequence[Label], events: Sequence[LabelEvent]) -> Iterator[str]:
+    """Where the model's label is untouched, a column that contradicts it was edited in vain."""
+    untouched = {label.line for label in labels if label.author is not Author.PERSON}
+    for event in (each for each in events if each.row.line in untouched):
+        says = {"chord": event.text, "cadence": event.cadence, "phraseend": event.phrase}
+        for column, expected in says.items():
+            if column in event.row.cells and event.row[column] != expected:
+                yield f"{event.row}: the edit to {column} is not read; make it in the column label"
+
+
+def _comments(events: Sequence[LabelEvent], timeline: Timeline) -> dict[str, str]:
+    """What a person has typed in a column of their own, as notes at those bars."""
+    notes: dict[str, list[str]] = defaultdict(list)
+    for event in events:
+        for text in filter(None, map(event.row.text, _COMMENT_COLUMNS)):
+            notes[placed_name("Note", timeline.locate(event.time).measure.name)].append(text)
+    return {name: "\n".join(texts) for name, texts in notes.items()}
 
 
 def _confidence(row: TableRow) -> float | None:

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from music21_rnbert.converters.jams.tracks import CHORD, ROMAN, Tracks, to_labels, to_tracks
+from music21_rnbert.converters.jams.tracks import (
+    CHORD,
+    KEY,
+    ROMAN,
+    Tracks,
+    observation_at,
+    to_labels,
+    to_tracks,
+)
 from music21_rnbert.converters.timed import Segment
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertWarning
@@ -24,6 +32,8 @@ def with_edits(exact: Analysis, found: Tracks, source: str) -> Analysis:
 
     # Numerals and chord symbols say the same thing twice, so the untouched copy is out of date.
     stale = ROMAN if ROMAN not in edited else CHORD if CHORD not in edited else None
+    if ROMAN in edited:
+        written, found = _without_outdated_numerals(written, found)
     before, after = (_without(stale, tracks, written) for tracks in (written, found))
     labels = to_labels(after)
     placed = _placed(labels, exact)
@@ -50,6 +60,29 @@ def _same(found: Sequence[Segment], written: Sequence[Segment]) -> bool:
 def _says(segment: Segment) -> object:
     value = segment.value
     return (value["tonic"], value["chord"]) if isinstance(value, dict) else value
+
+
+def _without_outdated_numerals(written: Tracks, found: Tracks) -> tuple[Tracks, Tracks]:
+    """Beside edited numerals, an untouched one gives way if its chord symbol or key was edited."""
+
+    def is_retyped(numeral: Segment, name: str) -> bool:
+        now, was = (observation_at(numeral, tracks.get(name, ())) for tracks in (found, written))
+        return bool(now and was and now.value != was.value)
+
+    outdated = {
+        _moment(numeral.start)
+        for numeral in written.get(ROMAN, ())
+        if (now := observation_at(numeral, found[ROMAN]))
+        and _same([now], [numeral])
+        and CHORD in found
+        and (is_retyped(numeral, CHORD) or is_retyped(numeral, KEY))
+    }
+
+    def rest(tracks: Tracks) -> Tracks:
+        numerals = [each for each in tracks.get(ROMAN, ()) if _moment(each.start) not in outdated]
+        return {**tracks, ROMAN: numerals}
+
+    return rest(written), rest(found)
 
 
 def _without(stale: str | None, tracks: Tracks, written: Tracks) -> Tracks:
@@ -89,21 +122,27 @@ def _placed(labels: list[Label], exact: Analysis) -> list[Label] | None:
 
 
 def _restored(label: Label, exact: Analysis, unedited: Analysis, slack: float) -> Label:
-    """The stored label if this one still says the same. One that changed or grew is a person's."""
+    """The stored label if this one still says the same. One that changed or grew is a person's;
+    if only its key changed, just the key is.
+    """
     original = exact.at_time(label.start + slack)
     if original is None:
         return replace(label, confidence=None)
     as_written = unedited.at_time(exact.seconds((original.start + original.end) / 2))
     if label.start > original.start + slack:
         original = replace(original, cadence="", phrase="", pivot=None)
+    author, has_grown = Author.PERSON, label.end > original.end + slack
     if as_written is None or as_written.harmony != label.harmony:
+        is_same_chord = as_written and (as_written.text, as_written.chord) == (
+            label.text,
+            label.chord,
+        )
+        if is_same_chord and not has_grown and original.author is not Author.PERSON:
+            author = Author.MODEL_IN_PERSONS_KEY
         original = replace(original, harmony=label.harmony, text=label.text, pivot=None)
-    elif label.end <= original.end + slack:
+    elif not has_grown:
         return replace(original, span=label.span)
-    own = tuple(other for other in original.alternatives if other.probability is None)
-    return replace(
-        original, span=label.span, author=Author.PERSON, confidence=None, alternatives=own
-    )
+    return replace(original, span=label.span).taken_over(author)
 
 
 def _moment(seconds: float | Fraction) -> int:

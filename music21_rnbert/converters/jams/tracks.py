@@ -50,7 +50,7 @@ def to_labels(tracks: Tracks) -> list[Label]:
     minor_tonics = _minor_tonics(romans)
     for segment in romans:
         harmony = _numeral(segment, _key_over(segment, keys), minor_tonics)
-        harmony = _refined(harmony, _over(segment, chords))
+        harmony = _refined(harmony, observation_at(segment, chords))
         labels.append(_label(segment, harmony, segment.value["chord"]))
     for whole in chords:
         for segment in _outside(whole, romans):
@@ -102,7 +102,7 @@ def _refined(harmony: Harmony, symbol: Segment | None) -> Harmony:
 
 
 def _key_over(segment: Segment, keys: Sequence[Segment]) -> Key | None:
-    key = _over(segment, keys)
+    key = observation_at(segment, keys)
     if key is None:
         return None
     try:
@@ -111,7 +111,7 @@ def _key_over(segment: Segment, keys: Sequence[Segment]) -> Key | None:
         raise _blamed(error, KEY, key) from error
 
 
-def _over(segment: Segment, track: Sequence[Segment]) -> Segment | None:
+def observation_at(segment: Segment, track: Sequence[Segment]) -> Segment | None:
     """The observation of another track at the middle of this one."""
     middle = (segment.start + segment.end) / 2
     index = bisect_right(track, middle, key=lambda other: other.start) - 1

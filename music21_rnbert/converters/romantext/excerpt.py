@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from music21_rnbert.converters.romantext.bars import BarPlan, BarPlanner, Budget, TypedBar
 from music21_rnbert.converters.romantext.beats import BeatCounting
-from music21_rnbert.converters.romantext.header import read_annotator
+from music21_rnbert.converters.romantext.header import placed_name, read_annotator
 from music21_rnbert.converters.romantext.lines import BarLine, BarName, Line, PhraseEnd, Tag
-from music21_rnbert.converters.romantext.pedals import Pedal, parse_pedal
+from music21_rnbert.converters.romantext.pedals import Pedal, as_written, parse_pedal
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.readings import read_bar
 from music21_rnbert.converters.romantext.variants import read_variants
@@ -29,6 +29,7 @@ class Excerpt:
         self._builder = BarPlanner(Problems(source), Budget())
         self.layout = self._builder.layout
         self._typed_keys: list[Key | None] = []
+        self._variant_keys: dict[BarName, Key | None] = {}
         self._words: dict[BarName, list[Word]] = {}
 
     def add(self, line: Line, key: Key | None, next_bar: BarName | None) -> Iterator[TypedBar]:
@@ -40,11 +41,13 @@ class Excerpt:
             self._builder.end_phrase(line.line)
         elif line.variant:
             self.span(line.first)
+            self._variant_keys.setdefault(line.first, key)
             self.layout.variants.append((0, line))
         else:
             for name, words in self._written_out(line):
                 self._words[name] = words
                 self._typed_keys.append(key)
+                self._variant_keys[name] = key
                 self.layout.bars.append(self._bar(name, line.line, words))
                 yield self.layout.bars[-1]
                 key = next((Key.parse(w.text) for w in reversed(words) if w.kind is Kind.KEY), key)
@@ -68,17 +71,22 @@ class Excerpt:
         """What the text says, with the keys and ends that it leaves open taken from `decoded`."""
         problems = Problems(self._source)
         labels = {label.start: label for label in self._labels(decoded, problems)}
-        for span, pedal in (self._pedal(tag) for _, tag in self.layout.pedals):
+        lines = {name: list(texts) for name, texts in self.layout.texts.items()}
+        for _, tag in self.layout.pedals:
+            span, pedal = self._pedal(tag)
             over = [decoded[index] for index in sounding_in(decoded, span)]
+            if pedal.has_remark or not over or span != Span(over[0].start, over[-1].end):
+                place = placed_name("Note", str(pedal.first))
+                lines.setdefault(place, []).append(as_written(tag.value))
             for label in over:
                 theirs = labels.get(label.start) or replace(label, cadence="", phrase="")
                 labels[label.start] = replace(theirs.taken_over(), pedal=pedal.tone(over[0].key))
         whole = self._every_bar()
         spans = [self.span(bar.name) for bar in whole.bars]
-        keys = [_key_at(decoded, self.timeline.offset(str(bar.name))) for bar in whole.bars]
+        keys = [self._variant_key(bar, decoded) for bar in whole.bars]
         variants = read_variants(whole, spans, keys, problems, Budget())
         problems.warn()
-        texts = {name: "\n".join(lines) for name, lines in self.layout.texts.items()}
+        texts = {name: "\n".join(each) for name, each in lines.items()}
         title, composer, analyst, _ = (
             texts.pop(name, "") for name in ("Title", "Composer", "Analyst", MODEL_RECORD)
         )
@@ -123,6 +131,13 @@ class Excerpt:
             for position, reading in content.readings.items():
                 if label := decoded.at_time(max(span.start + position, start)):
                     yield replace(reading.label(label.span), harmony=label.harmony)
+
+    def _variant_key(self, bar: TypedBar, decoded: Analysis) -> Key | None:
+        """A variant opens in the key at the bar line, before any that the main line names."""
+        start = self.timeline.offset(str(bar.name))
+        names_a_key = any(word.kind is Kind.KEY for word in bar.words[:2])
+        before = start - _MOMENT if names_a_key else start
+        return self._variant_keys.get(bar.name) or _key_at(decoded, before)
 
     def _check_pedals(self, tag: Tag) -> None:
         if self.layout.pedals and self.layout.pedals[-1][1].line == tag.line:

@@ -34,6 +34,11 @@ class Pedal(NamedTuple):
         return parse_note(self.note)
 
 
+def as_written(text: str) -> str:
+    """The note that keeps a line which says more than its labels' pedal can."""
+    return f"pedal as written: {text}"
+
+
 def parse_pedal(text: str) -> Pedal:
     match = _PEDAL.fullmatch(text)
     if not match:

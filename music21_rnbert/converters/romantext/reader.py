@@ -16,7 +16,7 @@ from music21_rnbert.converters.romantext.bars import (
 )
 from music21_rnbert.converters.romantext.header import KEY_SIGNATURE, placed_name, read_annotator
 from music21_rnbert.converters.romantext.lines import Tag, split_movements
-from music21_rnbert.converters.romantext.pedals import parse_pedal
+from music21_rnbert.converters.romantext.pedals import as_written, parse_pedal
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.readings import UNUSED_KEY, BarReading, Reading, read_bar
 from music21_rnbert.converters.romantext.variants import read_variants
@@ -200,7 +200,7 @@ class _Movement:
                 reading.pedal = note
             # A label has one pedal, for its whole length. What the line says beyond that is kept.
             if first < done or not is_exact:
-                self._keep("Note", bar).append(f"pedal as written: {tag.value}")
+                self._keep("Note", bar).append(as_written(tag.value))
             done = max(done, stop)
 
     def _read_pedal(self, near: int, tag: Tag) -> tuple[int, int, int, int, bool]:
