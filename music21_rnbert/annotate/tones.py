@@ -1,39 +1,76 @@
-"""Mark the notes that lie outside their chord."""
+"""Mark and name the notes that lie outside their chord."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from music21 import note
 
 from music21_rnbert.adapters.streams import Layout, Staff
 from music21_rnbert.adapters.streams.notes import heads_of
 from music21_rnbert.adapters.streams.sounding import Sounding
+from music21_rnbert.adapters.streams.values import exact
 from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.chord import Chord
+from music21_rnbert.core.label import Label
+from music21_rnbert.core.notes import Note, Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.numerics.non_chord_tones import Clash, name_tones
 
 COLOUR = "#D55E00"
 _FLAG, _OWN_COLOUR = "nonChordTone", "rnbertOwnColor"
 
 
-def non_chord_tones(analysis: Analysis, staff: Staff) -> Iterator[tuple[Fraction, note.Note]]:
-    """Each note that is no tone of the chord in force where it is written, with its offset."""
-    sounding = Sounding(staff)
+def non_chord_tones(analysis: Analysis, staff: Staff) -> list[tuple[Fraction, note.Note, str]]:
+    """Each note that clashes with a chord in force while it lasts, with its offset and its name."""
+    sounding, found, rows, clashes = Sounding(staff), [], list[Note](), []
     for time, event in sounding.events():
-        label = analysis.at_time(time)
-        if label and label.chord:
-            tones, shift = (
-                set(map(pitch_class, label.chord.tones)),
-                sounding.shift(time, event).semitones,
-            )
-            for head in heads_of(event):
-                if (head.pitch.midi + shift) % 12 not in tones:
-                    yield time, head
+        end, onset = time + exact(event.duration.quarterLength), to_ticks(time)
+        shift = sounding.shift(time, event).semitones
+        for head in heads_of(event):
+            pitch = head.pitch.midi + shift
+            if clash := _first_clash(analysis.labels, time, end, len(rows), pitch % 12):
+                found.append((time, head))
+                clashes.append(clash)
+            rows.append(Note(onset, to_ticks(end) - onset, pitch))
+    if not clashes:
+        return []
+    assert analysis.timeline
+    place = {row: index for index, row in enumerate(sorted(rows))}
+    clashes = [clash._replace(note=place[rows[clash.note]]) for clash in clashes]
+    names = name_tones(Notes.from_rows(rows, analysis.timeline), clashes)
+    return [(time, head, name) for (time, head), name in zip(found, names, strict=True)]
+
+
+def _first_clash(
+    labels: Sequence[Label], start: Fraction, end: Fraction, index: int, tone: int
+) -> Clash | None:
+    for at in range(bisect_right(labels, start, key=lambda label: label.end), len(labels)):
+        label = labels[at]
+        if label.start >= end:
+            break
+        following = labels[at + 1].chord if at + 1 < len(labels) else None
+        if label.chord and tone not in _own_tones(label.chord, following):
+            fits_next = following is not None and tone in map(pitch_class, following.plain().tones)
+            is_pedal = label.pedal is not None and pitch_class(label.pedal) == tone
+            return Clash(index, to_ticks(label.start), to_ticks(label.end), fits_next, is_pedal)
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def _own_tones(chord: Chord, following: Chord | None) -> set[int]:
+    """A tone that a label adds is the chord's own, unless the next label resolves it: V(4) V."""
+    tones = set(chord.tones)
+    if following and following.root == chord.root:
+        tones &= {*chord.plain().tones, *following.tones}
+    return set(map(pitch_class, tones))
 
 
 def mark_non_chord_tones(analysis: Analysis, layout: Layout) -> None:
     for staff in layout.staves:
-        for _, head in non_chord_tones(analysis, staff):
-            head.editorial[_FLAG] = True
+        for _, head, name in non_chord_tones(analysis, staff):
+            head.editorial[_FLAG] = name
             head.editorial[_OWN_COLOUR] = head.style.color
             head.style.color = COLOUR
 

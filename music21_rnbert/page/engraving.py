@@ -167,12 +167,12 @@ def _mark_tones(notation: Notation, layout: Layout, analyses: Sequence[Analysis]
     numbers = dict.fromkeys(each.get("n", "") for each in notation.mei.iter("staffDef"))
     for number, staff in zip(numbers, layout.staves, strict=False):
         for row, analysis in enumerate(analyses):
-            for time, head in non_chord_tones(analysis, staff):
+            for time, head, name in non_chord_tones(analysis, staff):
                 notes = engraved[number, head.step.lower(), str(head.pitch.implicitOctave)]
                 first = bisect_right(notes, time - _ROUNDING, key=itemgetter(0))
                 last = bisect_right(notes, time + _ROUNDING, key=itemgetter(0))
                 for _, note in notes[first:last]:
-                    note.set("type", f"{note.get('type', '')} {OUTSIDE}{row}".strip())
+                    note.set("type", f"{note.get('type', '')} {OUTSIDE}{row}-{name}".strip())
 
 
 def _add_blanks(notation: Notation, timeline: Timeline, lines: Sequence[Room]) -> list[_Blank]:

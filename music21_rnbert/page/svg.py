@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from music21_rnbert.page.markup import Html
 
 OUTSIDE = "outside-"
-"""With a row's number, the class of a note that is no tone of that row's chord."""
+"""With a row's number and a name (`0-passing`), the class of a note outside that row's chord."""
 _SHAPES = {"path", "polygon", "polyline", "rect", "ellipse", "circle", "line", "use"}
 _WORDS = {"text", "tspan"}
 _ATTRIBUTES = re.compile(
@@ -87,10 +87,12 @@ def _group(group: Element, glyphs: Glyphs) -> Iterator[str]:
     if styled := _STYLED.intersection(names):
         attributes += f' class="{min(styled)}"'
     yield f"<g{attributes}>" if attributes else ""
-    rows = " ".join(sorted({n.removeprefix(OUTSIDE) for n in names if n.startswith(OUTSIDE)}))
+    tones = [n.removeprefix(OUTSIDE).partition("-") for n in names if n.startswith(OUTSIDE)]
+    rows = " ".join(sorted({row for row, _, _ in tones}))
+    kinds = " or ".join(sorted({kind for _, _, kind in tones}))
     for child in group:
         if rows and "notehead" in classes(child):
-            yield f'<g data-outside="{escape(rows)}">{_ring(child)}'
+            yield f'<g data-outside="{escape(rows)}"><title>{escape(kinds)}</title>{_ring(child)}'
             yield from _markup(child, glyphs)
             yield "</g>"
         else:
