@@ -1,0 +1,86 @@
+"""From a decoded analysis to a finished one."""
+
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+
+from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.label import Author, Label, Mark
+from music21_rnbert.core.notes import Notes
+from music21_rnbert.numerics.prediction import Prediction
+from music21_rnbert.numerics.slicing import slice_notes
+from music21_rnbert.voice_leading.cadences import find_cadences
+from music21_rnbert.voice_leading.changes import with_changes
+from music21_rnbert.voice_leading.pedals import with_pedals
+from music21_rnbert.voice_leading.pivots import with_pivots
+from music21_rnbert.voice_leading.surface import Surface
+
+DETAILS = ("normal", "full")
+
+
+def check_detail(detail: str) -> str:
+    """Return `detail` if it is one of `DETAILS`, and raise `OptionError` otherwise."""
+    if detail not in DETAILS:
+        raise OptionError(f"there is no detail {detail!r}; expected {' or '.join(DETAILS)}")
+    return detail
+
+
+def add_detail(
+    analysis: Analysis, notes: Notes, prediction: Prediction | None = None, detail: str = "normal"
+) -> Analysis:
+    """Give a model's labels their cadences, pivots and pedals. A person's stay as they are.
+
+    Parameters
+    ----------
+    analysis
+        As decoded, in quarter notes or in seconds.
+    notes
+        The score that it analyses.
+    prediction
+        What it was decoded from. Cadences are found more surely if this has outputs for them.
+    detail
+        `"full"` also adds suspensions, ninths and other added or replaced tones, and splits a
+        label where they resolve.
+
+    Examples
+    --------
+    ``add_detail(decode(prediction, annotator), notes, prediction, "full")`` turns a `V` with a
+    4-3 suspension into `V[no3][add4]` and `V`.
+    """
+    check_detail(detail)
+    slices = prediction.slices if prediction else slice_notes(notes)
+    if not len(analysis) or not len(slices):
+        return analysis
+    surface = Surface(analysis, slices)
+    cadences = find_cadences(surface, prediction)
+    labels = with_pedals(with_pivots(analysis.labels, surface, cadences), surface)
+    if detail == "full":
+        labels = with_changes(labels, surface)
+    in_time = {
+        surface.time_of(at): name
+        for at, name in cadences.items()
+        if surface.is_ours[surface.label[at]]
+    }
+    return _with_marks(analysis, labels, in_time)
+
+
+def _with_marks(
+    analysis: Analysis, labels: list[Label], cadences: Mapping[Fraction, str]
+) -> Analysis:
+    """Each mark goes on any label of the model's that starts with it. None replaces another."""
+    marks = {mark.time: mark for mark in analysis.marks}
+    for time, name in cadences.items():
+        mark = marks.get(time, Mark(time))
+        marks[time] = mark._replace(cadence=mark.cadence or name)
+    between = []
+    for time, mark in sorted(marks.items()):
+        at = bisect_left(labels, time, hi=len(labels) - 1, key=lambda label: label.start)
+        label = labels[at]
+        if label.start == time and label.author is not Author.PERSON:
+            cadence, phrase = label.cadence or mark.cadence, label.phrase or mark.phrase
+            labels[at] = replace(label, cadence=cadence, phrase=phrase)
+        else:
+            between.append(mark)
+    return replace(analysis, labels=labels, marks=tuple(between))
