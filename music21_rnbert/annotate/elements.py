@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from music21 import base, expressions, key, roman, stream
+from music21 import base, expressions, interval, key, roman, stream
 
 from music21_rnbert.adapters.streams.values import to_music21_key, tpc_of
 from music21_rnbert.core.analysis import Analysis
@@ -95,12 +95,13 @@ class InsertedNumeral(Inserted, roman.RomanNumeral):
     _class_set: frozenset[str | type]
 
     def follow_transposition(self, value: Any) -> None:
-        before = tpc_of(self.key.tonic)
+        before = self.key.tonic
         roman.RomanNumeral.transpose(self, value, inPlace=True)
         if self.pivotChord:
-            self.pivotChord.transpose(value, inPlace=True)
+            # Moved by semitones, the two keys might be spelled far apart.
+            self.pivotChord.transpose(interval.Interval(before, self.key.tonic), inPlace=True)
         if alternatives := self.editorial.get("alternatives"):
-            fifths = tpc_of(self.key.tonic) - before
+            fifths = tpc_of(self.key.tonic) - tpc_of(before)
             self.editorial.alternatives = tuple(each.transposed(fifths) for each in alternatives)
 
 

@@ -16,7 +16,7 @@ from music21_rnbert.converters.dcml.grammar import CADENCE, PHRASES, Figure, Par
 from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis
 from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.harmony import Harmony, Key
-from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.label import Author, Label, Mark
 from music21_rnbert.core.timeline import Span, Timeline
 
 _GAP = Harmony(None, None)
@@ -61,7 +61,7 @@ def entries_of(
         alternatives = "-".join(_alternatives(label, key, home, losses))
         entry = TableEntry(label.start, parts, key, "", alternatives, label)
         entries.append(_marked(_with_pedal(entry, labels, index), label, losses))
-        if label.pivot:
+        if label.pivot and label.author is Author.PERSON:
             losses["pivot chords written in the new key only"] += 1
     return _with_marks(entries, analysis.marks, timeline, losses)
 
