@@ -31,7 +31,8 @@ def test_music21_reads_the_same_chords_at_the_same_bars_and_beats(shared, tmp_pa
     path = music21_rnbert.write(analysis, tmp_path / "out.rntxt")
     numerals = converter.parse(path, forceSource=True)[roman.RomanNumeral]
     # After an ending, a chord that is still sounding is written again in brackets.
-    changes = (next(run) for _, run in groupby(numerals, lambda each: (each.key.name, each.figure)))
+    runs = groupby(numerals, lambda each: (each.key.name, each.figure, each.pivotChord is None))
+    changes = (next(run) for _, run in runs)
     theirs = [
         (each.measureNumber, round(float(each.beat), 2), {p.name for p in each.pitches})
         for each in changes

@@ -1,4 +1,4 @@
-"""How far the model's confidence, cadences and corrections can be relied on.
+"""How far the model's confidence, phrase ends and corrections can be relied on.
 
     python evaluation/studies/study_assistant.py CORPUS --set test
     python evaluation/studies/study_assistant.py CORPUS --set valid --fit
@@ -8,7 +8,6 @@ in place of the corrections.
 """
 
 import argparse
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -24,11 +23,10 @@ from music21_rnbert.evaluation.rules import RULES
 from music21_rnbert.numerics.decoding import Constraint, Decoder
 from music21_rnbert.numerics.decoding.cadences import find_marks
 from music21_rnbert.numerics.decoding.search import GRAINS
-from music21_rnbert.numerics.prediction import CADENCES, Calibration
+from music21_rnbert.numerics.prediction import Calibration
 
 NUMERAL = next(rule for rule in RULES if rule.name == "numeral").feature
 TARGET_ACCURACY = 0.9
-PHRASE_END = "phrase end"
 _CLASSES: dict[object, int] = {}
 
 
@@ -125,60 +123,27 @@ def report_confidence(pieces: list[Piece], fit: bool) -> None:
         print("best slope and bias", minimize(loss, [1, 0]).x.round(2))
 
 
-# Cadences and phrase ends
+# Phrase ends
 
 
-def events(marks: list[tuple[object, str, str]]) -> dict[str, list[float]]:
-    found: dict[str, list[float]] = {}
-    for time, cadence, phrase in marks:
-        for kind in (cadence.partition(".")[0], PHRASE_END * ("}" in phrase)):
-            found.setdefault(kind, []).append(float(time))  # type: ignore[arg-type]
-    return found
-
-
-def f1_scores(
-    pieces: list[Piece], calibration: Calibration, tolerance: float
-) -> dict[str, tuple[float, int]]:
-    """F1 and the number of true events, in the analyses that mark cadences, or phrases, at all."""
-    hits, guesses, truths = Counter[str](), Counter[str](), Counter[str]()
+def phrase_f1(pieces: list[Piece], threshold: float, tolerance: float) -> tuple[float, int]:
+    """F1 and the number of true phrase ends, in the analyses that mark any."""
+    hits = guesses = truths = 0
     for piece in pieces:
-        true = events([(each.start, each.cadence, each.phrase) for each in piece.reference])
-        kinds = [*CADENCES[1:]] * any(kind in true for kind in CADENCES[1:])
-        kinds += [PHRASE_END] * (PHRASE_END in true)
-        marks = (
-            find_marks(replace(piece.decoder.prediction, calibration=calibration)) if kinds else []
-        )
-        guessed = events(list(marks))
-        for kind in kinds:
-            ours, theirs = guessed.get(kind, []), true.get(kind, [])
-            hits[kind] += sum(any(abs(a - b) <= tolerance for b in theirs) for a in ours)
-            guesses[kind] += len(ours)
-            truths[kind] += len(theirs)
-    return {
-        kind: (2 * hits[kind] / max(guesses[kind] + truths[kind], 1), truths[kind])
-        for kind in truths
-    }
+        if true := [each.start for each in piece.reference if "}" in each.phrase]:
+            calibration = Calibration(phrase_end=threshold)
+            marks = find_marks(replace(piece.decoder.prediction, calibration=calibration))
+            hits += sum(any(abs(mark.time - end) <= tolerance for end in true) for mark in marks)
+            guesses, truths = guesses + len(marks), truths + len(true)
+    return 2 * hits / max(guesses + truths, 1), truths
 
 
 def report_marks(pieces: list[Piece], fit: bool) -> None:
-    def all_at(threshold: float) -> Calibration:
-        return Calibration(cadences=dict.fromkeys(CADENCES[1:], threshold), phrase_end=threshold)
-
-    used = pieces[0].decoder.prediction.calibration
-    # A type that the model leaves out is scored as it would be at this threshold.
-    scored = replace(
-        used, cadences={**all_at(0.3).cadences, **used.cadences}, phrase_end=used.phrase_end or 0.3
-    )
-    loose = f1_scores(pieces, scored, tolerance=1)
-    for kind, (f1, count) in f1_scores(pieces, scored, tolerance=0.05).items():
-        print(
-            f"{kind}: F1 {f1:.2f} exactly, {loose[kind][0]:.2f} within a quarter note, of {count}"
-        )
+    used = pieces[0].decoder.prediction.calibration.phrase_end or 0.3
+    (f1, count), (loose, _) = (phrase_f1(pieces, used, tolerance) for tolerance in (0.05, 1))
+    print(f"phrase ends: F1 {f1:.2f} exactly, {loose:.2f} within a quarter note, of {count}")
     for threshold in np.arange(0.1, 0.75, 0.1) if fit else ():
-        scores = f1_scores(pieces, all_at(threshold), tolerance=0.05)
-        print(
-            f"threshold {threshold:.1f}:", *(f"{kind} {f1:.2f}" for kind, (f1, _) in scores.items())
-        )
+        print(f"threshold {threshold:.1f}: {phrase_f1(pieces, threshold, 0.05)[0]:.2f}")
 
 
 # Grain

@@ -52,6 +52,9 @@ _FLAGS: dict[str, Any] = {
         str,
         typer.Option(help="Fewer or more chords and keys: coarsest, coarse, normal, fine, finest."),
     ],
+    "detail": Annotated[
+        str, typer.Option(help="normal, or full to add suspensions, ninths and other such tones.")
+    ],
     "variants": _switch("--variants", "Write strong alternatives as RomanText variants."),
     "cadences": _switch("--cadences", "In MusicXML, print cadences and phrase ends."),
     "non_chord_tones": _switch("--non-chord-tones", "In MusicXML, colour notes outside the chord."),

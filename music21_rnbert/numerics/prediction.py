@@ -1,6 +1,6 @@
 """What a model says about a piece, before any decision is taken."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,13 +29,11 @@ class Calibration:
     """What was learnt on held-out music about how far to trust a model.
 
     A label's log-odds are multiplied by `slope` and raised by `bias` to give its confidence. A
-    cadence or phrase end is marked where its probability reaches the threshold; one without a
-    threshold never is.
+    phrase end is marked where its probability reaches `phrase_end`, and never without that.
     """
 
     slope: float = 1.0
     bias: float = 0.0
-    cadences: Mapping[str, float] = field(default_factory=dict)
     phrase_end: float | None = None
 
     def apply(self, probabilities: Floats) -> Floats:

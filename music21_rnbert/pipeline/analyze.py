@@ -33,6 +33,7 @@ from music21_rnbert.pipeline.options import (
 )
 from music21_rnbert.pipeline.pins import OWN_NUMERALS, corrections_of
 from music21_rnbert.pipeline.scores import ScorePiece, ScoreSource, open_pieces, readable
+from music21_rnbert.voice_leading import add_detail
 
 
 class Request(NamedTuple):
@@ -137,7 +138,8 @@ def analyze_requests(
     for decoder, (notes, draft, pins) in zip(decoders, requests, strict=True):
         corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
         decoded = decoder.decode(annotator, corrections.constraints, options.grain)
-        analysis = corrections.restore(decoded)
+        restored = corrections.restore(decoded)
+        analysis = add_detail(restored, notes, decoder.prediction, options.detail)
         warn_of_misfits(analysis, corrections.constraints, notes)
         if draft:
             warn_of_what_became_of(draft, analysis)

@@ -16,6 +16,7 @@ from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.pitch import parse_note
 from music21_rnbert.model.base import Model
 from music21_rnbert.numerics.decoding import check_grain
+from music21_rnbert.voice_leading import check_detail
 
 PathName = str | PathLike[str]
 ModelChoice = PathName | Model
@@ -23,7 +24,7 @@ Pin = PathName | Analysis | Label
 Result = TypeVar("Result")
 
 DEFAULT_MODEL = "compact"
-MODEL_OPTIONS = ("model", "device", "style", "grain")
+MODEL_OPTIONS = ("model", "device", "style", "grain", "detail")
 SCORE_OPTIONS = (*MODEL_OPTIONS, "key", "pins", "keep_edits")
 MARK_OPTIONS = ("key_signatures", "cadences", "non_chord_tones")
 _KEY = re.compile(r"([A-Ga-g][#♯b♭-]?) *(m|(?i:maj|min|major|minor))?:?")
@@ -48,6 +49,8 @@ class Options:
     pins
         Corrections that always hold: text such as "m5-8 G:" or "m6 b3 V7", a file, an Analysis, a
         Label, "score" for your own numerals in the score, or a list of these.
+    detail
+        "full" adds suspensions, ninths and other added or replaced tones to the "normal" labels.
     keep_edits
         False drops what you have changed or pinned in the model's earlier labels in the score.
     beats
@@ -68,6 +71,7 @@ class Options:
     grain: str = "normal"
     key: str | None = None
     pins: Pin | Sequence[Pin] = ()
+    detail: str = "normal"
     keep_edits: bool = True
     beats: PathName | None = None
     variants: bool = False
@@ -79,6 +83,7 @@ class Options:
         check_grain(self.grain)
         if self.key is not None:
             object.__setattr__(self, "key", _key_name(str(self.key)))
+        check_detail(self.detail)
         object.__setattr__(self, "pins", tuple(as_list(self.pins)))
 
     @property

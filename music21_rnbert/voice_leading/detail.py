@@ -46,8 +46,11 @@ def add_detail(
 
     Examples
     --------
-    ``add_detail(decode(prediction, annotator), notes, prediction, "full")`` turns a `V` with a
-    4-3 suspension into `V[no3][add4]` and `V`.
+    >>> from music21_rnbert.pipeline.scores import open_piece
+    >>> notes = open_piece("faults/sus43.musicxml").notes
+    >>> plain = music21_rnbert.analyze("faults/sus43.musicxml")
+    >>> [label.figure for label in add_detail(plain, notes, detail="full")]
+    ['I', 'IV', 'V[no3][add4]', 'V', 'I']
     """
     check_detail(detail)
     slices = prediction.slices if prediction else slice_notes(notes)

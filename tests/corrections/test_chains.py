@@ -164,6 +164,8 @@ def test_every_edit_survives_and_no_untouched_label_becomes_one(seed, tmp_path):
     with warnings.catch_warnings():
         # Random figures do not fit the notes.
         warnings.filterwarnings("ignore", "pinned as asked|.*fit|every label", RnbertWarning)
+        # An edited pivot is a person's, and DCML has no place for it.
+        warnings.filterwarnings("ignore", "dcml .*: pivot chords", RnbertWarning)
         for _ in range(9):
             kind = session.random.choice([EDITS, OPERATIONS, EXPORTS, ["analyse"]])
             done.append(session.random.choice(kind))

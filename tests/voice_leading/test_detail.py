@@ -15,7 +15,7 @@ from music21_rnbert.core.pitch import note_name, pitch_class
 from music21_rnbert.core.timeline import Span
 from music21_rnbert.numerics.decoding import decode
 from music21_rnbert.pipeline.models import DEFAULT_MODEL, load_model
-from music21_rnbert.pipeline.scores import load_pieces
+from music21_rnbert.pipeline.scores import open_piece
 from music21_rnbert.voice_leading import add_detail
 from tests.voice_leading.exercises import exercise
 
@@ -75,11 +75,10 @@ def cadences(analysis):
 
 def heard(source, detail="normal", change=lambda prediction: prediction):
     """Through the shipped model."""
-    notes = source if hasattr(source, "onset") else load_pieces(source)[0][1]
+    notes = source if hasattr(source, "onset") else open_piece(source).notes
     [prediction] = map(change, load_model(DEFAULT_MODEL, "cpu").predict([notes]))
     analysis = decode(prediction, Annotator("a model", automatic=True))
-    labels = [replace(label, cadence="") for label in analysis]
-    return add_detail(replace(analysis, labels=labels, marks=()), notes, prediction, detail)
+    return add_detail(analysis, notes, prediction, detail)
 
 
 @pytest.mark.parametrize(
@@ -100,6 +99,12 @@ def heard(source, detail="normal", change=lambda prediction: prediction):
 )
 def test_the_common_chord_is_written_in_both_keys(chords, numerals, expected):
     assert pivots(finished(chords, numerals)) == expected
+
+
+def test_the_textbook_modulation_from_its_score(awkward):
+    analysis = music21_rnbert.analyze(awkward / "faults" / "pivot.musicxml")
+    assert figures(analysis) == "I V6 I ii Cad64 V7 I"
+    assert pivots(analysis) == ["vi = G: ii"]
 
 
 def test_a_new_key_after_a_cadence_is_direct():
@@ -221,7 +226,7 @@ def test_a_model_needs_no_cadence_outputs(outputs):
 
 
 def test_no_cadence_while_one_chord_has_sounded(shared):
-    [(_, notes)] = load_pieces(shared / "samples/scores/beethoven-op57-1/score.mxl")
+    notes = open_piece(shared / "samples/scores/beethoven-op57-1/score.mxl").notes
     assert all(time > notes.timeline.offset(3) for time, _ in cadences(heard(notes)))
 
 
@@ -257,6 +262,13 @@ def test_gaps_and_labels_without_a_chord_are_left_alone():
     labels = analysis[1], short
     assert add_detail(replace(analysis, labels=labels), notes, detail="full").labels == labels
     assert labels[0].key == Key(0)
+
+
+def test_analyze_takes_the_detail_and_leaves_pins_alone(awkward):
+    score = awkward / "faults" / "sus43.musicxml"
+    assert figures(music21_rnbert.analyze(score)) == "I IV V I"
+    assert figures(music21_rnbert.analyze(score, detail="full")) == "I IV V[no3][add4] V I"
+    assert figures(music21_rnbert.analyze(score, detail="full", pins=["m1 b3 V"])) == "I IV V I"
 
 
 def test_an_unknown_detail_is_refused():

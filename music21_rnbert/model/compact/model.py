@@ -41,8 +41,8 @@ class _Tuning(NamedTuple):
 
 
 # Chosen on the `valid` split; evaluation/studies/study_assistant.py fits the calibration.
-_TUNING = _Tuning(8.0, Calibration(bias=-0.12, cadences={"PAC": 0.4}, phrase_end=0.4))
-_DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, cadences={"PAC": 0.4}, phrase_end=0.4))
+_TUNING = _Tuning(8.0, Calibration(bias=-0.12, phrase_end=0.4))
+_DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, phrase_end=0.4))
 _LEAST_KEY_COST, _SLICES_PER_KEY_COST = 0.5, 100
 _RUN = 8
 _CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 256, 16384

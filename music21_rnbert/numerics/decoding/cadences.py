@@ -1,4 +1,4 @@
-"""Cadences and phrase ends, from a model's probabilities for each slice."""
+"""Phrase ends and other events, from a model's probabilities for each slice."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from music21_rnbert.core.label import Mark
 from music21_rnbert.core.notes import Floats, to_quarters
-from music21_rnbert.numerics.prediction import CADENCES, Prediction
+from music21_rnbert.numerics.prediction import Prediction
 from music21_rnbert.numerics.slicing import STEPS_PER_QUARTER, Slices
 
 # Within this many quarter notes, probabilities speak of one event.
@@ -15,22 +15,13 @@ _LEAST_PEAK = 0.02
 
 
 def find_marks(prediction: Prediction) -> list[Mark]:
-    """In order of time; a cadence and a phrase end at one moment are one mark."""
-    slices, calibration = prediction.slices, prediction.calibration
-    cadences: dict[int, str] = {}
-    if prediction.cadences is not None and calibration.cadences:
-        for index, totals in peaks(slices, prediction.cadences[:, 1:]):
-            name = CADENCES[1 + totals.argmax()]
-            if totals.max() >= calibration.cadences.get(name, np.inf):
-                cadences[index] = name
-    ends: set[int] = set()
-    if prediction.phrase_ends is not None and calibration.phrase_end is not None:
-        found = peaks(slices, prediction.phrase_ends[:, None])
-        ends = {index for index, total in found if total[0] >= calibration.phrase_end}
-    return [
-        Mark(to_quarters(slices.exact_start[index]), cadences.get(index, ""), "}" * (index in ends))
-        for index in sorted(cadences.keys() | ends)
-    ]
+    """The phrase ends, in order of time."""
+    slices, least = prediction.slices, prediction.calibration.phrase_end
+    if prediction.phrase_ends is None or least is None:
+        return []
+    found = peaks(slices, prediction.phrase_ends[:, None])
+    ends = sorted(index for index, total in found if total[0] >= least)
+    return [Mark(to_quarters(slices.exact_start[index]), phrase="}") for index in ends]
 
 
 def peaks(slices: Slices, probabilities: Floats) -> Iterator[tuple[int, Floats]]:

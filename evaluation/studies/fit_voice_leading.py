@@ -1,7 +1,7 @@
-"""Fit the trees that find cadences, pedals and changes, or measure them (see docs/detail.md).
+"""Fit the trees that find cadences, pedals and changes, or measure them (see docs/guide/detail.md).
 
-    python evaluation/fit_voice_leading.py CORPUS DILEMMADATA CHORALES --fit
-    python evaluation/fit_voice_leading.py CORPUS DILEMMADATA CHORALES --set test
+    python evaluation/studies/fit_voice_leading.py CORPUS DILEMMADATA CHORALES --fit
+    python evaluation/studies/fit_voice_leading.py CORPUS DILEMMADATA CHORALES --set test
 
 DILEMMADATA is a copy of johentsch/dilemmadata, for the pedals, and CHORALES one of
 craigsapp/bach-370-chorales, for the fermatas. Fitting uses `train` alone, needs LightGBM, and
