@@ -15,8 +15,10 @@ from music21_rnbert.annotate.marks import cadence_texts, with_edited_cadences, w
 from music21_rnbert.annotate.standing import LabelRow, Standing, origin_of, rows_in
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.authorship import revised
+from music21_rnbert.core.chord import Chord
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Author, Label
+from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.timeline import Span
 
 
@@ -70,11 +72,25 @@ def _key(named: Any) -> Key | None:
 def _numeral(numeral: roman.RomanNumeral, span: Span) -> Label:
     label = read_figure(numeral.figure, _key(numeral.key), span)
     harmony = label.harmony
-    if isinstance(numeral, Inserted) or harmony.chord is None:
+    if harmony.chord is None:
         return label
+    if isinstance(numeral, Inserted):
+        return _as_inverted(label, harmony.chord, numeral)
     # By default music21 reads degrees 6 and 7 in minor otherwise than RomanText: trust its pitches.
     applied_to = harmony.applied_to
     if len(applied_to) == 1 and numeral.secondaryRomanNumeralKey:
         applied_to = (from_music21_key(numeral.secondaryRomanNumeralKey),)
     chord = harmony.chord.transposed(tpc_of(numeral.bass()) - harmony.chord.bass)
     return replace(label, harmony=replace(harmony, chord=chord, applied_to=applied_to))
+
+
+def _as_inverted(label: Label, chord: Chord, numeral: roman.RomanNumeral) -> Label:
+    """music21's `inversion(1)` moves the pitches, and leaves the figure as it was."""
+    members = [chord.root + member.fifths for member in chord.quality.members]
+    bass = tpc_of(numeral.bass())
+    if bass == chord.bass or chord != chord.plain():
+        return label
+    if {tpc_of(each) for each in numeral.pitches} != set(members):
+        return label
+    harmony = replace(label.harmony, chord=replace(chord, inversion=members.index(bass)))
+    return replace(label, harmony=replace(harmony, cadential=False), text=write_figure(harmony))

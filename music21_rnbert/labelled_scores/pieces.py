@@ -3,7 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from music21_rnbert.adapters.streams import Layout
+from music21 import stream
+
+from music21_rnbert.adapters.streams import Layout, notes_of
+from music21_rnbert.adapters.streams.origins import relatives, versions
+from music21_rnbert.annotate.elements import find_inserted
 from music21_rnbert.annotate.extract import extract_analyses
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.label import UnreadText
@@ -45,7 +49,8 @@ class ScorePiece:
         """Our model's earlier analysis, or else plain text that may once have been one."""
         if self.file and not self.file.may_have_draft:
             return None
-        ours = [each for each in self._inserted() if each.annotator.is_our_model]
+        inserted = self._inserted() or self._before_merging()
+        ours = [each for each in inserted if each.annotator.is_our_model]
         ours = ours or [row.analysis for row in self.rows if row.annotator.is_our_model]
         texts = (row.analysis for row in self.rows if row.is_plain_text)
         read = (each for each in texts if not any(isinstance(e.text, UnreadText) for e in each))
@@ -53,6 +58,22 @@ class ScorePiece:
 
     def _inserted(self) -> list[Analysis]:
         return extract_analyses(self.notation) if self.notation and not self.file else []
+
+    def _before_merging(self) -> list[Analysis]:
+        """`implode` and `chordify` drop the labels, but know the score that had them."""
+        music = self.notation.music if self.notation else None
+        steps = [each.derivation.method for each in versions(music)] if music else []
+        if music is None or not {"partsToVoices", "template", "chordify"}.intersection(steps):
+            return []
+        for origin in relatives(music):
+            if origin is not music and isinstance(origin, stream.Score) and find_inserted(origin):
+                layout = Layout(origin)
+                is_same_music = layout.timeline.end == self.notes.timeline.end and (
+                    set(notes_of(layout).pitch) == set(self.notes.pitch)
+                )
+                analyses = extract_analyses(layout) if is_same_music else []
+                return [replace(each, timeline=self.notes.timeline) for each in analyses]
+        return []
 
     def _credited(self, analysis: Analysis) -> Analysis:
         return replace(

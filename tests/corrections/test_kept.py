@@ -224,3 +224,25 @@ def test_a_figure_that_cannot_be_read_is_still_printed():
     assert 'text="Vfoo"' in again.write("musicxml").read_text()
     with pytest.raises(music21_rnbert.RnbertError, match=r"m2 b1: .*Vfoo"):
         again.analyze("rnbert")
+
+
+@pytest.mark.parametrize("operation", ["implode", "partsToVoices", "chordify"])
+def test_an_edit_outlives_operations_that_drop_the_labels(chorale, operation):
+    chorale[roman.RomanNumeral][1].figure = "IV6"
+    [edit] = theirs(analyses_in(chorale)[0])
+    assert theirs(getattr(chorale, operation)().analyze("rnbert")) == [edit]
+
+
+def test_music21s_inversion_is_an_edit():
+    part, numerals = drafted()
+    numerals[2].inversion(1)
+    assert theirs(part.analyze("rnbert")) == ["m3 b1 C: V65"]
+
+
+def test_deleting_any_row_of_a_table_leaves_its_bars(tmp_path, awkward):
+    analysis = analyze(awkward / "pickup-numbered-1.musicxml")
+    path = music21_rnbert.write(analysis, tmp_path / "a.tsv")
+    header, *rows = path.read_text().splitlines()
+    for gone in range(len(rows)):
+        path.write_text("\n".join([header, *rows[:gone], *rows[gone + 1 :]]))
+        assert music21_rnbert.read(path).timeline.measures == analysis.timeline.measures

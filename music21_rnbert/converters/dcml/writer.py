@@ -144,12 +144,15 @@ def _label_cells(entry: TableEntry, home: Key, has_persons_alternatives: bool) -
 
 
 def _list_measures(rows: list[_Cells], entries: Sequence[TableEntry], timeline: Timeline) -> None:
-    """Put each listed measure in the row that is in force at its start."""
+    """Put each listed measure in the row in force at its start and, in case that is deleted, in one
+    half the table away.
+    """
     times = [entry.time for entry in entries]
     listed: dict[int, list[str]] = {}
     for index, text in measure_entries(timeline.measures):
         row = max(bisect_right(times, timeline.measures[index].start) - 1, 0)
-        listed.setdefault(row, []).append(text)
+        for each in {row, (row + len(rows) // 2) % len(rows)}:
+            listed.setdefault(each, []).append(text)
     for row, texts in listed.items():
         rows[row][MEASURES_COLUMN] = cell = " ".join(texts)
         if len(cell) > csv.field_size_limit():
