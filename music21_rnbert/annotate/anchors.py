@@ -44,9 +44,11 @@ def origins_of(analysis: Analysis, row: int, **flags: Any) -> list[Origin]:
     ]
 
 
-def as_inserted(origins: Mapping[Fraction, Origin], timeline: Timeline) -> Analysis:
+def as_inserted(
+    origins: Mapping[Fraction, Origin], timeline: Timeline, stretch: Fraction | None = None
+) -> Analysis:
     """The analysis without edits, but moved, stretched and transposed as the music has been."""
-    stretch = _stretch(origins)
+    stretch = stretch or _stretch(origins)
     labels, marks, variants = [], list[Mark](), list[Variant]()
     for (start, origin), end in zip(origins.items(), [*origins, timeline.end][1:], strict=True):
         shift = start - origin.label.start * stretch

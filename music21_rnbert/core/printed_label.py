@@ -14,7 +14,8 @@ class PrintedLabel(NamedTuple):
     `measure` counts the file's written measures from 0, and `offset` is in quarter notes from the
     start of that one. `row` tells the analyses of one score apart: ours are "1", "2" and so on,
     from the staff down, and a reader names other rows as it likes. `kind` is how the file holds
-    it: "numeral", "chord symbol", "lyric", or one of the kinds of plain text above.
+    it: "numeral", "chord symbol", "lyric", or one of the kinds of plain text above. `may_be_early`
+    is for a file from a program that moves a label under a held note to the start of that note.
     """
 
     measure: int
@@ -22,3 +23,4 @@ class PrintedLabel(NamedTuple):
     text: str
     row: str = "1"
     kind: str = "numeral"
+    may_be_early: bool = False

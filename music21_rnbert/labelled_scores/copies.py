@@ -8,7 +8,7 @@ from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.labelled_scores.export import score_file
 from music21_rnbert.labelled_scores.pieces import ScorePiece
-from music21_rnbert.labelled_scores.relabelling import Relabelling, gives_way
+from music21_rnbert.labelled_scores.relabelling import Relabelling, Shown, gives_way
 from music21_rnbert.labelled_scores.streams import put
 
 
@@ -23,7 +23,7 @@ def labelled_copy(
     if piece.file and not piece.notation:
         change = Relabelling()
         for each, own in pieces:
-            shown = [(analysis, marks.get("cadences", False)) for analysis in own]
+            shown = [Shown(analysis, **marks) for analysis in own]
             change.add(shown, each.rows, each.first_measure)
         return piece.file.with_labels(change, suffix)
     if piece.file:

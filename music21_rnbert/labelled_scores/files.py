@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from types import ModuleType
 
 from music21_rnbert.adapters.score_files import musescore, musicxml
-from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.adapters.score_files.note_colours import Recolouring
 from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.printed_label import PrintedLabel
-from music21_rnbert.labelled_scores.printed_rows import PrintedRow, printed_rows
-from music21_rnbert.labelled_scores.record import read_record, write_record
-from music21_rnbert.labelled_scores.relabelling import Relabelling
+from music21_rnbert.labelled_scores.printed_rows import PrintedRow
+from music21_rnbert.labelled_scores.row_finding import printed_rows
+from music21_rnbert.labelled_scores.record import Record, read_record, write_record
+from music21_rnbert.labelled_scores.relabelling import Relabelling, Shown
 
 _FORMATS = dict.fromkeys(musicxml.MUSICXML_SUFFIXES, musicxml)
 _FORMATS |= dict.fromkeys(musescore.MUSESCORE_SUFFIXES, musescore)
@@ -30,35 +32,47 @@ class LabelledFile:
 
     path: Path
     may_have_draft: bool
-    _read: tuple[list[PrintedLabel], str] | None = None
+
+    @cached_property
+    def _contents(self) -> tuple[list[PrintedLabel], Record]:
+        with without_collecting():
+            labels, record = _FORMATS[self.path.suffix.lower()].read_labels(self.path)
+            return labels, read_record(record)
 
     def rows(self, notes: Notes, first_measure: int) -> list[PrintedRow]:
         """Those of the piece that starts at this measure of the file."""
-        if self._read is None:
-            with without_collecting():
-                self._read = _FORMATS[self.path.suffix.lower()].read_labels(self.path)
-        labels, record = self._read
-        measures = notes.timeline.measures
+        (labels, record), measures = self._contents, notes.timeline.measures
         timed = (
             (each, measures[each.measure - first_measure].start + each.offset)
             for each in labels
             if 0 <= each.measure - first_measure < len(measures)
         )
-        recorded = read_record(record, notes.timeline, first_measure) if labels else []
+        recorded = record.rows_of(first_measure, len(measures))
         return printed_rows(timed, recorded, notes.timeline, lambda: notes)
 
     def with_labels(self, change: Relabelling, suffix: str) -> bytes:
         """The file's content with nothing else changed, compressed if the suffix says so."""
-        with without_collecting():
-            return _FORMATS[self.path.suffix.lower()].with_labels(
-                self.path, change.new, write_record(change.record), change.replaced, suffix=suffix
-            )
+        format = _FORMATS[self.path.suffix.lower()]
+        return _relabelled(format, self.path, self._contents[1], change, suffix)
 
 
-def printed_into(exported: bytes, analyses: Sequence[tuple[Analysis, bool]]) -> bytes:
+def printed_into(exported: bytes, analyses: Sequence[Shown]) -> bytes:
     """MusicXML that has none of our labels, with these analyses printed in it."""
     change = Relabelling()
-    taken = musicxml.labels_in(musicxml.tree_of(exported))
-    change.add(analyses, [], taken={each.row for each in taken})
+    own = musicxml.labels_in(musicxml.tree_of(exported))
+    change.add(analyses, [], elsewhere={each.row for each in own})
+    return _relabelled(musicxml, exported, Record(), change, None)
+
+
+def _relabelled(
+    format: ModuleType, score: Path | bytes, was: Record, change: Relabelling, suffix: str | None
+) -> bytes:
+    record = Record(change.record, was.own_colours)
     with without_collecting():
-        return musicxml.with_labels(exported, change.new, write_record(change.record))
+        if change.colouring or (was.is_coloured and not record.is_coloured):
+            colours = Recolouring(was.own_colours if was.is_coloured else None, change.is_marked)
+            score = format.with_colours(score, colours)
+            record = Record(change.record, colours.own)
+        return format.with_labels(
+            score, change.new, write_record(record), change.replaced, suffix=suffix
+        )

@@ -1,4 +1,4 @@
-"""The rows of labels that are printed in a score, each read as one analysis."""
+"""A row of labels that are printed in a score, read as one analysis."""
 
 import re
 import warnings
@@ -12,12 +12,14 @@ from music21_rnbert.annotate.marks import cadence_texts, with_edited_cadences
 from music21_rnbert.converters.dcml.typed import read_typed
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.authorship import revised
-from music21_rnbert.core.errors import RnbertWarning
+from music21_rnbert.core.errors import RnbertWarning, listed
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Author
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.printed_label import EDITED_TEXT, MODELS_TEXT, TEXT, PrintedLabel
 from music21_rnbert.core.timeline import Timeline
+from music21_rnbert.labelled_scores.changed_music import with_keys_transposed
+from music21_rnbert.labelled_scores.shared_moments import where_they_fit
 from music21_rnbert.labelled_scores.opening_key import likeliest_key
 from music21_rnbert.labelled_scores.record import RecordedRow
 from music21_rnbert.labelled_scores.texts import KEY, read_texts, write_texts
@@ -29,15 +31,20 @@ _DCML_KEY = re.compile(r"\.?[A-Ga-g][#b]*\.")
 _LABELS_THAT_TELL_THE_KEY = 12
 
 
-@dataclass
+@dataclass(eq=False)
 class PrintedRow:
-    """`recorded` is what we wrote into this row, if we did. Its texts are read only when needed."""
+    """`recorded` is what we wrote into this row, if we did, and `written` is that in today's bars.
+
+    The music has since been transposed by `fifths`. Texts are read only when they are needed.
+    """
 
     name: str
     printed: dict[PrintedLabel, Fraction]
     timeline: Timeline
     notes: Callable[[], Notes]
     recorded: RecordedRow | None = None
+    written: Analysis | None = None
+    fifths: int = 0
     is_alone: bool = True
 
     @property
@@ -59,21 +66,35 @@ class PrintedRow:
     def texts(self) -> Texts:
         texts: Texts = {}
         for label, time in sorted(self.printed.items(), key=lambda pair: pair[1]):
-            texts.setdefault(time, []).append(label.text)
+            texts.setdefault(time, []).append(self.meaning(label))
         return texts
+
+    def meaning(self, label: PrintedLabel) -> str:
+        """Its text, with any key in it transposed as the music has been."""
+        if not (self.fifths and self.written):
+            return label.text
+        key = (self.written.at_time(self.printed[label]) or self.written[0]).key
+        return with_keys_transposed(label.text, self.fifths, key) if key else label.text
 
     @cached_property
     def analysis(self) -> Analysis:
-        if self.recorded:
-            return self._as_revised(self.recorded)
+        if self.recorded and self.written is not None:
+            return self._as_revised(self.written, cadences=self.recorded.cadences)
         analysis = replace(self._as_typed(), annotator=self.annotator)
         made = {time for label, time in self.printed.items() if label.kind == MODELS_TEXT}
         made -= {time for label, time in self.printed.items() if label.kind != MODELS_TEXT}
         labels = [replace(e, author=Author.MODEL) if e.start in made else e for e in analysis]
         return replace(analysis, labels=labels)
 
-    def _as_revised(self, recorded: RecordedRow) -> Analysis:
-        written, was = recorded.analysis, write_texts(recorded.analysis, cadences=recorded.cadences)
+    def _as_revised(self, written: Analysis, *, cadences: bool) -> Analysis:
+        was = write_texts(written, cadences=cadences)
+        if any(self.meaning(label) != label.text for label in self.printed):
+            warnings.warn(
+                "the score has been transposed since it was labelled, so its labels are read in "
+                f"the new keys, starting in {written[0].key}; `rnbert analyze` prints them so",
+                RnbertWarning,
+                stacklevel=2,
+            )
         # What was typed on top of one of our labels takes its place.
         texts = {
             time: together
@@ -85,7 +106,7 @@ class PrintedRow:
         opening_key = (first.pivot or first).key if first else None
         found, marks = read_texts(texts, self.timeline, opening_key)
         analysis = revised(written, found, keys_carry_on=True)
-        shown = cadence_texts(written) if recorded.cadences else {}
+        shown = cadence_texts(written) if cadences else {}
         return with_edited_cadences(analysis, shown, marks)
 
     def _as_typed(self) -> Analysis:
@@ -120,35 +141,26 @@ class PrintedRow:
         if is_dcml:
             return read_typed(texts, self.timeline)
         labels, marks = read_texts(texts, self.timeline, key)
+        if any(label.alternatives for label in labels):
+            spread = self._spread(texts, Analysis(labels, self.timeline))
+            labels, marks = read_texts(spread, self.timeline, key)
         return with_edited_cadences(Analysis(labels, self.timeline), {}, marks)
 
-
-def printed_rows(
-    labels: Iterable[tuple[PrintedLabel, Fraction]],
-    record: Sequence[RecordedRow],
-    timeline: Timeline,
-    notes: Callable[[], Notes],
-) -> list[PrintedRow]:
-    """Sort labels, each with its time, into rows, and find the row of each entry of the record.
-
-    Programs forget a label's row, so an entry goes to the one that has most of its texts.
-    """
-    rows: dict[str, PrintedRow] = {}
-    for label, time in labels:
-        row = rows.setdefault(label.row, PrintedRow(label.row, {}, timeline, notes))
-        row.printed[label] = min(time, timeline.end - Fraction(1, 64))
-    likeness = []
-    for number, entry in enumerate(record):
-        was = write_texts(entry.analysis, cadences=entry.cadences)
-        for row in rows.values():
-            shared = sum(was.get(time) == label.text for label, time in row.printed.items())
-            likeness.append((shared, row.name == entry.name, number, row.name))
-    placed = set()
-    for shared, has_its_name, number, name in sorted(likeness, reverse=True):
-        is_free = number not in placed and rows[name].recorded is None
-        if is_free and (has_its_name or 2 * shared > len(rows[name].printed)):
-            rows[name].recorded = record[number]
-            placed.add(number)
-    for row in rows.values():
-        row.is_alone = len(rows) == 1
-    return sorted(rows.values(), key=lambda row: row.name)
+    def _spread(self, texts: Texts, analysis: Analysis) -> Texts:
+        """With the chords that share a moment on onsets of their own, where the notes ask for it."""
+        spread, moved = dict(texts), []
+        for time, times in where_they_fit(analysis, self.notes()).items():
+            keys = [text for text in texts[time] if KEY.fullmatch(text)]
+            figures = [text for text in texts[time] if text not in keys]
+            if len(figures) == len(times) and texts.keys() & set(times) == {time}:
+                spread |= {own: [text] for own, text in zip(times, figures, strict=True)}
+                spread[times[0]] += keys
+                moved += [
+                    f"{text} on {self.timeline.locate(own)}"
+                    for own, text in zip(times, figures, strict=True)
+                    if own != time
+                ]
+        if moved:
+            message = f"labels that share a beat are read where they fit: {listed(moved)}"
+            warnings.warn(message, RnbertWarning, stacklevel=2)
+        return spread

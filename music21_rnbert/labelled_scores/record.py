@@ -5,25 +5,51 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from music21_rnbert.annotate.anchors import as_inserted, origins_of
 from music21_rnbert.converters.jams import sandbox
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import RnbertError, RnbertWarning
 from music21_rnbert.core.packing import pack, unpack
-from music21_rnbert.core.timeline import Timeline
 
 
 class RecordedRow(NamedTuple):
-    """`cadences` says whether they were printed. A later piece of a file has a `first_measure`."""
+    """`analysis` is on the timeline that the piece had then, from `first_measure` of its file.
+
+    `cadences` and `non_chord_tones` say whether those were marked, and `is_alone` that the piece
+    had no other row.
+    """
 
     name: str
     analysis: Analysis
     cadences: bool = False
+    non_chord_tones: bool = False
     first_measure: int = 0
+    is_alone: bool = False
 
 
-def write_record(rows: Sequence[RecordedRow]) -> str:
-    return pack([each._asdict() | _row(each.analysis) for each in rows]) if rows else ""
+class Record(NamedTuple):
+    """`own_colours` are those that notes had before they were marked as non-chord tones."""
+
+    rows: Sequence[RecordedRow] = ()
+    own_colours: Sequence[str] = ()
+
+    @property
+    def is_coloured(self) -> bool:
+        return any(row.non_chord_tones for row in self.rows)
+
+    def rows_of(self, first_measure: int, count: int) -> list[RecordedRow]:
+        """Those of a piece of `count` measures. Bars may have come or gone, in it or before it."""
+        starts = {row.first_measure for row in self.rows}
+        nearest = min(starts, key=lambda start: abs(start - first_measure), default=0)
+        rows = [row for row in self.rows if row.first_measure == nearest]
+        was = rows[0].analysis.timeline if rows else None
+        if was is None or 2 * abs(nearest - first_measure) > min(count, len(was.measures)):
+            return []
+        return [row._replace(first_measure=first_measure) for row in rows]
+
+
+def write_record(record: Record) -> str:
+    rows = [each._asdict() | _row(each.analysis) for each in record.rows]
+    return pack({"rows": rows, "own_colours": record.own_colours}) if rows else ""
 
 
 def _row(analysis: Analysis) -> dict[str, Any]:
@@ -38,19 +64,13 @@ def _row(analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def read_record(line: str, timeline: Timeline, first_measure: int = 0) -> list[RecordedRow]:
-    """The rows of one piece, on its timeline, or none if the record is of no use."""
+def read_record(line: str) -> Record:
+    """It is empty if the line is of no use."""
+    if not line:
+        return Record()
     try:
-        return [
-            RecordedRow(
-                str(row["name"]),
-                _placed(_analysis(row), timeline),
-                bool(row["cadences"]),
-                first_measure,
-            )
-            for row in (unpack(line) if line else ())
-            if row["first_measure"] == first_measure
-        ]
+        stored = unpack(line)
+        return Record(list(map(_recorded, stored["rows"])), list(map(str, stored["own_colours"])))
     except (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RnbertError):
         warnings.warn(
             "the record of who wrote the score's labels is damaged or from a later release, so "
@@ -58,29 +78,24 @@ def read_record(line: str, timeline: Timeline, first_measure: int = 0) -> list[R
             RnbertWarning,
             stacklevel=2,
         )
-        return []
+        return Record()
 
 
-def _analysis(row: dict[str, Any]) -> Analysis:
-    return replace(
+def _recorded(row: dict[str, Any]) -> RecordedRow:
+    analysis = replace(
         sandbox.load(row["analysis"]),
         annotator=Annotator(str(row["annotator"]), bool(row["automatic"])),
         title=str(row["title"]),
         composer=str(row["composer"]),
         metadata={str(name): str(value) for name, value in row["metadata"].items()},
     )
-
-
-def _placed(written: Analysis, timeline: Timeline) -> Analysis:
-    """By measure and place in it, since a program may have filled short measures with rests."""
-    assert written.timeline is not None
-    origins = {}
-    for origin in origins_of(written, 0):
-        was, index, _ = written.timeline.locate(origin.label.start)
-        if index < len(timeline.measures):
-            now, offset = timeline.measures[index], origin.label.start - was.start
-            if offset < now.length:
-                origins[now.start + offset] = origin
-    if not origins:
-        return replace(written, labels=(), timeline=timeline, marks=(), variants=())
-    return as_inserted(origins, timeline)
+    if analysis.timeline is None:
+        raise ValueError("the row has no bars")
+    return RecordedRow(
+        str(row["name"]),
+        analysis,
+        bool(row["cadences"]),
+        bool(row["non_chord_tones"]),
+        int(row["first_measure"]),
+        bool(row["is_alone"]),
+    )

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import count
+from typing import NamedTuple
 
 from music21_rnbert.annotate.standing import share_a_row
+from music21_rnbert.annotate.tones import is_outside
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.label import Author
@@ -15,27 +17,41 @@ from music21_rnbert.labelled_scores.record import RecordedRow
 from music21_rnbert.labelled_scores.texts import write_texts
 
 
+class Shown(NamedTuple):
+    """An analysis to print, and which of its marks go with it."""
+
+    analysis: Analysis
+    cadences: bool = False
+    non_chord_tones: bool = False
+
+
 @dataclass
 class Relabelling:
-    """The labels to put in, those that they replace, and the record of all our rows afterwards."""
+    """The labels to put in, those that they replace, and the record of all our rows afterwards.
+
+    `colouring` has the new rows whose non-chord tones are to be marked.
+    """
 
     new: list[PrintedLabel] = field(default_factory=list)
     replaced: list[PrintedLabel] = field(default_factory=list)
     record: list[RecordedRow] = field(default_factory=list)
+    colouring: list[RecordedRow] = field(default_factory=list)
 
     def add(
         self,
-        analyses: Sequence[tuple[Analysis, bool]],
+        analyses: Sequence[Shown],
         rows: Sequence[PrintedRow],
         first_measure: int = 0,
-        taken: Collection[str] = (),
+        elsewhere: Collection[str] = (),
     ) -> None:
-        """One piece's analyses, each with whether its cadences are shown, and its present rows.
+        """One piece's analyses, and its present rows.
 
-        Each takes its annotator's row, or else a free one. All other rows stay as they are.
+        Each takes its annotator's row, or else a free one. All other rows stay as they are, and
+        so do those that are only named in `elsewhere`.
         """
-        others, taken = list(rows), {*taken, *(row.name for row in rows)}
-        for analysis, cadences in analyses:
+        others, taken = list(rows), {*elsewhere, *(row.name for row in rows)}
+        added = []
+        for analysis, cadences, coloured in analyses:
             if any(label.chord and not label.key for label in analysis):
                 raise AnalysisError(
                     "the analysis has chord symbols without keys; expected Roman numerals"
@@ -48,8 +64,23 @@ class Relabelling:
             name = own.name if own and own.name.isdecimal() else free
             taken.add(name)
             self.new += _printed(analysis, cadences, name, own, first_measure)
-            self.record.append(RecordedRow(name, analysis, cadences, first_measure))
-        self.record += (row.recorded for row in others if row.recorded)
+            added.append(RecordedRow(name, analysis, cadences, coloured, first_measure))
+        kept = [row.recorded for row in others if row.recorded]
+        if colouring := [row for row in added if row.non_chord_tones][-1:]:
+            self.colouring += colouring
+            kept = [row._replace(non_chord_tones=False) for row in kept]
+        is_alone = len(added) + len(others) + len(elsewhere) == 1
+        self.record += (row._replace(is_alone=is_alone) for row in added + kept)
+
+    def is_marked(self, measure: int, offset: Fraction, length: Fraction, tone: int) -> bool:
+        """Whether a note of the file is a non-chord tone that is to be coloured."""
+        for row in self.colouring:
+            assert row.analysis.timeline is not None
+            measures = row.analysis.timeline.measures
+            if 0 <= measure - row.first_measure < len(measures):
+                start = measures[measure - row.first_measure].start + offset
+                return is_outside(row.analysis, start, start + length, tone)
+        return False
 
 
 def gives_way(row: PrintedRow, analysis: Analysis) -> bool:
@@ -74,7 +105,9 @@ def _printed(
         theirs = {each.start for each in was.analysis if each.author is Author.PERSON}
         for label, time in was.printed.items():
             is_retyped = time in theirs and len(was.texts[time]) == 1
-            standing[time, meant[time] if is_retyped else label.text] = label
+            measure = was.timeline.measures[label.measure - first_measure]
+            if time == measure.start + label.offset and was.meaning(label) == label.text:
+                standing[time, meant.get(time, label.text) if is_retyped else label.text] = label
     for time, text in write_texts(analysis, cadences=cadences).items():
         measure, index, _ = analysis.timeline.locate(time)
         new = PrintedLabel(first_measure + index, time - measure.start, text, row)

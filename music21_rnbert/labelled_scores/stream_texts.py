@@ -11,7 +11,8 @@ from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.annotate.standing import Standing, standing_in
 from music21_rnbert.core.packing import RECORD_NAME
 from music21_rnbert.core.printed_label import TEXT, PrintedLabel
-from music21_rnbert.labelled_scores.printed_rows import PrintedRow, printed_rows
+from music21_rnbert.labelled_scores.printed_rows import PrintedRow
+from music21_rnbert.labelled_scores.row_finding import printed_rows
 from music21_rnbert.labelled_scores.record import read_record
 
 
@@ -32,7 +33,7 @@ def text_rows(layout: Layout) -> list[tuple[PrintedRow, list[Standing]]]:
         for label, each in found.items()
         if label.kind != TEXT or label.text in numerals
     ]
-    recorded = read_record(record, timeline) if timed else []
+    recorded = read_record(record).rows_of(0, len(timeline.measures)) if timed else []
     return [
         (row, [each for label in row.printed for each in found[label]])
         for row in printed_rows(timed, recorded, timeline, lambda: notes_of(layout))

@@ -3,18 +3,22 @@
 import warnings
 from collections.abc import Iterable
 
-from music21 import stream
+from music21 import note, stream
 
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.elements import InsertedSignature, find_inserted, remove
 from music21_rnbert.annotate.extract import analysis_of, extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.annotate.standing import NAMELESS, Standing, origin_of, rows_in, share_a_row
+from music21_rnbert.adapters.score_files.note_colours import Recolouring
+from music21_rnbert.adapters.streams.notes import heads_of
+from music21_rnbert.annotate.tones import unmark_non_chord_tones
+from music21_rnbert.labelled_scores.record import read_record
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertWarning, listed
 from music21_rnbert.core.label import Author
-from music21_rnbert.labelled_scores.relabelling import gives_way
-from music21_rnbert.labelled_scores.stream_texts import forget_record, text_rows
+from music21_rnbert.labelled_scores.relabelling import Shown, gives_way
+from music21_rnbert.labelled_scores.stream_texts import forget_record, record_in, text_rows
 
 
 def analyses_standing(layout: Layout) -> list[Analysis]:
@@ -47,27 +51,45 @@ def warn_of_replacing_edits(analysis: Analysis, earlier: Iterable[Analysis]) -> 
 def revive(score: stream.Stream) -> None:
     """Turn the labels that we printed into objects again, in a score that was just parsed."""
     layout = Layout(score)
+    with warnings.catch_warnings(action="ignore"):  # finding the rows reads it too
+        own_colours = read_record(record_in(score)).own_colours
     for row, texts in text_rows(layout):
         if row.recorded:
-            insert_analysis(row.analysis, layout, cadences=row.recorded.cadences)
+            shown = Shown(row.analysis, row.recorded.cadences, row.recorded.non_chord_tones)
+            if shown.non_chord_tones:
+                _restore_colours(layout, Recolouring(own_colours))
+            insert_analysis(layout=layout, **shown._asdict())
             _take_out(texts)
             forget_record(score)
 
 
-def take_analyses_out(copy: stream.Score) -> list[tuple[Analysis, bool]]:
-    """Strip a copy that is to be exported. Gives each analysis, and whether its cadences showed."""
+def _restore_colours(layout: Layout, colours: Recolouring) -> None:
+    for event in layout.music[note.NotRest]:
+        for each in (event, *heads_of(event)):
+            if each.hasStyleInformation and each.style.color:
+                each.style.color = colours.colour(each.style.color, marked=False) or None
+
+
+def take_analyses_out(copy: stream.Score) -> list[Shown]:
+    """Strip a copy that is to be exported of its labels and their colours."""
     layout = Layout(copy)
     rows = [row for annotator, row in rows_in(layout).items() if annotator != NAMELESS]
     rows.sort(key=lambda row: next(iter(row.origins.values())).row)
     analyses = [
-        (analysis_of(row, layout), any(origin.cadences for origin in row.origins.values()))
+        Shown(
+            analysis_of(row, layout),
+            any(origin.cadences for origin in row.origins.values()),
+            any(origin.coloured for origin in row.origins.values()),
+        )
         for row in rows
     ]
+    if any(each.non_chord_tones for each in analyses):
+        unmark_non_chord_tones(layout)
     for row in rows:
         _take_out([e for e in (*row.added.values(), *row.key_changes.values()) if not origin_of(e)])
     for printed, texts in text_rows(layout):
         if printed.recorded:
-            analyses.append((printed.analysis, printed.recorded.cadences))
+            analyses.append(Shown(printed.analysis, printed.recorded.cadences))
             _take_out(texts)
     remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], InsertedSignature)])
     forget_record(copy)

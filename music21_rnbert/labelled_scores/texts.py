@@ -65,9 +65,9 @@ def read_texts(
 
 
 def _figures(text: str, key: Key | None) -> tuple[list[tuple[str, Key | None]], Key | None]:
-    """Each figure with its key, and the key that is in force afterwards."""
+    """Each figure with its key, and the key afterwards. When in Rome has `vi//G: ii` for a pivot."""
     figures = []
-    for index, part in enumerate(KEY.split(text.strip())):
+    for index, part in enumerate(KEY.split(text.replace("//", " ").strip())):
         if index % 2:
             key = Key.parse(part)
         elif part:

@@ -50,7 +50,7 @@ def advance(
     """
     pieces: list[ScorePiece | RnbertError] = []
     if not stages or format.labels_score:
-        pieces = open_pieces(score, options.beats, notation=format.needs_notation(score, options))
+        pieces = open_pieces(score, options.beats, notation=format.needs_notation(score))
     stages = stages or [
         attempt(request_for, each, options) if isinstance(each, ScorePiece) else each
         for each in pieces

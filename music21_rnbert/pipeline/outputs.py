@@ -51,7 +51,7 @@ class OutputFormat:
             return f".{self.name}"
         return find_format(None, self.name or "romantext", "write").suffixes[0]
 
-    def needs_notation(self, score: Path, options: Options) -> bool:
+    def needs_notation(self, score: Path) -> bool:
         """Whether a labelled copy goes through music21, since it cannot be the file itself."""
         if not self.labels_score:
             return False
@@ -61,7 +61,7 @@ class OutputFormat:
                 f"{score}: only a MuseScore file can be labelled as .{self.name}; choose "
                 ".musicxml, which MuseScore opens"
             )
-        return not is_own_kind or options.non_chord_tones
+        return not is_own_kind
 
     def check(self, options: Options) -> None:
         for name in () if self.labels_score else options.marks:

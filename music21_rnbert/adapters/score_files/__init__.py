@@ -27,13 +27,13 @@ def _text(path: Path) -> str:
     return text
 
 
-_MUSICXML = ("MusicXML", musicxml.parse)
+_MUSICXML = ("MusicXML", lambda path, _: musicxml.parse(path))
 _KERN = ("kern", lambda path, notes_only: kern.parse(_text(path), notes_only, path))
 _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,
     ".xml": _MUSICXML,
-    **dict.fromkeys(musescore.MUSESCORE_SUFFIXES, ("MuseScore", musescore.parse)),
+    **dict.fromkeys(musescore.MUSESCORE_SUFFIXES, ("MuseScore", lambda path, _: musescore.parse(path))),
     ".krn": _KERN,
     ".kern": _KERN,
     ".mei": ("MEI", mei.parse),

@@ -21,7 +21,7 @@ from music21_rnbert.core.errors import RnbertWarning, ScoreError
 
 def parse(path: Path, notes_only: bool = False) -> stream.Stream:
     """A Score, or an Opus if the file holds several pieces."""
-    scores = [musicxml.stream_of(tree, notes_only) for tree in trees_of(path, notes_only)]
+    scores = [musicxml.stream_of(tree) for tree in trees_of(path, notes_only)]
     return stream.Opus(scores) if len(scores) > 1 else scores[0]
 
 

@@ -75,9 +75,9 @@ class MuseScoreFile:
             warnings.warn(message, RnbertWarning, stacklevel=3)
 
 
-def open_file(path: Path) -> MuseScoreFile:
-    MAX_XML_SIZE.check(path.stat().st_size / 1e6)
-    content, archive, member = path.read_bytes(), None, ""
+def open_file(score: Path | bytes) -> MuseScoreFile:
+    MAX_XML_SIZE.check((len(score) if isinstance(score, bytes) else score.stat().st_size) / 1e6)
+    content, archive, member = score if isinstance(score, bytes) else score.read_bytes(), None, ""
     if content.startswith(b"PK"):
         archive = ZipFile(BytesIO(content))
         MAX_XML_SIZE.check(sum(each.file_size for each in archive.infolist()) / 1e6)

@@ -26,9 +26,9 @@ from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.packing import RECORD_NAME
 
 
-def parse(path: Path, notes_only: bool = False) -> stream.Stream:
+def parse(path: Path) -> stream.Stream:
     """A Score, or an Opus if the file holds several pieces."""
-    scores = [musicxml.stream_of(tree, notes_only) for tree in trees_of(path)]
+    scores = [musicxml.stream_of(tree) for tree in trees_of(path)]
     return stream.Opus(scores) if len(scores) > 1 else scores[0]
 
 

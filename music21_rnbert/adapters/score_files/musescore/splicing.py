@@ -29,7 +29,7 @@ _TEXTS = ("root", "base", "name", "text", "leftParen", "rightParen")
 
 
 def with_labels(
-    path: Path,
+    score: Path | bytes,
     labels: Iterable[PrintedLabel],
     record: str = "",
     replacing: Collection[PrintedLabel] = (),
@@ -40,8 +40,8 @@ def with_labels(
 
     Parameters
     ----------
-    path
-        A .mscz or .mscx file from MuseScore 3 or 4. It is not changed.
+    score
+        A .mscz or .mscx file from MuseScore 3 or 4, or its contents. The file is not changed.
     labels
         The labels to put in.
     record
@@ -63,7 +63,7 @@ def with_labels(
         if not text.isprintable():
             raise FormatError(f"{text[:80]!r} cannot go in a score; expected one line of text")
     with reporting_damage(KIND):
-        file = open_file(path)
+        file = open_file(score)
         walked, source = walk(file.score), SourceText(file.content, file.root)
         found = [each for each in (find_labels(walked) if old else ()) if each.label in old]
         _take_out({each.element for each in found if each.label not in new}, walked, source)

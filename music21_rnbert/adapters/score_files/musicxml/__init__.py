@@ -7,6 +7,7 @@ from music21 import stream
 from music21.musicxml.xmlToM21 import MeasureParser, MusicXMLImporter
 
 from music21_rnbert.adapters.score_files.musicxml.chord_symbols import typed_text
+from music21_rnbert.adapters.score_files.musicxml.colours import with_colours
 from music21_rnbert.adapters.score_files.musicxml.files import MUSICXML_SUFFIXES, read_root, tree_of
 from music21_rnbert.adapters.score_files.musicxml.labels import (
     labels_in,
@@ -29,20 +30,19 @@ __all__ = [
     "read_root",
     "stream_of",
     "tree_of",
+    "with_colours",
     "with_labels",
 ]
 
 
-def parse(path: Path, notes_only: bool = False) -> stream.Score:
-    return stream_of(read_root(path), notes_only)
+def parse(path: Path) -> stream.Score:
+    return stream_of(read_root(path))
 
 
-def stream_of(root: Element, notes_only: bool = False) -> stream.Score:
+def stream_of(root: Element) -> stream.Score:
     """The stream of a <score-partwise> element, which is changed on the way."""
     MendedScore(root).warn()
     for measure in root.iterfind("part/measure"):
-        if notes_only:
-            measure[:] = [each for each in measure if each.tag not in ("harmony", "print")]
         _keep_labels_readable(measure)
     importer = MusicXMLImporter()
     importer.xmlRootToScore(root, importer.stream)

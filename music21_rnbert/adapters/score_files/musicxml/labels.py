@@ -16,6 +16,7 @@ from music21_rnbert.adapters.score_files.musicxml.chord_symbols import (
 )
 from music21_rnbert.adapters.score_files.musicxml.files import read_root
 from music21_rnbert.adapters.score_files.musicxml.grid import GridPart, GridStaff, staves_from_below
+from music21_rnbert.adapters.score_files.musicxml.mending import is_from_old_musescore
 from music21_rnbert.adapters.score_files.musicxml.numerals import has_numeral, key_of, numeral_text
 from music21_rnbert.adapters.score_files.musicxml.record import record_in
 from music21_rnbert.adapters.score_files.musicxml.timing import Ticks, TimedMeasure, staff_of
@@ -65,7 +66,7 @@ def read_labels(path: Path) -> tuple[list[PrintedLabel], str]:
 
 def labels_in(root: Element) -> list[PrintedLabel]:
     """Those of a <score-partwise> element that has not been walked or made into a stream."""
-    labels = dict.fromkeys(each.label for each in find_labels(staves_from_below(root)))
+    labels = dict.fromkeys(each.label for each in find_labels(root, staves_from_below(root)))
     return sorted(labels, key=lambda label: (label.measure, label.offset, label.row))
 
 
@@ -83,11 +84,14 @@ def height_of(row: int, staves: int) -> str:
     return f"-{_FIRST_Y + _ROW_HEIGHT * ((row - 1) // staves)}.00{row:02}7"
 
 
-def find_labels(staves: list[GridStaff]) -> list[FoundLabel]:
+def find_labels(root: Element, staves: list[GridStaff]) -> list[FoundLabel]:
+    moves_labels = is_from_old_musescore(root)
     texts: dict[tuple[str, int], list[FoundLabel]] = defaultdict(list)
     for part in dict.fromkeys(staff.part for staff in staves):
         places = {each.number: n for n, each in enumerate(staves, 1) if each.part is part}
         for source, found in _texts(part, places):
+            if moves_labels and found.element.tag == "harmony" and not found.label.row:
+                found = found._replace(label=found.label._replace(may_be_early=True))
             texts[source, found.staff].append(found)
     by_kind = defaultdict(list)
     for (source, _), row in sorted(texts.items()):

@@ -62,10 +62,7 @@ class MendedScore:
         for measure in measures:
             mend_rhythm(measure)
         if "cue" in tags:
-            programs = (each.text or "" for each in self.root.iterfind("*/encoding/software"))
-            silent_notes.silence_cues(
-                measures, means_small=any(map(_OLD_MUSESCORE.match, programs))
-            )
+            silent_notes.silence_cues(measures, means_small=is_from_old_musescore(self.root))
         if "measure-style" in tags:
             self._count = write_out_repeats(measures, self._count)
             silent_notes.mark_slashes(measures)
@@ -76,6 +73,12 @@ class MendedScore:
             simplify_transpositions(measures)
         silent_notes.remark_on_pitches(part, measures, tags)
         return measures
+
+
+def is_from_old_musescore(root: Element) -> bool:
+    """Version 3 or earlier."""
+    programs = (each.text or "" for each in root.iterfind("identification/encoding/software"))
+    return any(map(_OLD_MUSESCORE.match, programs))
 
 
 def check_limits(root: Element) -> None:

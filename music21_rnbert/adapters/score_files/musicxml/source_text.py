@@ -80,12 +80,15 @@ class SourceText:
         self._edits.append((element, lambda s: (s.start_tag_end, s.end_tag_start, text)))
 
     def set_attributes(self, element: Element, values: dict[str, str]) -> None:
-        """Change attributes that it has already."""
+        """Change or add attributes. An empty value takes one out."""
 
         def change(span: _Span) -> _Replacement:
             tag = self._text[span.start : span.start_tag_end]
             for name, value in values.items():
-                tag = re.sub(rf"(\s{name}\s*=\s*[\"'])[^\"']*", rf"\g<1>{value}", tag)
+                present = rf"(\s{name}\s*=\s*[\"'])[^\"']*(.)"
+                tag, count = re.subn(present, rf"\g<1>{value}\2" if value else "", tag)
+                if value and not count:
+                    tag = re.sub(r"(?=/?>\Z)", f' {name}="{value}"', tag, count=1)
             return span.start, span.start_tag_end, tag
 
         self._edits.append((element, change))

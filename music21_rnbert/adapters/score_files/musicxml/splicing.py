@@ -81,7 +81,7 @@ def with_labels(
         store_record(record, root, text)
         staves = staves_from_below(partwise(root))
         new, leaving = dict.fromkeys(labels), set(replacing)
-        found = [each for each in find_labels(staves) if each.label in leaving] if leaving else []
+        found = [e for e in (find_labels(root, staves) if leaving else ()) if e.label in leaving]
         for each in found:
             if each.label not in new:
                 text.remove(each.element)
