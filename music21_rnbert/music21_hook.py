@@ -46,7 +46,8 @@ def install() -> None:
     _wrap(stream.core.StreamCore, "coreCopyAsDerivation", _copy_stream)
     _wrap(braille, "objectToBraille", _without_labels)
     _wrap(LilypondConverter, "loadFromMusic21Object", _without_labels)
-    _wrap(GeneralObjectExporter, "fromGeneralObject", _with_accidentals)
+    _wrap(GeneralObjectExporter, "fromGeneralObject", _ready_for_export)
+    _wrap(GeneralObjectExporter, "fromScore", _keeping_long_bars)
     _wrap(GeneralObjectExporter, "parseWellformedObject", _with_labels)
     _wrap(converter.Converter, "parseFile", _with_live_labels)
     _wrap(converter.Converter, "parseData", _with_live_labels)
@@ -118,14 +119,25 @@ def _without_labels(original: Any, *arguments: Any, **keywords: Any) -> Any:
     return original(*map(bare, arguments), **{name: bare(each) for name, each in keywords.items()})
 
 
-def _with_accidentals(original: Any, exporter: GeneralObjectExporter, obj: Any) -> Any:
-    """Notes remember whether to show an accidental, under the signature that they came with."""
-    copy = original(exporter, obj)
-    if isinstance(obj, stream.Stream) and any(
-        isinstance(each, InsertedSignature) for _, each in find_inserted(obj)
-    ):
+def _ready_for_export(original: Any, exporter: GeneralObjectExporter, obj: Any) -> Any:
+    """Short bars stay short, and notes show the accidentals that our signatures call for."""
+    inserted = find_inserted(obj) if isinstance(obj, stream.Stream) else []
+    if not inserted:
+        return original(exporter, obj)
+    from music21_rnbert.labelled_scores.export import with_short_bars_declared
+
+    copy = original(exporter, with_short_bars_declared(obj))
+    if any(isinstance(each, InsertedSignature) for _, each in inserted):
         show_needed_accidentals(copy)
     return copy
+
+
+def _keeping_long_bars(original: Any, exporter: GeneralObjectExporter, sc: stream.Score) -> Any:
+    if not (exporter.makeNotation and _numerals_in(sc)):
+        return original(exporter, sc)
+    from music21_rnbert.labelled_scores.export import notated_in_its_bars
+
+    return notated_in_its_bars(sc) or original(exporter, sc)
 
 
 def _with_labels(original: Any, exporter: GeneralObjectExporter, sc: stream.Score) -> bytes:

@@ -83,3 +83,8 @@ def unmark_non_chord_tones(layout: Layout) -> None:
             head.editorial.pop(_FLAG, None)
             own = head.editorial.pop(_OWN_COLOUR)
             head.style.color = own if head.style.color == COLOUR else head.style.color
+
+
+def is_outside(analysis: Analysis, start: Fraction, end: Fraction, tone: int) -> bool:
+    label = analysis.at_time(start)
+    return bool(label and label.chord and tone not in map(pitch_class, label.chord.tones))

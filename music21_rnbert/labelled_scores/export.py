@@ -1,15 +1,18 @@
 """Write a labelled score as MusicXML."""
 
 import re
+from collections.abc import Iterator
+from copy import deepcopy
 from fractions import Fraction
 
-from music21 import stream
+from music21 import duration, meter, stream
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 from music21_rnbert.adapters.score_files.musicxml.files import compressed
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import STAND_IN_COMPOSER, STAND_IN_TITLE
 from music21_rnbert.core.errors import OutputError
+from music21_rnbert.core.timeline import Measure
 
 _STAND_INS = re.compile(
     rf"\s*(<movement-title>{STAND_IN_TITLE}</movement-title>"
@@ -27,7 +30,7 @@ def musicxml_of(score: stream.Stream) -> bytes:
     """music21's export of a score that we parsed ourselves, with no title or composer made up."""
     _declare_short_bars(Layout(score))
     try:
-        return _STAND_INS.sub(b"", GeneralObjectExporter(score).parse())
+        return _STAND_INS.sub(b"", _Exporter(score).parse())
     except Exception as error:  # music21's exporter fails on odd scores in many ways
         raise OutputError(
             f"music21 cannot write this score as MusicXML ({error}); "
@@ -35,16 +38,51 @@ def musicxml_of(score: stream.Stream) -> bytes:
         ) from error
 
 
-def _declare_short_bars(layout: Layout) -> None:
-    """Kern and ABC leave a split bar unmarked, and music21 would fill both halves with rests."""
+class _Exporter(GeneralObjectExporter):
+    def fromScore(self, sc: stream.Score) -> stream.Score:
+        return notated_in_its_bars(sc) or super().fromScore(sc)
+
+
+def notated_in_its_bars(copy: stream.Score) -> stream.Score | None:
+    """A copy with overfull bars, made ready for export. None if it has none.
+
+    music21 would cut their last notes, and put the ends on top of the next bar's.
+    """
+    if not copy.parts or not all(part.hasMeasures() for part in copy.parts):
+        return None
+    pairs = list(_measures(Layout(copy)))
+    if all(theirs.highestTime <= ours.metre.bar_length for ours, theirs in pairs):
+        return None
+    roomy = meter.TimeSignature()
+    roomy.barDuration = duration.Duration(copy.highestTime)
+    copy.makeNotation(meterStream=stream.Stream([roomy]), inPlace=True)
+    return copy
+
+
+def with_short_bars_declared(music: stream.Stream) -> stream.Stream:
+    """A user's stream or, if music21 would fill any of its bars with rests, a mended copy."""
+    if all(
+        theirs.paddingLeft + theirs.paddingRight >= ours.lead + ours.missing
+        for ours, theirs in _measures(Layout(music))
+    ):
+        return music
+    copy = deepcopy(music)
+    _declare_short_bars(Layout(copy))
+    return copy
+
+
+def _measures(layout: Layout) -> Iterator[tuple[Measure, stream.Measure]]:
     written = {measure.start: measure for measure in layout.timeline.measures}
     for staff in layout.staves:
         for start, cell in zip(staff.starts, staff.measures, strict=True):
-            ours, theirs = written.get(start), cell.container
-            if ours and isinstance(theirs, stream.Measure):
-                theirs.paddingLeft, theirs.paddingRight = ours.lead, max(ours.missing, Fraction(0))
-                if not theirs.number and ours.number:
-                    theirs.number = ours.number
-                    theirs.showNumber = (
-                        stream.enums.ShowNumber.NEVER if ours.lead else theirs.showNumber
-                    )
+            if start in written and isinstance(cell.container, stream.Measure):
+                yield written[start], cell.container
+
+
+def _declare_short_bars(layout: Layout) -> None:
+    """Kern and ABC leave a split bar unmarked, and music21 would fill both halves with rests."""
+    for ours, theirs in _measures(layout):
+        theirs.paddingLeft, theirs.paddingRight = ours.lead, max(ours.missing, Fraction(0))
+        if not theirs.number and ours.number:
+            theirs.number = ours.number
+            theirs.showNumber = stream.enums.ShowNumber.NEVER if ours.lead else theirs.showNumber

@@ -12,9 +12,9 @@ from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.printed_label import PrintedLabel
 from music21_rnbert.labelled_scores.printed_rows import PrintedRow
-from music21_rnbert.labelled_scores.row_finding import printed_rows
 from music21_rnbert.labelled_scores.record import Record, read_record, write_record
 from music21_rnbert.labelled_scores.relabelling import Relabelling, Shown
+from music21_rnbert.labelled_scores.row_finding import printed_rows
 
 _FORMATS = dict.fromkeys(musicxml.MUSICXML_SUFFIXES, musicxml)
 _FORMATS |= dict.fromkeys(musescore.MUSESCORE_SUFFIXES, musescore)

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -19,9 +19,9 @@ from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.printed_label import EDITED_TEXT, MODELS_TEXT, TEXT, PrintedLabel
 from music21_rnbert.core.timeline import Timeline
 from music21_rnbert.labelled_scores.changed_music import with_keys_transposed
-from music21_rnbert.labelled_scores.shared_moments import where_they_fit
 from music21_rnbert.labelled_scores.opening_key import likeliest_key
 from music21_rnbert.labelled_scores.record import RecordedRow
+from music21_rnbert.labelled_scores.shared_moments import where_they_fit
 from music21_rnbert.labelled_scores.texts import KEY, read_texts, write_texts
 
 Texts = dict[Fraction, list[str]]
@@ -147,7 +147,7 @@ class PrintedRow:
         return with_edited_cadences(Analysis(labels, self.timeline), {}, marks)
 
     def _spread(self, texts: Texts, analysis: Analysis) -> Texts:
-        """With the chords that share a moment on onsets of their own, where the notes ask for it."""
+        """Chords that share a moment get onsets of their own, where the notes ask for that."""
         spread, moved = dict(texts), []
         for time, times in where_they_fit(analysis, self.notes()).items():
             keys = [text for text in texts[time] if KEY.fullmatch(text)]

@@ -30,8 +30,9 @@ def printed_rows(
         row.printed[label] = min(time, timeline.end - Fraction(1, 64))
     found = sorted(rows.values(), key=lambda row: row.name)
     _match(record, found)
-    for row in [row for row in found if row.recorded]:
-        assert row.recorded and row.written is not None
+    for row in list(found):
+        if row.recorded is None or row.written is None:
+            continue
         texts = write_texts(row.written, cadences=row.recorded.cadences)
         # Corrections may be typed on another staff, or as another kind of text.
         for other in [each for each in found if row.recorded.is_alone and not each.recorded]:

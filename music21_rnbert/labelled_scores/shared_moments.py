@@ -55,10 +55,10 @@ def where_they_fit(analysis: Analysis, notes: Notes) -> dict[Fraction, Sequence[
     before: Label | None = None
     for label in analysis:
         chords = [label.harmony, *(each.harmony for each in label.alternatives)]
-        if 1 < len(chords) <= _MOST_TOGETHER and all(each.chord for each in chords):
-            if times := _best_times(chords, label, before, notes):
-                moves[label.start] = times
-                label = Label(Span(times[-1], label.end), chords[-1])
+        is_shared = 1 < len(chords) <= _MOST_TOGETHER and all(each.chord for each in chords)
+        if is_shared and (times := _best_times(chords, label, before, notes)):
+            moves[label.start] = times
+            label = Label(Span(times[-1], label.end), chords[-1])
         before = label
     return moves
 

@@ -12,8 +12,8 @@ from music21_rnbert.annotate.standing import Standing, standing_in
 from music21_rnbert.core.packing import RECORD_NAME
 from music21_rnbert.core.printed_label import TEXT, PrintedLabel
 from music21_rnbert.labelled_scores.printed_rows import PrintedRow
-from music21_rnbert.labelled_scores.row_finding import printed_rows
 from music21_rnbert.labelled_scores.record import read_record
+from music21_rnbert.labelled_scores.row_finding import printed_rows
 
 
 def text_rows(layout: Layout) -> list[tuple[PrintedRow, list[Standing]]]:

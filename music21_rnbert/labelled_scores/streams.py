@@ -5,18 +5,18 @@ from collections.abc import Iterable
 
 from music21 import note, stream
 
+from music21_rnbert.adapters.score_files.note_colours import Recolouring
 from music21_rnbert.adapters.streams import Layout
+from music21_rnbert.adapters.streams.notes import heads_of
 from music21_rnbert.annotate.elements import InsertedSignature, find_inserted, remove
 from music21_rnbert.annotate.extract import analysis_of, extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.annotate.standing import NAMELESS, Standing, origin_of, rows_in, share_a_row
-from music21_rnbert.adapters.score_files.note_colours import Recolouring
-from music21_rnbert.adapters.streams.notes import heads_of
 from music21_rnbert.annotate.tones import unmark_non_chord_tones
-from music21_rnbert.labelled_scores.record import read_record
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertWarning, listed
 from music21_rnbert.core.label import Author
+from music21_rnbert.labelled_scores.record import read_record
 from music21_rnbert.labelled_scores.relabelling import Shown, gives_way
 from music21_rnbert.labelled_scores.stream_texts import forget_record, record_in, text_rows
 

@@ -65,7 +65,7 @@ def read_texts(
 
 
 def _figures(text: str, key: Key | None) -> tuple[list[tuple[str, Key | None]], Key | None]:
-    """Each figure with its key, and the key afterwards. When in Rome has `vi//G: ii` for a pivot."""
+    """Each figure with its key, and the key afterwards. A pivot may be typed `vi//G: ii`."""
     figures = []
     for index, part in enumerate(KEY.split(text.replace("//", " ").strip())):
         if index % 2:

@@ -33,7 +33,9 @@ _PARSERS: dict[str, tuple[str, Callable[[Path, bool], stream.Stream]]] = {
     ".mxl": _MUSICXML,
     ".musicxml": _MUSICXML,
     ".xml": _MUSICXML,
-    **dict.fromkeys(musescore.MUSESCORE_SUFFIXES, ("MuseScore", lambda path, _: musescore.parse(path))),
+    **dict.fromkeys(
+        musescore.MUSESCORE_SUFFIXES, ("MuseScore", lambda path, _: musescore.parse(path))
+    ),
     ".krn": _KERN,
     ".kern": _KERN,
     ".mei": ("MEI", mei.parse),
