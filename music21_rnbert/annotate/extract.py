@@ -42,7 +42,30 @@ def analysis_of(row: LabelRow, layout: Layout) -> Analysis:
     if any(origin.cadences for origin in origins.values()):
         typed = {time: each.element.content for time, each in row.cadences.items()}
         analysis = with_edited_cadences(analysis, cadence_texts(written), typed)
-    return replace(analysis, title=title or written.title, composer=composer or written.composer)
+    return replace(
+        analysis,
+        title=title or written.title,
+        composer=composer or written.composer,
+        metadata=_with_remarks(analysis, row),
+    )
+
+
+def _with_remarks(analysis: Analysis, row: LabelRow) -> dict[str, str]:
+    """A lyric, comment or footnote on one of our labels is a note at its bar."""
+    metadata = dict(analysis.metadata)
+    for time, _, element in row.labels.values():
+        texts = [lyric.text for lyric in getattr(element, "lyrics", ())]
+        if element.hasEditorialInformation:
+            texts += (*element.editorial.comments, *element.editorial.footnotes)
+        label = analysis.at_time(time) if texts and isinstance(element, Inserted) else None
+        if label and label.position:
+            name = f"Note at m{label.position.measure.name}"
+            repeats = {"", label.figure, label.text, f"{label.key}: {label.figure}"}
+            typed = [" ".join(str(getattr(each, "text", each) or "").split()) for each in texts]
+            if new := [text for text in typed if text not in repeats]:
+                lines = [*metadata.get(name, "").splitlines(), *new]
+                metadata[name] = "\n".join(dict.fromkeys(lines))
+    return metadata
 
 
 def _either(together: list[Standing | None], span: Span, written: Analysis) -> Label:

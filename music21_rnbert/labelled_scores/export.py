@@ -60,9 +60,10 @@ def notated_in_its_bars(copy: stream.Score) -> stream.Score | None:
 
 
 def with_short_bars_declared(music: stream.Stream) -> stream.Stream:
-    """A user's stream or, if music21 would fill any of its bars with rests, a mended copy."""
+    """A user's stream or, if music21 would fill or misnumber any of its bars, a mended copy."""
     if all(
         theirs.paddingLeft + theirs.paddingRight >= ours.lead + ours.missing
+        and (theirs.number or not ours.number)
         for ours, theirs in _measures(Layout(music))
     ):
         return music
@@ -81,8 +82,10 @@ def _measures(layout: Layout) -> Iterator[tuple[Measure, stream.Measure]]:
 
 def _declare_short_bars(layout: Layout) -> None:
     """Kern and ABC leave a split bar unmarked, and music21 would fill both halves with rests."""
-    for ours, theirs in _measures(layout):
+    pairs = list(_measures(layout))
+    lacks_numbers = any(ours.number and not theirs.number for ours, theirs in pairs)
+    for ours, theirs in pairs:
         theirs.paddingLeft, theirs.paddingRight = ours.lead, max(ours.missing, Fraction(0))
-        if not theirs.number and ours.number:
+        if lacks_numbers and theirs.number != ours.number:
             theirs.number = ours.number
             theirs.showNumber = stream.enums.ShowNumber.NEVER if ours.lead else theirs.showNumber

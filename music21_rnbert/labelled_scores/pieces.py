@@ -78,6 +78,7 @@ class ScorePiece:
     def _credited(self, analysis: Analysis) -> Analysis:
         return replace(
             analysis,
+            timeline=self.notes.timeline,
             title=analysis.title or self.notes.title,
             composer=analysis.composer or self.notes.composer,
             source=str(self.file.path) if self.file else "",

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from itertools import groupby
 from os import PathLike
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from music21_rnbert.labelled_scores.copies import labelled_copy
 from music21_rnbert.labelled_scores.streams import analyses_standing, put, warn_of_replacing_edits
 from music21_rnbert.pipeline.convert import find_format, read_all, to_text
 from music21_rnbert.pipeline.options import MARK_OPTIONS, Options, takes_options
-from music21_rnbert.pipeline.outputs import OutputFormat, check_output
+from music21_rnbert.pipeline.outputs import OutputFormat, check_output, piece_paths
 from music21_rnbert.pipeline.scores import ScorePiece, is_score_file, naming, open_piece, pieces_of
 from music21_rnbert.pipeline.selection import by_annotator, pick_one
 
@@ -118,7 +119,10 @@ def convert_file(
     format: str | None = None,
     overwrite: bool = False,
 ) -> str:
-    """Write an analysis in another format, or under its score. Without `output`, gives the text."""
+    """Write an analysis in another format, or under its score. Without `output`, gives the text.
+
+    The pieces of a labelled score go to `name-1.ext` and so on.
+    """
     chosen = OutputFormat.of(output, format)
     if output:
         check_output(output, overwrite, [source, score, beats])
@@ -130,15 +134,26 @@ def convert_file(
         with naming(notes):
             given = read_all(source, annotator=annotator) if score else []
             analyses = [_fitted(each, piece) for each in given]
-        content = labelled_copy([(piece, analyses)], chosen.suffix)
+        contents = [labelled_copy([(piece, analyses)], chosen.suffix)]
     else:
         writer = find_format(None, chosen.name or "romantext", "write")
         analyses = read_all(source, score=score, annotator=annotator, beats=beats)
-        content = to_text(analyses if writer.several else pick_one(analyses), writer).encode()
+        contents = [
+            to_text(own if writer.several else pick_one(own), writer).encode()
+            for own in _by_piece(analyses)
+        ]
     if output is None:
-        return content.decode()
-    write_bytes(output, content, overwrite=overwrite)
+        return b"\n".join(contents).decode()
+    for path, content in zip(piece_paths(output, len(contents), overwrite), contents, strict=True):
+        write_bytes(path, content, overwrite=overwrite)
     return ""
+
+
+def _by_piece(analyses: list[Analysis]) -> list[list[Analysis]]:
+    """The rows of one piece of a score stand on the very same timeline."""
+    if not is_score_file(Path(analyses[0].source)):
+        return [analyses]
+    return [list(own) for _, own in groupby(analyses, lambda each: id(each.timeline))]
 
 
 def _check_one_piece(score: stream.Stream) -> None:

@@ -7,7 +7,7 @@ from music21 import stream
 
 from music21_rnbert.converters import dcml
 from music21_rnbert.converters.dcml.figures import closest_figure
-from music21_rnbert.core.analysis import Analysis, Annotator
+from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
 from music21_rnbert.core.errors import AnalysisError, OptionError, ScoreError
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.harmony import Harmony
@@ -79,7 +79,8 @@ def check(
     if analysis is None or analysis is score:
         if chosen.annotator == Annotator():
             chosen = _cut_short(chosen, decoder.decode(Annotator()))
-        return proofread_in_place(chosen, prediction, threshold)
+        dialect = _dcml_figure if GLOBAL_KEY in chosen.metadata else write_figure
+        return proofread_in_place(chosen, prediction, threshold, dialect)
     is_dcml = chosen.source.lower().endswith(dcml.FORMAT.suffixes)
     return proofread(chosen, prediction, threshold, _dcml_figure if is_dcml else write_figure)
 

@@ -52,10 +52,13 @@ def proofread(
 
 
 def proofread_in_place(
-    analysis: Analysis, prediction: Prediction, threshold: float = THRESHOLD
+    analysis: Analysis,
+    prediction: Prediction,
+    threshold: float = THRESHOLD,
+    dialect: Dialect = write_figure,
 ) -> Proofreading:
     """For numerals that stand in the score, and so can be neither misplaced nor of other music."""
-    slips = find_slips(analysis.labels, prediction, write_figure, threshold)
+    slips = find_slips(analysis.labels, prediction, dialect, threshold)
     return Proofreading(_in_order(slips), analysis)
 
 

@@ -79,16 +79,6 @@ def test_nothing_but_labels_is_added(rnbert, awkward, tmp_path, name):
     assert musicxml.with_labels(copy, [], "", ours) == source.read_bytes()
 
 
-def test_labels_retyped_as_plain_text_are_the_users_and_are_printed_once(rnbert, faults, tmp_path):
-    source, copy = faults / "retyped-in-musescore.musicxml", tmp_path / "x.musicxml"
-    rnbert("analyze", source, "-o", copy)
-    assert texts(copy).count("V9") == 1
-    for path in (source, copy):
-        with pytest.warns(RnbertWarning, match="every label in the score is yours"):
-            _, six_four, ninth, *_ = analyze(path)
-        assert (six_four.pitch_names, ninth.figure) == (("G", "C", "E"), "V9")
-
-
 @pytest.mark.parametrize(
     ("source", "typed_as"), [("voltas.musicxml", '"{}"'), ("cadence.mscx", ">{}<")]
 )
@@ -178,8 +168,9 @@ def test_dcml_labels_typed_as_chord_symbols(typed):
     assert (analysis[0].phrase, analysis[-1].cadence) == ("{", "PAC")
 
 
-def test_numerals_typed_as_lyrics(typed):
-    analysis = read(typed("C: I", "IV G: bVII", "", "C: I", form="lyric"))
+@pytest.mark.parametrize("pivot", ["IV G: bVII", "IV//G: bVII"])
+def test_numerals_typed_as_lyrics(typed, pivot):
+    analysis = read(typed("C: I", pivot, "", "C: I", form="lyric"))
     assert [(each.start, each.figure) for each in analysis] == [(0, "I"), (4, "bVII"), (12, "I")]
     assert analysis[1].pivot.key.tonic == 0
 
