@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from fractions import Fraction
 
-from music21 import duration, meter, stream
+from music21 import duration, meter, stream, tempo
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 from music21_rnbert.adapters.score_files.musicxml.files import compressed
@@ -29,6 +29,7 @@ def score_file(score: stream.Stream, suffix: str) -> bytes:
 def musicxml_of(score: stream.Stream) -> bytes:
     """music21's export of a score that we parsed ourselves, with no title or composer made up."""
     _declare_short_bars(Layout(score))
+    _print_each_tempo_once(score)
     try:
         return _STAND_INS.sub(b"", _Exporter(score).parse())
     except Exception as error:  # music21's exporter fails on odd scores in many ways
@@ -36,6 +37,16 @@ def musicxml_of(score: stream.Stream) -> bytes:
             f"music21 cannot write this score as MusicXML ({error}); "
             "RomanText, DCML and JAMS are still possible"
         ) from error
+
+
+def _print_each_tempo_once(score: stream.Stream) -> None:
+    """Kern has it in every spine."""
+    seen = set()
+    for mark in list(score[tempo.MetronomeMark]):
+        said = mark.getOffsetInHierarchy(score), mark.text, mark.getQuarterBPM()
+        if said in seen:
+            mark.activeSite.remove(mark)
+        seen.add(said)
 
 
 class _Exporter(GeneralObjectExporter):

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -138,18 +138,24 @@ class PrintedRow:
         if is_dcml and key:
             time = next(time for time in texts if any(map(str.isalpha, texts[time][0])))
             texts = texts | {time: [f"{key}.{texts[time][0].lstrip('.')}", *texts[time][1:]]}
-        if is_dcml:
-            return read_typed(texts, self.timeline)
-        labels, marks = read_texts(texts, self.timeline, key)
-        if any(label.alternatives for label in labels):
-            spread = self._spread(texts, Analysis(labels, self.timeline))
-            labels, marks = read_texts(spread, self.timeline, key)
-        return with_edited_cadences(Analysis(labels, self.timeline), {}, marks)
 
-    def _spread(self, texts: Texts, analysis: Analysis) -> Texts:
+        def read(texts: Texts) -> Analysis:
+            if is_dcml:
+                return read_typed(texts, self.timeline)
+            labels, marks = read_texts(texts, self.timeline, key)
+            return with_edited_cadences(Analysis(labels, self.timeline), {}, marks)
+
+        if any(len(together) > 1 for together in texts.values()):
+            with warnings.catch_warnings(action="ignore"):
+                as_printed = read(texts)
+            moves = where_they_fit(as_printed, self.notes(), last_counts=is_dcml)
+            texts = self._spread(texts, moves)
+        return read(texts)
+
+    def _spread(self, texts: Texts, moves: Mapping[Fraction, Sequence[Fraction]]) -> Texts:
         """Chords that share a moment get onsets of their own, where the notes ask for that."""
         spread, moved = dict(texts), []
-        for time, times in where_they_fit(analysis, self.notes()).items():
+        for time, times in moves.items():
             keys = [text for text in texts[time] if KEY.fullmatch(text)]
             figures = [text for text in texts[time] if text not in keys]
             if len(figures) == len(times) and texts.keys() & set(times) == {time}:

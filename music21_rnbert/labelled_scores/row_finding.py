@@ -61,6 +61,6 @@ def _match(record: Sequence[RecordedRow], rows: list[PrintedRow]) -> None:
         likeness, key=lambda each: each[0], reverse=True
     ):
         is_free = number not in placed and row.recorded is None
-        if is_free and (has_its_name or 2 * shared > len(row.printed)):
+        if is_free and (has_its_name or 2 * shared >= len(row.printed)):
             row.recorded, row.written, row.fifths = record[number], written, fifths
             placed.add(number)

@@ -46,15 +46,19 @@ def _is_under_held_note(start: Fraction, beat: Fraction, notes: Notes) -> bool:
     return bool(is_held.any() or not is_struck.any())
 
 
-def where_they_fit(analysis: Analysis, notes: Notes) -> dict[Fraction, Sequence[Fraction]]:
+def where_they_fit(
+    analysis: Analysis, notes: Notes, *, last_counts: bool
+) -> dict[Fraction, Sequence[Fraction]]:
     """For chords that share a moment, an onset for each, if the notes bear out one after another.
 
-    They keep their order and their measure, and the first or the last stays where it is.
+    They keep their order and their measure, and the first or the last stays where it is. In
+    `analysis` the first is the label and the others its alternatives, unless the `last_counts`.
     """
     moves: dict[Fraction, Sequence[Fraction]] = {}
     before: Label | None = None
     for label in analysis:
-        chords = [label.harmony, *(each.harmony for each in label.alternatives)]
+        chords = [each.harmony for each in label.alternatives]
+        chords.insert(len(chords) * last_counts, label.harmony)
         is_shared = 1 < len(chords) <= _MOST_TOGETHER and all(each.chord for each in chords)
         if is_shared and (times := _best_times(chords, label, before, notes)):
             moves[label.start] = times

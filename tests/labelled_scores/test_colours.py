@@ -64,6 +64,7 @@ def test_colours_come_out_after_musescore_has_saved_the_file(rnbert, own_file):
     assert colours(plain) == {"D": "#0000FF", "E": "#00AA00"}
 
 
+@pytest.mark.filterwarnings("ignore:every label in the score is yours")
 @pytest.mark.parametrize("own_file", [".musicxml"], indirect=True)
 def test_colours_come_out_after_a_journey_through_music21(own_file):
     score = converter.parse(own_file, forceSource=True)

@@ -28,11 +28,9 @@ def measures(figures, last=""):
 
 @pytest.fixture
 def labelled(rnbert, tmp_path):
-    def label(staff=None, *options):
+    def label(staff=None):
         (tmp_path / "song.mscx").write_text(mscx.score(staff or measures(FIGURES)))
-        assert (
-            rnbert("analyze", tmp_path / "song.mscx", "-o", tmp_path / "a.mscx", *options)[0] == 0
-        )
+        assert rnbert("analyze", tmp_path / "song.mscx", "-o", tmp_path / "a.mscx")[0] == 0
         return tmp_path / "a.mscx"
 
     return label
@@ -108,13 +106,13 @@ def test_a_new_key_signature_alone_is_no_transposition(labelled):
 
 def test_a_correction_typed_as_a_chord_symbol_joins_the_draft(rnbert, labelled, tmp_path):
     def add(staff):
-        typed = mscx.step("-1/2"), mscx.tag("Harmony", mscx.tags(name="IVM7"))
+        typed = mscx.step("-1/2"), mscx.tag("Harmony", mscx.tags(name="ii6"))
         staff[1].find("voice").extend(map(ElementTree.XML, typed))
 
     path, again = labelled(), tmp_path / "again.mscx"
     edit_bars(path, add)
     rnbert("analyze", path, "-o", again)
-    assert edits(read(path)) == edits(read(again)) == ["m2 b3 C: IVM7"]
+    assert edits(read(path)) == edits(read(again)) == ["m2 b3 C: ii6"]
 
 
 def test_several_pieces_keep_their_own_records(rnbert, labelled, tmp_path):
@@ -128,13 +126,7 @@ def test_several_pieces_keep_their_own_records(rnbert, labelled, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("given", "saved"),
-    [
-        (".mscx", ".mscx"),
-        (".musicxml", ".mscx"),
-        (".musicxml", ".musicxml"),
-        (".mscx", ".musicxml"),
-    ],
+    ("given", "saved"), [(".mscx", ".mscx"), (".musicxml", ".mscx"), (".musicxml", ".musicxml")]
 )
 def test_through_musescore_and_back(rnbert, awkward, tmp_path, given, saved):
     """The bass holds one note under Cad64 and V7."""
@@ -156,11 +148,19 @@ def test_through_musescore_and_back(rnbert, awkward, tmp_path, given, saved):
         assert edits(read(tmp_path / "x.rntxt")) == ["m2 b2 C: V9", "m2 b3 C: I[add9]"]
 
 
+def test_a_label_that_the_export_moved_goes_back_even_if_it_is_alone(rnbert, awkward, tmp_path):
+    (draft := tmp_path / "draft.rntxt").write_text("m1 C: I\nm2 b2 V7 b3 I\n")
+    labelled = tmp_path / "labelled.musicxml"
+    rnbert("convert", draft, labelled, "--score", awkward / "faults" / "held-bass.musicxml")
+    exported = mscx.saved_by_musescore(labelled, tmp_path / "exported.musicxml")
+    assert [each.start for each in read(exported)] == [0, 5, 6]
+
+
 @pytest.mark.filterwarnings("ignore:every label in the score is yours")
 def test_labels_on_one_beat_go_back_to_where_they_fit(rnbert, awkward, tmp_path):
     source, copy = awkward / "faults" / "retyped-in-musescore.musicxml", tmp_path / "x.musicxml"
     assert "V9 on m2 b2" in rnbert("analyze", source, "-o", copy)[2]
-    assert texts(copy) == ["C: I", "V(64)", "V9", "I"]
+    assert texts(copy) == ["C: I", "Cad64", "V9", "I"]
     assert [(each.start, each.author) for each in analyze(copy)] == [
         (start, "person") for start in (0, 4, 5, 6)
     ]

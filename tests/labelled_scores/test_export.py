@@ -14,6 +14,7 @@ def sounds(notes):
     return bars, notes.onset.tolist(), notes.duration.tolist(), notes.pitch.tolist()
 
 
+@pytest.mark.filterwarnings("ignore:.*single line")
 @pytest.mark.parametrize("name", ["long-bar.musicxml", "split-bar.krn", "faults/late-clef.abc"])
 def test_a_parsed_stream(awkward, tmp_path, name):
     score = converter.parse(awkward / name, forceSource=True)

@@ -24,6 +24,7 @@ from music21_rnbert.adapters.score_files.musicxml.words import kind_of_words
 from music21_rnbert.adapters.score_files.numeral_rows import (
     OPENING_KEY,
     are_numerals,
+    looks_like_numeral,
     numerals_among_words,
 )
 from music21_rnbert.core.printed_label import PrintedLabel
@@ -126,8 +127,12 @@ def _texts(part: GridPart, places: dict[str, int]) -> Iterator[tuple[str, FoundL
 
 
 def _may_have_labels(part: Element) -> bool:
-    texts = ("harmony", "lyric", "words")
-    return any(next(part.iter(tag), None) is not None for tag in texts)
+    """Much quicker than timing its measures."""
+    return (
+        next(part.iter("harmony"), None) is not None
+        or any(looks_like_numeral(_text_of(each)) for each in part.iter("lyric"))
+        or any(_row(each) or OPENING_KEY.match(_text_of(each)) for each in part.iter("direction"))
+    )
 
 
 def _candidates(measure: TimedMeasure) -> Iterator[tuple[Ticks, Element, Element, str]]:

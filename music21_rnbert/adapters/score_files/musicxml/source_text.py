@@ -99,10 +99,11 @@ class SourceText:
         return match[0] if match else ""
 
     def content(self) -> bytes:
-        """The document with all the changes. Those inside a removed element are dropped."""
+        """The document with all the changes, once. Those inside a removed element are dropped."""
         spans = self._spans({element for element, _ in self._edits} | {*self._appended})
         changes = [edit(spans[element]) for element, edit in self._edits]
         changes += [self._appending(spans[e], "".join(xml)) for e, xml in self._appended.items()]
+        self._edits.clear()  # they refer back to this, and would leave the tree to the collector
         pieces, done = [], 0
         for start, end, text in sorted(changes, key=lambda change: change[:2]):
             if start >= done:
