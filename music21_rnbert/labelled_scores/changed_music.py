@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,10 +24,30 @@ _LABELS_PER_CUT = 2.5  # so many must match for it, before bars count as inserte
 _MOST_SHIFTS = 32
 
 
+class FollowedRow(NamedTuple):
+    """A recorded analysis in today's bars, transposed by `fifths` as the music has been.
+
+    `lost_keys` are those that were printed only in bars that have gone, by where they now start.
+    """
+
+    analysis: Analysis
+    fifths: int = 0
+    lost_keys: Mapping[Fraction, Key | None] = {}
+
+    def meaning(self, text: str, time: Fraction) -> str:
+        """A text that is printed at this time, with the key that it should now have."""
+        if self.lost_keys.get(time) and not KEY.search(text):
+            return f"{self.lost_keys[time]}: {text}"
+        if not (self.fifths and self.analysis):
+            return text
+        key = (self.analysis.at_time(time) or self.analysis[0]).key
+        return _with_keys_transposed(text, self.fifths, key) if key else text
+
+
 def followed(
     row: RecordedRow, printed: Timed, timeline: Timeline, notes: Callable[[], Notes]
-) -> tuple[Analysis, int]:
-    """The row's analysis in the bars where its labels now stand, and the fifths it has moved by."""
+) -> FollowedRow:
+    """The printed labels show where bars came or went, and the notes whether that is so."""
     written = row.analysis
     assert written.timeline is not None
     was = _bars(write_texts(written, cadences=row.cadences).items(), written.timeline)
@@ -38,13 +59,13 @@ def followed(
         choices.insert(0, (in_place, 0))
     old, new = (each.measures[0].key_signature or 0 for each in (written.timeline, timeline))
     choices += [(each, new - old) for each, _ in choices if new != old]
-    placed = [(_placed(written, *each, timeline), each[1]) for each in choices]
+    placed = [_placed(written, *each, timeline) for each in choices]
     if len(placed) == 1:
         return placed[0]
-    return max(placed, key=lambda pair: np.nansum(share_in_chord(pair[0].labels, notes())))
+    return max(placed, key=lambda each: np.nansum(share_in_chord(each.analysis.labels, notes())))
 
 
-def with_keys_transposed(text: str, fifths: int, expected: Key) -> str:
+def _with_keys_transposed(text: str, fifths: int, expected: Key) -> str:
     """Programs leave a label's key as it was, but the user may have retyped it already."""
 
     def nearer(name: str) -> str:
@@ -93,10 +114,10 @@ def _places(was: list[_Bar], now: list[_Bar]) -> dict[int, int]:
 
 def _placed(
     written: Analysis, places: Mapping[int, int], fifths: int, timeline: Timeline
-) -> Analysis:
+) -> FollowedRow:
     assert written.timeline is not None
     if not fifths and written.timeline == timeline and all(a == b for a, b in places.items()):
-        return written
+        return FollowedRow(written)
     origins = {}
     for origin in origins_of(written, 0, fifths=fifths):
         was, index, _ = written.timeline.locate(origin.label.start)
@@ -105,5 +126,7 @@ def _placed(
             if offset < now.length:
                 origins[now.start + offset] = origin
     if not origins:
-        return replace(written, labels=(), timeline=timeline, marks=(), variants=())
-    return as_inserted(dict(sorted(origins.items())), timeline, stretch=Fraction(1))
+        return FollowedRow(replace(written, labels=(), timeline=timeline, marks=(), variants=()))
+    placed = as_inserted(dict(sorted(origins.items())), timeline, stretch=Fraction(1))
+    lost = (each for each in placed.key_changes if not origins[each.start].starts_key)
+    return FollowedRow(placed, fifths, {each.start: each.key for each in lost})

@@ -18,7 +18,7 @@ from music21_rnbert.core.label import Author
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.printed_label import EDITED_TEXT, MODELS_TEXT, TEXT, PrintedLabel
 from music21_rnbert.core.timeline import Timeline
-from music21_rnbert.labelled_scores.changed_music import with_keys_transposed
+from music21_rnbert.labelled_scores.changed_music import FollowedRow
 from music21_rnbert.labelled_scores.opening_key import likeliest_key
 from music21_rnbert.labelled_scores.record import RecordedRow
 from music21_rnbert.labelled_scores.shared_moments import where_they_fit
@@ -35,7 +35,7 @@ _LABELS_THAT_TELL_THE_KEY = 12
 class PrintedRow:
     """`recorded` is what we wrote into this row, if we did, and `written` is that in today's bars.
 
-    The music has since been transposed by `fifths`. Texts are read only when they are needed.
+    Its texts are read only when they are needed.
     """
 
     name: str
@@ -43,8 +43,7 @@ class PrintedRow:
     timeline: Timeline
     notes: Callable[[], Notes]
     recorded: RecordedRow | None = None
-    written: Analysis | None = None
-    fifths: int = 0
+    written: FollowedRow | None = None
     is_alone: bool = True
 
     @property
@@ -70,15 +69,12 @@ class PrintedRow:
         return texts
 
     def meaning(self, label: PrintedLabel) -> str:
-        """Its text, with any key in it transposed as the music has been."""
-        if not (self.fifths and self.written):
-            return label.text
-        key = (self.written.at_time(self.printed[label]) or self.written[0]).key
-        return with_keys_transposed(label.text, self.fifths, key) if key else label.text
+        """Its text, with the key that it should have now that the music has changed."""
+        return self.written.meaning(label.text, self.printed[label]) if self.written else label.text
 
     @cached_property
     def analysis(self) -> Analysis:
-        if self.recorded and self.written is not None:
+        if self.recorded and self.written:
             return self._as_revised(self.written, cadences=self.recorded.cadences)
         analysis = replace(self._as_typed(), annotator=self.annotator)
         made = {time for label, time in self.printed.items() if label.kind == MODELS_TEXT}
@@ -86,9 +82,9 @@ class PrintedRow:
         labels = [replace(e, author=Author.MODEL) if e.start in made else e for e in analysis]
         return replace(analysis, labels=labels)
 
-    def _as_revised(self, written: Analysis, *, cadences: bool) -> Analysis:
-        was = write_texts(written, cadences=cadences)
-        if any(self.meaning(label) != label.text for label in self.printed):
+    def _as_revised(self, row: FollowedRow, *, cadences: bool) -> Analysis:
+        written, was = row.analysis, write_texts(row.analysis, cadences=cadences)
+        if row.fifths and any(self.meaning(label) != label.text for label in self.printed):
             warnings.warn(
                 "the score has been transposed since it was labelled, so its labels are read in "
                 f"the new keys, starting in {written[0].key}; `rnbert analyze` prints them so",

@@ -33,7 +33,7 @@ def printed_rows(
     for row in list(found):
         if row.recorded is None or row.written is None:
             continue
-        texts = write_texts(row.written, cadences=row.recorded.cadences)
+        texts = write_texts(row.written.analysis, cadences=row.recorded.cadences)
         # Corrections may be typed on another staff, or as another kind of text.
         for other in [each for each in found if row.recorded.is_alone and not each.recorded]:
             if len(row.printed) + len(other.printed) <= _MOST_GROWTH * len(texts):
@@ -52,15 +52,15 @@ def _match(record: Sequence[RecordedRow], rows: list[PrintedRow]) -> None:
     for number, entry in enumerate(record):
         for row in rows:
             texts = [(time, label.text) for label, time in row.printed.items()]
-            written, fifths = followed(entry, texts, row.timeline, row.notes)
-            was = write_texts(written, cadences=entry.cadences)
+            written = followed(entry, texts, row.timeline, row.notes)
+            was = write_texts(written.analysis, cadences=entry.cadences)
             shared = sum(was.get(time) == text for time, text in texts)
-            likeness.append(((shared, row.name == entry.name), number, row, written, fifths))
+            likeness.append(((shared, row.name == entry.name), number, row, written))
     placed = set()
-    for (shared, has_its_name), number, row, written, fifths in sorted(
+    for (shared, has_its_name), number, row, written in sorted(
         likeness, key=lambda each: each[0], reverse=True
     ):
         is_free = number not in placed and row.recorded is None
         if is_free and (has_its_name or 2 * shared >= len(row.printed)):
-            row.recorded, row.written, row.fifths = record[number], written, fifths
+            row.recorded, row.written = record[number], written
             placed.add(number)

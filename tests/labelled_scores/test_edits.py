@@ -67,6 +67,15 @@ def test_bars_that_come_or_go_leave_each_label_its_author(labelled, change, edit
     assert edits(read(path)) == [edit]
 
 
+def test_a_key_outlasts_the_bar_that_it_was_printed_in(rnbert, labelled, tmp_path):
+    path, again = labelled(), tmp_path / "again.mscx"
+    edit_bars(path, lambda staff: staff[1].find("voice").insert(0, staff[0].find("voice/TimeSig")))
+    edit_bars(path, lambda staff: staff.remove(staff[0]))
+    retype(path, ">IV<", ">ii65<")
+    rnbert("analyze", path, "-o", again)
+    assert texts(again)[:2] == ["C: ii65", "V7"]
+
+
 def test_labels_that_are_moved_without_their_music_are_the_users(labelled):
     def move_on(staff):
         voices = staff.findall("Measure/voice")
