@@ -66,7 +66,9 @@ def test_the_music_is_unharmed(chorale):
         notes = [(n.nameWithOctave, n.offset, n.quarterLength) for n in chorale.flatten().notes]
         engraved = ElementTree.fromstring(musicxml(chorale))
         printed = [
-            ElementTree.tostring(e).split() for e in engraved.iter() if e.tag in ("note", "key")
+            ElementTree.tostring(e).split()
+            for e in engraved.iter()
+            if e.tag in ("note", "key") and e.get("print-object") != "no"
         ]
         chords = [each.pitches for each in chorale.chordify()[chord.Chord]]
         others = [str(chorale.analyze(name)) for name in ("key", "ambitus", "r")]

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from fractions import Fraction
+from itertools import pairwise
 
 from music21 import duration, meter, stream, tempo
+from music21.common import opFrac
 from music21.musicxml.m21ToXml import GeneralObjectExporter
 
 from music21_rnbert.adapters.score_files.musicxml.files import compressed
@@ -61,9 +63,11 @@ def notated_in_its_bars(copy: stream.Score) -> stream.Score | None:
     """
     if not copy.parts or not all(part.hasMeasures() for part in copy.parts):
         return None
-    pairs = list(_measures(Layout(copy)))
-    if all(theirs.highestTime <= ours.metre.bar_length for ours, theirs in pairs):
+    if all(each.highestTime <= ours.metre.bar_length for ours, each in _measures(Layout(copy))):
         return None
+    neighbours = (pair for part in copy.parts for pair in pairwise(part[stream.Measure]))
+    if any(opFrac(one.offset + one.highestTime) > after.offset for one, after in neighbours):
+        return None  # bars that were just laid over a flat stream, whose notes do need ties
     roomy = meter.TimeSignature()
     roomy.barDuration = duration.Duration(copy.highestTime)
     copy.makeNotation(meterStream=stream.Stream([roomy]), inPlace=True)
