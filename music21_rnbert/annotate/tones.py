@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from music21 import note
 
+from music21_rnbert.adapters.score_files.note_colours import COLOUR
 from music21_rnbert.adapters.streams import Layout, Staff
 from music21_rnbert.adapters.streams.notes import heads_of
 from music21_rnbert.adapters.streams.sounding import Sounding
@@ -18,7 +19,6 @@ from music21_rnbert.core.notes import Note, Notes, to_ticks
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.numerics.non_chord_tones import Clash, name_tones
 
-COLOUR = "#D55E00"
 _FLAG, _OWN_COLOUR = "nonChordTone", "rnbertOwnColor"
 
 
@@ -41,6 +41,11 @@ def non_chord_tones(analysis: Analysis, staff: Staff) -> list[tuple[Fraction, no
     clashes = [clash._replace(note=place[rows[clash.note]]) for clash in clashes]
     names = name_tones(Notes.from_rows(rows, analysis.timeline), clashes)
     return [(time, head, name) for (time, head), name in zip(found, names, strict=True)]
+
+
+def is_outside(analysis: Analysis, start: Fraction, end: Fraction, tone: int) -> bool:
+    """Whether a note of this pitch class is a non-chord tone at any time while it lasts."""
+    return _first_clash(analysis.labels, start, end, 0, tone) is not None
 
 
 def _first_clash(
@@ -83,8 +88,3 @@ def unmark_non_chord_tones(layout: Layout) -> None:
             head.editorial.pop(_FLAG, None)
             own = head.editorial.pop(_OWN_COLOUR)
             head.style.color = own if head.style.color == COLOUR else head.style.color
-
-
-def is_outside(analysis: Analysis, start: Fraction, end: Fraction, tone: int) -> bool:
-    label = analysis.at_time(start)
-    return bool(label and label.chord and tone not in map(pitch_class, label.chord.tones))

@@ -66,3 +66,11 @@ def test_a_labelled_score_keeps_its_edit_and_gives_up_the_models_labels(path):
     analysis = music21_rnbert.analyze(path, pins="m3 V")
     assert [each.figure for each in analysis] == ["I", "ii6", "V", "I"]
     assert [each.author for each in analysis] == ["model", "person", "person", "model"]
+
+
+@pytest.mark.parametrize("name", ["labelled-3.musicxml", "labelled-3.mscx", "draft-1.rntxt"])
+def test_a_record_tells_the_models_labels_from_an_edit(name):
+    """The model wrote I IV V7 I, and the second label was retyped."""
+    analysis = music21_rnbert.read(Path(__file__).with_name(name))
+    assert [each.figure for each in analysis] == ["I", "ii6", "V7", "I"]
+    assert [each.author for each in analysis] == ["model", "person", "model", "model"]

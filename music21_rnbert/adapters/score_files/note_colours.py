@@ -7,9 +7,9 @@ from fractions import Fraction
 IsMarked = Callable[[int, Fraction, Fraction, int], bool]
 """Is asked with a note's measure, its offset there, its length and its sounding pitch class."""
 
-MARK = "#D55E00"
+COLOUR = "#D55E00"
 _MOST_OWN_COLOURS = 63
-_COLOUR = re.compile("#[0-9A-Fa-f]{6}([0-9A-Fa-f]{2})?")
+_IN_HEX = re.compile("#[0-9A-Fa-f]{6}([0-9A-Fa-f]{2})?")
 
 
 class Recolouring:
@@ -22,14 +22,14 @@ class Recolouring:
         self.is_marked: IsMarked = is_marked or (lambda *_: False)
         self.own: list[str] = []
         self._before = {
-            _mark(number): colour if _COLOUR.fullmatch(colour) else ""
+            _mark(number): colour if _IN_HEX.fullmatch(colour) else ""
             for number, colour in enumerate(() if earlier is None else ("", *earlier))
         }
 
     def colour(self, present: str, *, marked: bool) -> str:
         """As MusicXML writes it, with "" for none."""
         own = self._before.get(present.upper(), present)
-        if marked and _COLOUR.fullmatch(own) and own not in self.own:
+        if marked and _IN_HEX.fullmatch(own) and own not in self.own:
             self.own += [own] * (len(self.own) < _MOST_OWN_COLOURS)
         if not marked or (own and own not in self.own):
             return own
@@ -37,4 +37,4 @@ class Recolouring:
 
 
 def _mark(number: int) -> str:
-    return f"{MARK[:-2]}{number:02X}"
+    return f"{COLOUR[:-2]}{number:02X}"
