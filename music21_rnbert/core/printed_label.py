@@ -16,6 +16,7 @@ class PrintedLabel(NamedTuple):
     from the staff down, and a reader names other rows as it likes. `kind` is how the file holds
     it: "numeral", "chord symbol", "lyric", or one of the kinds of plain text above. `may_be_early`
     is for a file from a program that moves a label under a held note to the start of that note.
+    Equal labels may then share a place, and `occurrence` counts them.
     """
 
     measure: int
@@ -24,3 +25,4 @@ class PrintedLabel(NamedTuple):
     row: str = "1"
     kind: str = "numeral"
     may_be_early: bool = False
+    occurrence: int = 0

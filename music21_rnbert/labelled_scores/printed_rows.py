@@ -66,7 +66,7 @@ class PrintedRow:
         texts: Texts = {}
         for label, time in sorted(self.printed.items(), key=lambda pair: pair[1]):
             texts.setdefault(time, []).append(self.meaning(label))
-        return texts
+        return {time: list(dict.fromkeys(together)) for time, together in texts.items()}
 
     def meaning(self, label: PrintedLabel) -> str:
         """Its text, with the key that it should have now that the music has changed."""

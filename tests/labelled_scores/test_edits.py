@@ -165,6 +165,21 @@ def test_a_label_that_the_export_moved_goes_back_even_if_it_is_alone(rnbert, awk
     assert [each.start for each in read(exported)] == [0, 5, 6]
 
 
+def test_equal_labels_that_the_export_put_together_all_come_back(rnbert, awkward, tmp_path):
+    (draft := tmp_path / "draft.rntxt").write_text("m1 C: I\nm2 V7 b1.5 Cad64 b2 V7 b3 I\n")
+    labelled = tmp_path / "labelled.musicxml"
+    rnbert("convert", draft, labelled, "--score", awkward / "faults" / "held-bass.musicxml")
+    exported = mscx.saved_by_musescore(labelled, tmp_path / "exported.musicxml")
+    assert [each.start for each in read(exported)] == [0, 4, 4.5, 5, 6]
+
+
+def test_what_was_typed_for_the_numeral_font_is_read_from_an_export(rnbert, labelled, tmp_path):
+    path = labelled()
+    retype(path, ">V7<", ">vii07[n\\o3]<")
+    exported = mscx.saved_by_musescore(path, tmp_path / "exported.musicxml")
+    assert texts(exported)[2] == "viiø7[no3]"
+
+
 @pytest.mark.filterwarnings("ignore:every label in the score is yours")
 def test_labels_on_one_beat_go_back_to_where_they_fit(rnbert, awkward, tmp_path):
     source, copy = awkward / "faults" / "retyped-in-musescore.musicxml", tmp_path / "x.musicxml"

@@ -4,7 +4,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from music21_rnbert.adapters.score_files.mei.writing_notes import add
-from music21_rnbert.adapters.score_files.musescore.numeral_font import row_of
+from music21_rnbert.adapters.score_files.musescore.rows import row_of
 from music21_rnbert.adapters.score_files.musescore.values import fifths_of, step_and_alter
 from music21_rnbert.adapters.score_files.numeral_rows import looks_like_numeral
 from music21_rnbert.core.pitch import alteration_of, note_name

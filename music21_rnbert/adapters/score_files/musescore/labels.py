@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from music21_rnbert.adapters.score_files.campania import from_font
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.adapters.score_files.musescore.archive import KIND, open_file
 from music21_rnbert.adapters.score_files.musescore.harmonies import (
     is_numeral_object,
     typed_text,
 )
-from music21_rnbert.adapters.score_files.musescore.numeral_font import from_font, row_of
+from music21_rnbert.adapters.score_files.musescore.rows import row_of
 from music21_rnbert.adapters.score_files.musescore.values import plain_text
 from music21_rnbert.adapters.score_files.musescore.walk import WalkedStaves, walk
 from music21_rnbert.adapters.score_files.musicxml.record import RECORD_NAME, SOURCE_PREFIX

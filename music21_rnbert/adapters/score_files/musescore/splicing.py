@@ -8,11 +8,12 @@ from itertools import groupby
 from pathlib import Path
 from xml.etree.ElementTree import Element, tostring
 
+from music21_rnbert.adapters.score_files.campania import to_font
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.adapters.score_files.mei.writing_notes import add
 from music21_rnbert.adapters.score_files.musescore.archive import KIND, open_file
 from music21_rnbert.adapters.score_files.musescore.labels import find_labels, record_tags
-from music21_rnbert.adapters.score_files.musescore.numeral_font import look_of, to_font
+from music21_rnbert.adapters.score_files.musescore.rows import look_of
 from music21_rnbert.adapters.score_files.musescore.walk import (
     StaffMeasure,
     WalkedStaves,

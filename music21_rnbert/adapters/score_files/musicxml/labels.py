@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
+from music21_rnbert.adapters.score_files.campania import from_font
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.adapters.score_files.musicxml.chord_symbols import (
     is_chord_symbol,
@@ -86,13 +87,17 @@ def height_of(row: int, staves: int) -> str:
 
 
 def find_labels(root: Element, staves: list[GridStaff]) -> list[FoundLabel]:
-    moves_labels = is_from_old_musescore(root)
+    moves_labels, seen = is_from_old_musescore(root), Counter[tuple[PrintedLabel, int]]()
     texts: dict[tuple[str, int], list[FoundLabel]] = defaultdict(list)
     for part in dict.fromkeys(staff.part for staff in staves):
         places = {each.number: n for n, each in enumerate(staves, 1) if each.part is part}
         for source, found in _texts(part, places):
             if moves_labels and found.element.tag == "harmony" and not found.label.row:
-                found = found._replace(label=found.label._replace(may_be_early=True))
+                early = found.label._replace(
+                    may_be_early=True, occurrence=seen[found.label, found.staff]
+                )
+                seen[found.label, found.staff] += 1
+                found = found._replace(label=early)
             texts[source, found.staff].append(found)
     by_kind = defaultdict(list)
     for (source, _), row in sorted(texts.items()):
@@ -151,7 +156,8 @@ def _candidates(measure: TimedMeasure) -> Iterator[tuple[Ticks, Element, Element
 
 def _text_of(element: Element) -> str:
     if element.tag == "harmony":
-        return (numeral_text(element) if has_numeral(element) else typed_text(element)).strip()
+        text = numeral_text(element) if has_numeral(element) else typed_text(element)
+        return from_font(text.strip())  # MuseScore exports it as it was typed
     tags = ("words", "text", "elision")
     pieces = (each.text or " " for each in element.iter() if each.tag in tags)
     return " ".join("".join(pieces).split())

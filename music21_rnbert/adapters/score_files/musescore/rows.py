@@ -1,6 +1,5 @@
-"""How labels are typed for Campania, MuseScore's numeral font, and how rows are told apart."""
+"""How the rows of labels are told apart."""
 
-import re
 from xml.etree.ElementTree import Element
 
 from music21_rnbert.core.errors import OptionError
@@ -10,19 +9,6 @@ MOST_ROWS = 99
 _STACKING_ORDER = 7700
 _FIRST_ROW_SPACES, _SPACES_PER_ROW = 3.5, 3.5
 _COLOURS = ((0, 82, 165), (0, 115, 62), (142, 68, 0), (112, 48, 160), (0, 110, 120))
-
-
-def to_font(text: str) -> str:
-    """The font has no `ø`, and would set `no3` as `n°3` and the key `bb:` as `♭b:`."""
-    text = re.sub(r"(?<=[IViv])ø", "0", text).replace("[no", "[n\\o")
-    return re.sub(r"(?<!\S)(?=bb+:)", r"\\", text)
-
-
-def from_font(typed: str) -> str:
-    """A backslash only stops the font from changing the next letter, and `h` is a natural."""
-    text = re.sub(r"(?<=[IViv])0", "ø", typed)
-    text = re.sub(r"(?<![A-Za-z\\])h(?=[IViv\d])|(?<=[IViv])h(?=\d)", "♮", text)
-    return re.sub(r"\\(?=[bho#\d=^+-])", "", text)
 
 
 def look_of(row: str) -> list[Element]:
