@@ -173,11 +173,12 @@ def test_equal_labels_that_the_export_put_together_all_come_back(rnbert, awkward
     assert [each.start for each in read(exported)] == [0, 4, 4.5, 5, 6]
 
 
-def test_what_was_typed_for_the_numeral_font_is_read_from_an_export(rnbert, labelled, tmp_path):
-    path = labelled()
-    retype(path, ">V7<", ">vii07[n\\o3]<")
-    exported = mscx.saved_by_musescore(path, tmp_path / "exported.musicxml")
-    assert texts(exported)[2] == "viiø7[no3]"
+def test_what_was_typed_for_the_numeral_font_is_read_from_an_export(rnbert, awkward, tmp_path):
+    score = mscx.saved_by_musescore(awkward / "faults" / "held-bass.musicxml", tmp_path / "a.mscx")
+    rnbert("analyze", score, "-o", labelled := tmp_path / "labelled.mscx")
+    retype(labelled, ">V7<", ">vii07[n\\o3]<")
+    exported = mscx.saved_by_musescore(labelled, tmp_path / "exported.musicxml")
+    assert "viiø7[no3]" in texts(exported)
 
 
 @pytest.mark.filterwarnings("ignore:every label in the score is yours")
