@@ -67,10 +67,10 @@ def check(
     """
     check_threshold(threshold)
     analyses = analyses_from(score if analysis is None else analysis)
+    notes = load_score(score, beats)
     chosen = pick_one(analyses, annotator, prefer="person")
     if not any(label.chord for label in chosen):
         raise AnalysisError(f"{chosen.source or 'the analysis'} has no chords to check")
-    notes = load_score(score, beats)
     if not notes.metred:
         with naming(score):
             raise ScoreError("a performance has no bars to check by; give its beat file")

@@ -132,6 +132,7 @@ def test_several_pieces_keep_their_own_records(rnbert, labelled, tmp_path):
     assert list(map(edits, read_all(path))) == [[], ["m5 b1 C: IV6"]]
     assert rnbert("convert", path, tmp_path / "x.rntxt")[0] == 0
     assert [len(read(tmp_path / f"x-{number}.rntxt")) for number in (1, 2)] == [4, 12]
+    assert "holds 2 pieces" in rnbert("check", path)[2]
 
 
 @pytest.mark.parametrize(
