@@ -157,9 +157,13 @@ class Timeline:
         """Floats compare many times as fast, and equal times give equal floats."""
         return [float(measure.start) for measure in self.measures]
 
+    def index_at(self, offset: Fraction) -> int:
+        """Which measure an offset lies in. The end of the piece counts as part of the last."""
+        return max(bisect_right(self._starts, float(offset)) - 1, 0)
+
     def locate(self, offset: Fraction) -> Position:
         """Where an offset lies. The end of the piece counts as part of the last measure."""
-        index = max(bisect_right(self._starts, float(offset)) - 1, 0)
+        index = self.index_at(offset)
         measure = self.measures[index]
         return Position(measure, index, offset - measure.start + measure.lead)
 

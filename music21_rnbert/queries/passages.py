@@ -50,23 +50,25 @@ class FoundPassage:
     @property
     def confidence(self) -> float | None:
         """That of its least certain label. None if all are a person's."""
-        known = (each.confidence for each in self.labels if each.confidence is not None)
-        return min(known, default=None)
+        known = [each.confidence for each in self.labels if each.confidence is not None]
+        return min(known) if known else None
 
     @property
     def bars(self) -> str:
         """From where its first label starts to where its last one does, in seconds without bars."""
-        first, last = self.labels[0], self.labels[-1]
-        if not (start := first.position) or not (end := last.position):
-            return f"{float(first.start):.1f}-{float(last.start):.1f}s"
-        return "m" + "-".join(dict.fromkeys((start.measure.name, end.measure.name)))
+        times = self.labels[0].start, self.labels[-1].start
+        if (timeline := self.source.analysis.timeline) is None:
+            return "-".join(f"{float(time):.1f}" for time in times) + "s"
+        first, last = [timeline.measures[timeline.index_at(time)].name for time in times]
+        return f"m{first}" if first == last else f"m{first}-{last}"
 
     @property
     def chords(self) -> str:
         words, key = [], self.readings[0].key
         for harmony in self.readings:
-            words += [f"{harmony.key}:"] * (harmony.key != key) + [write_figure(harmony)]
-            key = harmony.key
+            if key != (key := harmony.key):
+                words.append(f"{key}:")
+            words.append(write_figure(harmony))
         return " ".join(words)
 
     def cells(self) -> dict[str, Any]:

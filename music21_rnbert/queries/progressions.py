@@ -19,7 +19,7 @@ class Meaning:
     """What a label says apart from its key: it is moved to C major or C minor.
 
     `name` has no inversion, seventh or added tone, and `root_and_triad` is equal for the labels of
-    one chord however they are written. Equal meanings are one object, which makes them quick keys.
+    one chord however they are written. Meanings are shared, and so make quick keys.
     """
 
     harmony: Harmony
@@ -29,6 +29,7 @@ class Meaning:
     family: Family
     name: str
     root_and_triad: tuple[object, ...]
+    in_old_mode: "Meaning | None" = None  # of a pivot between the two modes of one tonic
 
     @property
     def figure(self) -> str:
@@ -52,6 +53,7 @@ def progressions(analysis: Analysis) -> list[Progression]:
     """A pivot ends one and begins the next. So does a gap, but not a change of mode."""
     found: list[Progression] = []
     tonic, end = None, None
+    known: dict[int, Meaning] = {}  # readers share equal harmonies, and hashing one is slow
     for label in analysis.labels:
         if label.span.start is not end and label.span.start != end:
             tonic = None
@@ -68,8 +70,16 @@ def progressions(analysis: Analysis) -> list[Progression]:
                 _mark_cadential(found[-1], harmony.chord)
             labels.append(label)
             readings.append(harmony)
-            meanings.append(_meaning(harmony))
+            meanings.append(
+                known.get(id(harmony)) or known.setdefault(id(harmony), _meaning(harmony))
+            )
+        if label.pivot and tonic is not None and len(readings_of(label)) == 1:
+            meanings[-1] = _with_old_mode(meanings[-1], label.pivot)
     return found
+
+
+def _with_old_mode(meaning: Meaning, pivot: Harmony) -> Meaning:
+    return replace(meaning, in_old_mode=_meaning(pivot)) if pivot.key and pivot.chord else meaning
 
 
 def _mark_cadential(found: Progression, then: Chord) -> None:

@@ -22,7 +22,9 @@ def is_held(chords: Sequence[Meaning], place: int, *, exact: bool) -> bool:
     if not 0 < place < len(chords):
         return False
     before, after = chords[place - 1], chords[place]
-    return before is after if exact else before.root_and_triad == after.root_and_triad
+    return (
+        before.harmony == after.harmony if exact else before.root_and_triad == after.root_and_triad
+    )
 
 
 class OneChord:
@@ -37,11 +39,11 @@ class OneChord:
     def follow(self, chords: Sequence[Meaning], reached: Reached) -> Reached:
         fits, exact = self._known, self._exact
         for chord in set(chords).difference(fits):
-            fits[chord] = self._test(chord)
+            fits[chord] = any(map(self._test, filter(None, (chord, chord.in_old_mode))))
         found: Reached = {}
-        for place in sorted(
-            (p for p in reached if p < len(chords) and fits[chords[p]]), reverse=True
-        ):
+        end = len(chords)
+        fitting = sorted([place for place in reached if place < end and fits[chords[place]]])
+        for place in reversed(fitting):
             start = reached[place]
             must_begin = self._whole or start == place
             if must_begin and is_held(chords, place, exact=exact) and fits[chords[place - 1]]:

@@ -161,7 +161,8 @@ class Summing:
         if counts["models"]:
             yield (
                 f"The model wrote {counts['models']} of the labels. It finds fewer chromatic "
-                "chords than analysts do, and the intervals do not allow for its errors."
+                "chords than analysts do, and the intervals do not allow for its errors; "
+                "the manual's 'Questions about a corpus' has figures."
             )
         if counts["trained"]:
             yield f"It trained on {counts['trained']} of the pieces."

@@ -69,6 +69,7 @@ def test_a_word_finds_what_it_means(find, word, key, found, not_found):
         ("V I", "c: V, C: I", ["V C: I"]),
         ("I vi", "C: I, vi G: ii, V", ["I vi"]),
         ("ii V", "C: I, vi G: ii, V", ["ii V"]),
+        ("i VI V", "c: i, VI C: bVI, V", ["i C: bVI V"]),
         ("diatonic", "C: vi G: ii", ["vi"]),
     ],
 )

@@ -90,6 +90,13 @@ def test_analyses_and_streams(awkward):
     assert (people.piece.nunique(), people.annotator.nunique()) == (1, 3)
 
 
+def test_movements_are_pieces_and_music21s_romantext_is_read(awkward, tmp_path):
+    (path := tmp_path / "a.rntxt").write_text("Movement: 1\nm1 C: I\nMovement: 2\nm1 G: V")
+    assert table(path).piece.tolist() == ["a-1", "a-2"]
+    parsed = music21.converter.parse(awkward / "triplet-voices.rntxt", format="romantext")
+    assert table(parsed).figure.tolist() == ["I", "V6", "I", "V7", "I"]
+
+
 def test_when_in_romes_folders_name_the_composer(awkward, tmp_path):
     folder = tmp_path / "Lang,_Josephine" / "Lieder,_Op.25" / "Gute_Nacht,_mein_Herz"
     folder.mkdir(parents=True)
