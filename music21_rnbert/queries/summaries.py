@@ -160,9 +160,8 @@ class Summing:
         yield from remarks_on(len(self._seen), counts["keyless"], counts["unmarked"])
         if counts["models"]:
             yield (
-                f"The model wrote {counts['models']} of the labels. It finds fewer chromatic "
-                "chords than analysts do, and the intervals do not allow for its errors; "
-                "the manual's 'Questions about a corpus' has figures."
+                f"The model wrote {counts['models']} of the labels. The intervals do not allow for "
+                "its errors, which the manual's 'Questions about a corpus' gives for each family."
             )
         if counts["trained"]:
             yield f"It trained on {counts['trained']} of the pieces."

@@ -8,8 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from music21 import stream
+from music21 import roman, stream
 
+from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import (
@@ -21,6 +22,7 @@ from music21_rnbert.core.errors import (
 )
 from music21_rnbert.core.lists import as_list
 from music21_rnbert.core.names import short_name
+from music21_rnbert.labelled_scores.streams import analyses_standing
 from music21_rnbert.model.training_scores import was_trained_on
 from music21_rnbert.pipeline import discovery
 from music21_rnbert.pipeline.analyze import analyze_requests, request_for
@@ -33,6 +35,7 @@ from music21_rnbert.pipeline.scores import (
     is_score_file,
     load_scores,
     open_pieces,
+    pieces_of,
     readable,
     score_path,
 )
@@ -112,7 +115,7 @@ class Inputs:
             name, composer = analyses[0].title or file.stem, discovery.composer_in_path(file)
             yield from self._of_piece(name or "piece", composer, [*map(_Part, analyses)], None)
         for music in self._streams:
-            if parts := self._analyse(music, standing=True):
+            if parts := self._numerals_alone(music) or self._analyse(music, standing=True):
                 yield from self._of_piece(parts[0].analysis.title or "piece", "", parts, music)
 
     def _of_piece(
@@ -140,6 +143,17 @@ class Inputs:
                 are_movements = len(analyses) > 1 and not find_format(path, None, "read").several
                 numbers = piece_numbers(len(analyses)) if are_movements else [""] * len(analyses)
                 parts += map(_Part, discovery.marked_automatic(analyses, path), numbers)
+        return parts
+
+    def _numerals_alone(self, music: stream.Stream) -> list[_Part]:
+        """Of a stream without notes, as music21 makes from RomanText."""
+        parts: list[_Part] = []
+        if all(isinstance(each, roman.RomanNumeral) for each in music.recurse().notes):
+            with self._troubles.reading(repr(music), needed=False):
+                pieces = pieces_of(music)
+                for number, each in zip(piece_numbers(len(pieces)), pieces, strict=True):
+                    analyses = filter(_has_numerals, analyses_standing(Layout(each)))
+                    parts += [_Part(one, number * (len(pieces) > 1)) for one in analyses]
         return parts
 
     def _analyse(self, score: Path | stream.Stream, *, standing: bool) -> list[_Part]:
