@@ -6,13 +6,17 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from music21_rnbert.batch.job import Job
 from music21_rnbert.batch.pools import Pool
 from music21_rnbert.batch.tasks import Work, noting_warnings, with_loaded_model
-from music21_rnbert.pipeline.file_to_file import analysed
+from music21_rnbert.core.errors import RnbertError
+from music21_rnbert.pipeline.file_to_file import analysed, attempt
 from music21_rnbert.pipeline.options import ModelChoice, Options
+
+if TYPE_CHECKING:
+    from music21_rnbert.model.compact.model import CompactModel
 
 Tag = TypeVar("Tag")
 
@@ -38,7 +42,8 @@ def dispatch(
             running[pool.submit(work)] = tag, work
         is_due = len(parsed) >= _SCORES_PER_BATCH or time.monotonic() - batched > _SECONDS_PER_BATCH
         if parsed and (is_due or not running):
-            _analyse_together([work for _, work in parsed], own_options())
+            works = [work for _, work in parsed]
+            (_run_network if works[0].handover else _analyse_together)(works, own_options())
             running |= {pool.submit(work): (tag, work) for tag, work in parsed}
             parsed, batched = [], time.monotonic()
         if not running:
@@ -50,6 +55,22 @@ def dispatch(
                 parsed.append((tag, replace(work, data=sent.data)))
             else:
                 yield tag, work
+
+
+def _run_network(works: list[Work], options: Options) -> None:
+    """If the batch fails, each score goes alone."""
+    inputs = [each for work in works if work.handover for each in work.handover.inputs]
+    model = cast("CompactModel", options.model)
+    outputs = attempt(lambda: [*model.run(inputs, style=options.style)])
+    answers = iter(() if isinstance(outputs, RnbertError) else outputs)
+    for work in works:
+        assert work.handover
+        if not isinstance(outputs, RnbertError):
+            work.handover = work.handover.answered([next(answers) for _ in work.handover.inputs])
+        elif len(works) > 1:
+            _run_network([work], options)
+        else:
+            work.pieces, work.handover = [outputs], None
 
 
 def _analyse_together(works: list[Work], options: Options) -> None:

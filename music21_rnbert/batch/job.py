@@ -24,7 +24,8 @@ class Job:
     with the caller, and then the job `lacks_model`.
 
     `maker` tells apart releases and weights. With `shares_gpu`, a worker that finds the device to
-    be a GPU leaves the model to the caller too.
+    be a GPU leaves the model, or its network, to the caller too. `shares_cpu` takes that route
+    without a GPU, to test and time it.
     """
 
     options: Options
@@ -33,6 +34,7 @@ class Job:
     shares_gpu: bool
     maker: str
     lacks_model: bool = False
+    shares_cpu: bool = False
 
     @classmethod
     def of(

@@ -6,6 +6,7 @@ the numerals that the model knows, and free notes on how it was trained.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -107,6 +108,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
         ) from error
     check_finite(file, tensors)
     return Checkpoint(**header, tensors=tensors, name=str(path))
+
+
+def architecture_of(path: Path) -> str | None:
+    """Of one of our checkpoints, without reading its weights. None for anything else."""
+    file = path / MODEL_FILE if path.is_dir() else path
+    with suppress(OSError, SafetensorError, ModelError), safe_open(file, "pt") as opened:
+        return str(_read_header(file, opened.metadata() or {})["architecture"])
+    return None
 
 
 def check_finite(file: Path, tensors: Mapping[str, Tensor]) -> None:

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor
 
 from music21_rnbert.core.errors import ModelError, OptionError
+from music21_rnbert.model.threads import side_by_side
 
 Piece = TypeVar("Piece")
+Result = TypeVar("Result")
 Window = TypeVar("Window", bound=Sized)
 
 # A CPU gains nothing from batches that outgrow its cache.
@@ -39,6 +41,18 @@ def inferring(device: torch.device) -> Iterator[None]:
     on_gpu = device.type != "cpu"
     with torch.inference_mode(), torch.autocast(device.type, torch.float16, enabled=on_gpu):
         yield
+
+
+def infer_each(
+    function: Callable[[Piece], Result], items: Sequence[Piece], device: torch.device
+) -> list[Result]:
+    """`map` under `inferring`. On a CPU the items share the cores, and each keeps to one."""
+
+    def infer(item: Piece) -> Result:
+        with inferring(device):
+            return function(item)
+
+    return side_by_side(infer, items) if device.type == "cpu" else [*map(infer, items)]
 
 
 def window_spans(length: int, size: int, hop: int) -> list[slice]:
@@ -76,7 +90,8 @@ def encode_pieces(
     """
     on_gpu = device.type != "cpu"
     batcher = _Batcher(batch_rows or (GPU_BATCH_ROWS if on_gpu else CPU_BATCH_ROWS), device)
-    for group in _groups(pieces, 4 * batcher.rows if on_gpu else 0):
+    least_rows = 4 * batcher.rows if on_gpu else 0
+    for group in groups(pieces, lambda piece: sum(map(len, piece[1])), least_rows):
         outputs = iter(batcher.run([each for _, windows in group for each in windows], encode))
         for piece, windows in group:
             yield piece, [next(outputs) for _ in windows]
@@ -88,13 +103,14 @@ def is_out_of_memory(error: RuntimeError) -> bool:
     return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
 
 
-def _groups(
-    pieces: Iterable[tuple[Piece, Sequence[Window]]], least_rows: int
-) -> Iterator[list[tuple[Piece, Sequence[Window]]]]:
+def groups(
+    pieces: Iterable[Piece], rows_of: Callable[[Piece], int], least_rows: int
+) -> Iterator[list[Piece]]:
+    """The pieces in order, as few at a time as have so many rows."""
     group, rows = [], 0
-    for piece, windows in pieces:
-        group.append((piece, windows))
-        rows += sum(map(len, windows))
+    for piece in pieces:
+        group.append(piece)
+        rows += rows_of(piece)
         if rows >= least_rows:
             yield group
             group, rows = [], 0

@@ -22,6 +22,8 @@ from music21_rnbert.corrections import HOW_TO_DROP, Corrections
 from music21_rnbert.corrections.misfits import warn_of_misfits, warn_of_what_became_of
 from music21_rnbert.labelled_scores.streams import put
 from music21_rnbert.model.prediction_cache import decoders_for
+from music21_rnbert.numerics.decoding import Decoder
+from music21_rnbert.numerics.prediction import Prediction
 from music21_rnbert.numerics.suitability import out_of_depth
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.options import (
@@ -37,11 +39,15 @@ from music21_rnbert.voice_leading import add_detail
 
 
 class Request(NamedTuple):
-    """A piece for the model, with its earlier analysis as the user has edited it, and its pins."""
+    """A piece for the model, with its earlier analysis as the user has edited it, and its pins.
+
+    It has a `prediction` if the network has been run on it elsewhere.
+    """
 
     notes: Notes
     draft: Analysis | None = None
     pins: Corrections = Corrections()
+    prediction: Prediction | None = None
 
 
 @takes_options(*SCORE_OPTIONS, "beats")
@@ -134,8 +140,10 @@ def analyze_requests(
     model = load_model(options.model, options.device)
     annotator = model_annotator(model.name)
     requests, for_model = tee(requests)
-    decoders = decoders_for((each.notes for each in for_model), model, options.style)
-    for decoder, (notes, draft, pins) in zip(decoders, requests, strict=True):
+    unheard = (each.notes for each in for_model if each.prediction is None)
+    decoders = decoders_for(unheard, model, options.style)
+    for notes, draft, pins, prediction in requests:
+        decoder = Decoder(prediction) if prediction else next(decoders)
         corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
         decoded = decoder.decode(annotator, corrections.constraints, options.grain)
         restored = corrections.restore(decoded)

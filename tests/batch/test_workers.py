@@ -3,13 +3,17 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
 
-from music21_rnbert import load_model
+from music21_rnbert import analyze, load_model, read
 from music21_rnbert.batch import analyze_folder
+from music21_rnbert.batch.job import Job
 from music21_rnbert.core.errors import ModelError, RnbertWarning
+from music21_rnbert.model.compact.model import CompactModel
+from music21_rnbert.numerics.decoding import Decoder
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 
@@ -123,6 +127,23 @@ def test_a_piece_that_fails_in_a_batch_fails_alone(scores, out, listing):
     assert listing(out) == ["a.rntxt", "z.rntxt"]
 
 
+@pytest.fixture
+def on_a_gpu(monkeypatch, one_batch):
+    """The route of a GPU, on the CPU. Gives the number of pieces in each run of the network."""
+    batches, of, run = [], Job.of, CompactModel.run
+
+    def counted(model, pieces, **options):
+        pieces = list(pieces)
+        batches.extend([len(pieces)] * bool(pieces))
+        if any(len(each.voices) == 1 for each in pieces):
+            raise ModelError("too little free memory")
+        return run(model, pieces, **options)
+
+    monkeypatch.setattr(Job, "of", lambda *given: replace(of(*given), shares_cpu=True))
+    monkeypatch.setattr(CompactModel, "run", counted)
+    return batches
+
+
 def test_workers_leave_a_gpu_to_the_main_process(scores, out, analysed, monkeypatch):
     import torch
 
@@ -132,5 +153,28 @@ def test_workers_leave_a_gpu_to_the_main_process(scores, out, analysed, monkeypa
         "music21_rnbert.model.inference.choose_device", lambda _: torch.device("cuda")
     )
     analyze_folder(scores.folder, out, device="cpu")
-    assert analysed == ["a.krn", "a.krn"]  # once to be parsed, and once to be written out
+    assert analysed == ["a.krn", "a.krn"]  # once to be described, and once to be decoded
     assert "m2 IV" in (out / "a.rntxt").read_text()
+
+
+def test_with_a_gpu_the_workers_decode_and_give_the_same(
+    scores, out, tmp_path, on_a_gpu, monkeypatch
+):
+    scores.add("a.krn")
+    scores.add_tunes("b.abc", "[CEG]|[FAc]|[GBd]|[CEG]", "[Ace]|[E^GB]|[Ace]")
+    with monkeypatch.context() as here:
+        here.setattr(Decoder, "decode", None)
+        summary = analyze_folder(scores.folder, out, jobs=1, format="jams", device="cpu")
+    assert on_a_gpu == [3]
+    expected = [analyze(scores.folder / "a.krn"), *analyze(scores.folder / "b.abc")]
+    written = [read(path) for each in summary for path in each.outputs]
+    assert [list(each) for each in written] == [list(each) for each in expected]
+
+
+@pytest.mark.usefixtures("analysed", "on_a_gpu")
+def test_a_score_that_fails_on_the_gpu_fails_alone(scores, out):
+    scores.add("a.krn", "z.krn")
+    scores.add_tunes("m.abc", "[CEG]")
+    with pytest.warns(RnbertWarning, match="1 of 3"):
+        summary = analyze_folder(scores.folder, out, device="cpu")
+    assert [each.error for each in summary] == [None, "too little free memory", None]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +64,14 @@ class Context(IntEnum):
     CENTRE = 8
 
 
+class Inputs(NamedTuple):
+    """What the network reads of a piece's `Features`."""
+
+    voices: NDArray[np.int16]
+    context: NDArray[np.int16]
+    flags: tuple[bool, bool, bool]
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
     """`voices` is (slices, VOICES, Voice), from the bass up, and `context` is (slices, Context).
@@ -82,6 +91,10 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.slices)
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.voices, self.context, (self.spelled, self.signed, self.metred))
 
 
 def describe(notes: Notes) -> Features:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +13,25 @@ from torch.nn.utils.rnn import pad_sequence
 
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.harmony import Numeral
-from music21_rnbert.core.notes import Floats, Ints, Notes
+from music21_rnbert.core.notes import Notes
 from music21_rnbert.model.checkpoints import Checkpoint
 from music21_rnbert.model.compact import NAME
 from music21_rnbert.model.compact.dense.network import DenseNetwork
 from music21_rnbert.model.compact.equivariant.network import EquivariantNetwork
-from music21_rnbert.model.compact.features import Features, describe, slice_weights
-from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape, SliceRows
-from music21_rnbert.model.inference import cross_fade, encode_pieces, inferring, window_spans
-from music21_rnbert.numerics.prediction import (
-    CADENCES,
-    Calibration,
-    Prediction,
-    Smoothing,
-    likeliest,
+from music21_rnbert.model.compact.features import Features, Inputs, describe, slice_weights
+from music21_rnbert.model.compact.heads import NumeralsInKeys, Outputs, read_heads
+from music21_rnbert.model.compact.network import CompactNetwork, Shape, SliceRows
+from music21_rnbert.model.inference import (
+    GPU_BATCH_ROWS,
+    cross_fade,
+    encode_pieces,
+    groups,
+    infer_each,
+    window_spans,
 )
+from music21_rnbert.model.threads import thread_count
+from music21_rnbert.numerics.prediction import Calibration, Prediction, Smoothing
+from music21_rnbert.numerics.slicing import Slices
 
 
 class _Tuning(NamedTuple):
@@ -44,13 +48,13 @@ class _Tuning(NamedTuple):
 _TUNING = _Tuning(8.0, Calibration(bias=-0.12, phrase_end=0.4))
 _DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, phrase_end=0.4))
 _LEAST_KEY_COST, _SLICES_PER_KEY_COST = 0.5, 100
+# Windows for each thread at a time. A long piece's outputs must not pile up.
 _RUN = 8
-_CPU_HEAD_ROWS, _GPU_HEAD_ROWS = 256, 16384
 
 
 @dataclass(frozen=True)
 class _Window:
-    features: Features
+    piece: Inputs
     span: slice
 
     def __len__(self) -> int:
@@ -58,13 +62,18 @@ class _Window:
 
 
 class CompactModel:
-    """It keeps no state between calls, so threads may share it."""
+    """It keeps no state between calls, so threads may share it.
+
+    Pieces share batches until they have `shared_rows` slices. On a CPU they share none, so that
+    a piece's result does not depend on its neighbours.
+    """
 
     def __init__(self, network: CompactNetwork, name: str = NAME, overlap: float = 0.5) -> None:
         self.network, self.name, self.overlap = network, name, overlap
         self.vocabulary = network.vocabulary
         self.styles = tuple(network.shape.styles)
         self.device = next(network.parameters()).device
+        self.shared_rows = 0 if self.device.type == "cpu" else 2 * GPU_BATCH_ROWS
 
     def __repr__(self) -> str:
         return f"<CompactModel {self.name} on {self.device}>"
@@ -76,21 +85,59 @@ class CompactModel:
         self, pieces: Iterable[Features], *, style: str | None = None
     ) -> Iterator[Prediction]:
         """As `predict`, for pieces that are already described."""
-        encode = partial(self._encode, style=self._style_number(style))
-        runs = (run for piece in pieces for run in self._runs(piece))
-        return self._joined(encode_pieces(runs, encode, self.device))
+        pieces, described = tee(pieces)
+        outputs = self.run((each.inputs for each in described), style=style)
+        return map(self.prediction, (each.slices for each in pieces), outputs)
 
-    def _runs(self, piece: Features) -> Iterator[tuple[Features, list[_Window]]]:
-        """A long piece goes a few windows at a time, so that their outputs do not pile up."""
-        windows = [_Window(piece, span) for span in self._spans(piece)]
-        for first in range(0, len(windows), _RUN):
-            yield piece, windows[first : first + _RUN]
+    def run(self, pieces: Iterable[Inputs], *, style: str | None = None) -> Iterator[Outputs]:
+        """The network's part of `predict`, and all that a GPU does."""
+        run = partial(self._run, style=self._style_number(style))
+        shared = groups(pieces, lambda each: len(each.voices), self.shared_rows)
+        return chain.from_iterable(infer_each(run, [each], self.device)[0] for each in shared)
 
-    def _joined(self, runs: Iterator[tuple[Features, list[Tensor]]]) -> Iterator[Prediction]:
-        for piece, first_run in runs:
-            spans = self._spans(piece)
-            later = (each for _, run in islice(runs, (len(spans) - 1) // _RUN) for each in run)
-            yield self._prediction(piece, cross_fade(spans, chain(first_run, later)))
+    def prediction(self, slices: Slices, outputs: Outputs) -> Prediction:
+        """The rest of `predict`. The outputs may come from a copy on another device."""
+        change, weight = outputs.chord_change, slice_weights(slices)
+        change_cost = np.maximum(change[:, 0] - change[:, 1], 0)
+        tuning = _TUNING if self.network.shape.equivariant else _DENSE_TUNING
+        key_cost = np.clip(len(slices) / _SLICES_PER_KEY_COST, _LEAST_KEY_COST, tuning.key_cost)
+        numerals = NumeralsInKeys(self.network, self.device, outputs)
+        return Prediction(
+            slices=slices,
+            vocabulary=self.vocabulary,
+            keys=outputs.keys,
+            numerals=numerals.scores,
+            key_smoothing=Smoothing(weight, key_cost + change_cost),
+            numeral_smoothing=Smoothing(weight, change_cost),
+            cadences=np.exp(outputs.cadences),
+            phrase_ends=np.exp(outputs.phrase_end[:, 1]),
+            joint=True,
+            calibration=tuning.calibration,
+            shortlist=numerals.shortlist,
+        )
+
+    def _run(self, pieces: list[Inputs], style: int) -> list[Outputs]:
+        spans = [self._spans(each) for each in pieces]
+        windows = [
+            _Window(each, span) for each, own in zip(pieces, spans, strict=True) for span in own
+        ]
+        encoded = self._encoded(windows, style)
+        return read_heads(
+            self.network, [cross_fade(own, islice(encoded, len(own))) for own in spans]
+        )
+
+    def _encoded(self, windows: list[_Window], style: int) -> Iterator[Tensor]:
+        def encode(batch: list[_Window]) -> list[Tensor]:
+            """A thread takes one window at a time, so that all finish together."""
+            parts = [[each] for each in batch] if threads > 1 else [batch]
+            return [*chain(*infer_each(partial(self._encode, style=style), parts, self.device))]
+
+        threads = thread_count() if self.device.type == "cpu" else 1
+        size = len(windows) if self.shared_rows else _RUN * threads
+        runs = ((None, windows[first : first + size]) for first in range(0, len(windows), size))
+        rows = size * self.network.shape.window if threads > 1 else None
+        for _, states in encode_pieces(runs, encode, self.device, batch_rows=rows):
+            yield from states
 
     def _style_number(self, style: str | None) -> int:
         if style is not None and style not in self.styles:
@@ -98,19 +145,19 @@ class CompactModel:
             raise OptionError(f"the model {self.name} has no style {style!r}; it has {known}")
         return 0 if style is None else 1 + self.styles.index(style)
 
-    def _spans(self, piece: Features) -> list[slice]:
+    def _spans(self, piece: Inputs) -> list[slice]:
         size = self.network.shape.window
-        return window_spans(len(piece), size, int(size * (1 - self.overlap)))
+        return window_spans(len(piece.voices), size, int(size * (1 - self.overlap)))
 
     def _encode(self, windows: list[_Window], style: int) -> list[Tensor]:
         def padded(arrays: Iterable[np.ndarray]) -> Tensor:
             batch = pad_sequence([torch.from_numpy(each) for each in arrays], batch_first=True)
             return batch.to(self.device).long()
 
-        voices = padded(each.features.voices[each.span] for each in windows)
-        context = padded(each.features.context[each.span] for each in windows)
+        voices = padded(each.piece.voices[each.span] for each in windows)
+        context = padded(each.piece.context[each.span] for each in windows)
         live = voices[..., 0, 0] > 0
-        flags = [(w.features.spelled, w.features.signed, w.features.metred) for w in windows]
+        flags = [each.piece.flags for each in windows]
         spelled, signed, metred = torch.tensor(flags, device=self.device).T[..., None] & live
         rows = SliceRows(
             voices, context, spelled, signed, metred, live * style, torch.zeros_like(live)
@@ -119,78 +166,6 @@ class CompactModel:
         piece = None if len(windows[0]) == len(windows[-1]) else live.long() - 1
         states = self.network(rows, piece)
         return [each[: len(window)] for each, window in zip(states, windows, strict=True)]
-
-    def _prediction(self, piece: Features, states: Tensor) -> Prediction:
-        with inferring(self.device):
-            joined = torch.cat([self._keyless(states[part]) for part in self._parts(len(states))])
-        sizes = np.cumsum([2, len(CADENCES), 2])
-        change, cadences, phrase_end, keys = np.split(joined.cpu().numpy(), sizes, axis=1)
-        change_cost, weight = (
-            np.maximum(change[:, 0] - change[:, 1], 0),
-            slice_weights(piece.slices),
-        )
-        tuning = _TUNING if self.network.shape.equivariant else _DENSE_TUNING
-        key_cost = np.clip(len(states) / _SLICES_PER_KEY_COST, _LEAST_KEY_COST, tuning.key_cost)
-        return Prediction(
-            slices=piece.slices,
-            vocabulary=self.vocabulary,
-            keys=keys,
-            numerals=partial(self._numerals, states),
-            key_smoothing=Smoothing(weight, key_cost + change_cost),
-            numeral_smoothing=Smoothing(weight, change_cost),
-            cadences=np.exp(cadences),
-            phrase_ends=np.exp(phrase_end[:, 1]),
-            joint=True,
-            calibration=tuning.calibration,
-            shortlist=partial(self._shortlist, states),
-        )
-
-    def _keyless(self, states: Tensor) -> Tensor:
-        heads = self.network.heads(states)
-        wanted = (heads.chord_change, heads.cadence, heads.phrase_end, heads.key)
-        return torch.cat([logits.float().log_softmax(-1) for logits in wanted], -1)
-
-    def _numerals(self, states: Tensor, key_path: Ints) -> Floats:
-        scores = np.empty((len(states), len(self.vocabulary)), dtype=np.float32)
-        slices = np.arange(len(states))
-        with inferring(self.device):
-            for part in self._parts(len(slices)):
-                logits = self._logits(states, slices[part], key_path[part])
-                scores[part] = logits.log_softmax(-1).cpu().numpy()
-        return scores
-
-    def _shortlist(
-        self, states: Tensor, slices: Ints, keys: Ints, count: int
-    ) -> tuple[Ints, Floats]:
-        with inferring(self.device):
-            found = [
-                _likeliest(self._logits(states, slices[part], keys[part]).softmax(-1), count)
-                for part in self._parts(len(slices))
-            ]
-        numerals, probabilities = map(np.concatenate, zip(*found, strict=True))
-        return numerals, probabilities
-
-    def _logits(self, states: Tensor, slices: Ints, keys: Ints) -> Tensor:
-        """Of the numerals. A slice that is asked for in several keys goes through `heads` once."""
-        distinct, which, key = (
-            torch.tensor(each, dtype=torch.long, device=self.device)
-            for each in (*np.unique(slices, return_inverse=True), keys)
-        )
-        states = states.index_select(0, distinct)
-        heads = Heads(*(each.index_select(0, which) for each in self.network.heads(states)))
-        return self.network.numerals(states.index_select(0, which), heads, key).float()
-
-    def _parts(self, rows: int) -> list[slice]:
-        size = _CPU_HEAD_ROWS if self.device.type == "cpu" else _GPU_HEAD_ROWS
-        return [slice(first, first + size) for first in range(0, rows, size)]
-
-
-def _likeliest(probabilities: Tensor, count: int) -> tuple[Ints, Floats]:
-    """On a CPU numpy is the quicker; from a GPU only the few are fetched."""
-    if probabilities.device.type == "cpu":
-        return likeliest(probabilities.numpy(), count)
-    values, classes = probabilities.topk(count)
-    return classes.cpu().numpy(), values.cpu().numpy()
 
 
 def build_network(shape: Shape, vocabulary: Sequence[Numeral], **dropouts: float) -> CompactNetwork:

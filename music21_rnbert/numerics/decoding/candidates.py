@@ -11,7 +11,8 @@ from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.core.pitch import pitch_class
 from music21_rnbert.numerics.prediction import Prediction, likeliest
 
-NUMERALS_PER_KEY = 8
+KEYS_PER_ROW, NUMERALS_PER_KEY = 3, 8
+LEAST_KEY_PROBABILITY = 0.02  # for a key after the first two
 
 
 class _Known(NamedTuple):

@@ -10,7 +10,12 @@ from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.harmony import KEY_COUNT, Numeral
 from music21_rnbert.core.notes import Floats, Ints
 from music21_rnbert.numerics.decoding.blues import blues_key, blues_numerals
-from music21_rnbert.numerics.decoding.candidates import Candidates, vocabulary_of
+from music21_rnbert.numerics.decoding.candidates import (
+    KEYS_PER_ROW,
+    LEAST_KEY_PROBABILITY,
+    Candidates,
+    vocabulary_of,
+)
 from music21_rnbert.numerics.decoding.constraints import FREE, DecodingRows
 from music21_rnbert.numerics.decoding.modulations import begin_keys_early
 from music21_rnbert.numerics.decoding.outer_keys import outer_key_odds
@@ -35,8 +40,6 @@ GRAINS = {
     "fine": Grain(scale=0.15, applied=0.7),
     "finest": Grain(scale=0.0, applied=2.0),
 }
-_KEYS_PER_ROW = 3
-_LEAST_KEY_PROBABILITY = 0.02
 _LEAST_PROBABILITY = 1e-5
 _FORBIDDEN = -1e6
 # The probability that a piece which looks like a blues is in the key of one.
@@ -163,12 +166,12 @@ class Search:
         """Each row's candidates: the likely numerals in the main key and in its nearest rivals."""
         every, left = np.arange(len(rows)), key_chances.copy()
         ranked = [main]
-        for _ in range(_KEYS_PER_ROW - 1):
+        for _ in range(KEYS_PER_ROW - 1):
             left[every, ranked[-1]] = -1
             ranked.append(left.argmax(1))
         keys = np.column_stack(ranked)
         chances = np.take_along_axis(key_chances, keys, 1)
-        chances[:, 2:] *= chances[:, 2:] > _LEAST_KEY_PROBABILITY
+        chances[:, 2:] *= chances[:, 2:] > LEAST_KEY_PROBABILITY
         asked = np.where(chances > 0, keys, main[:, None])
         numerals, given = self._candidates.given(rows.slice[:, None], asked)
         return (

@@ -71,7 +71,8 @@ def test_a_long_piece_comes_out_the_same_a_few_windows_at_a_time(model, chorale,
 
 def test_the_shortlist_is_the_top_of_the_full_scores(model, chorale):
     (prediction,) = model.predict([chorale])
-    slices, keys = np.array([0, 0, 7, 30]), np.array([9, 18, 4, 23])
+    slices = np.array([0, 0, 7, 30, 40])
+    keys = np.array([9, 18, 4, 23, prediction.keys[40].argmax()])
     numerals, probabilities = prediction.shortlist(slices, keys, 3)
     for row, (index, key) in enumerate(zip(slices, keys, strict=True)):
         full = np.exp(prediction.numerals(np.full(len(prediction.slices), key))[index])
@@ -139,9 +140,23 @@ def test_results_repeat_in_any_company_and_in_threads(model, chorale, cadence):
     assert all(np.array_equal(first, other) for other in others)
 
 
+def test_pieces_that_share_batches_as_on_a_gpu_keep_their_labels(
+    model, chorale, cadence, monkeypatch
+):
+    pieces = [cadence, chorale, cadence]
+    alone = [decode(each, Annotator()) for each in model.predict(pieces)]
+    monkeypatch.setattr(model, "shared_rows", 10_000)
+    passes, heads = [], model.network.heads
+    monkeypatch.setattr(model.network, "heads", lambda x: passes.append(len(x)) or heads(x))
+    predictions = list(model.predict(pieces))
+    assert passes == [sum(len(each.slices) for each in predictions)]
+    for prediction, expected in zip(predictions, alone, strict=True):
+        assert list(map(str, decode(prediction, Annotator()))) == list(map(str, expected))
+
+
 def test_padding_changes_nothing(model, chorale, cadence):
     pieces = map(describe, (chorale, cadence))
-    windows = [compact_model._Window(each, slice(0, len(each))) for each in pieces]
+    windows = [compact_model._Window(each.inputs, slice(0, len(each))) for each in pieces]
     with torch.inference_mode():
         padded, alone = model._encode(windows, 0)[1], model._encode(windows[1:], 0)[0]
     torch.testing.assert_close(padded, alone, atol=1e-4, rtol=0)

@@ -132,12 +132,11 @@ def _normalised(states: Tensor, live: Tensor | None = None) -> Tensor:
 
 def _attention_bias(length: int, piece: Tensor | None, device: torch.device) -> Tensor:
     """Distance costs, as in ALiBi (Press and others, 2022), and other pieces are out of sight."""
-    place = torch.arange(length, dtype=torch.float32, device=device)
-    ahead = place - place[:, None]
-    back_slope, slope = torch.tensor(_SLOPES, device=device).T[..., None, None]
+    ahead = torch.arange(1 - length, length, dtype=torch.float32, device=device)
+    back_slope, slope = torch.tensor(_SLOPES, device=device).T[..., None]
+    costs = torch.minimum(ahead * back_slope, -ahead * slope)
     # Without a floor, far slices give denormal numbers, on which a CPU is very slow.
-    bias = torch.minimum(ahead * back_slope, -ahead * slope)[None]
-    hidden = bias < -20
-    if piece is not None:
-        hidden = hidden | (piece[:, :, None] != piece[:, None, :])[:, None]
-    return bias.masked_fill(hidden, -torch.inf)
+    bias = costs.masked_fill(costs < -20, -torch.inf).unfold(1, length, 1).flip(1)[None]
+    if piece is None:
+        return bias
+    return bias.masked_fill((piece[:, :, None] != piece[:, None, :])[:, None], -torch.inf)
