@@ -10,24 +10,19 @@ _CHUNK = 64
 
 def sticky_viterbi(scores: Floats, switch_cost: Floats) -> Ints:
     """Maximise the sum of `scores` (steps, classes), less `switch_cost[t]` for a change at t."""
-    steps = len(scores)
-    best = scores[0].astype(np.float64)
-    stayed = np.ones(scores.shape, dtype=bool)
-    leader = np.zeros(steps, dtype=np.int64)
-    for step in range(1, steps):
-        leader[step] = top = best.argmax()
-        after_switch = best[top] - switch_cost[step]
-        np.greater_equal(best, after_switch, out=stayed[step])
-        np.maximum(best, after_switch, out=best)
-        best += scores[step]
+    best = scores.astype(np.float64)
+    leaders, before = [], best[0]
+    for row, cost in zip(best[1:], switch_cost[1:].tolist(), strict=False):
+        leaders.append(leader := before.argmax())
+        row += np.maximum(before, before[leader] - cost)
+        before = row
+    after_switch = best[:-1].max(1) - switch_cost[1 : len(best)]
+    stayed = best[:-1] >= after_switch[:, None]
 
-    path = np.empty(steps, dtype=np.int64)
-    state = int(best.argmax())
-    for step in range(steps - 1, -1, -1):
-        path[step] = state
-        if not stayed[step, state]:
-            state = leader[step]
-    return path
+    path = [int(before.argmax())]
+    for step in range(len(stayed) - 1, -1, -1):
+        path.append(path[-1] if stayed.item(step, path[-1]) else int(leaders[step]))
+    return np.array(path[::-1])
 
 
 def lattice_viterbi(
