@@ -1,4 +1,4 @@
-"""Time every feature, on small and large inputs, beside music21's parse and beside a peer.
+"""Time the analysis, on small and large inputs, beside music21's parse and beside a peer.
 
     python evaluation/benchmarks/benchmark_speed.py SCORES [--parts PART...]
         [--peer COMMAND] [--loaded-peer COMMAND]
@@ -9,24 +9,22 @@ and exits with 1 if a goal is missed. docs/evidence/performance.md gives the met
 
 import argparse
 import pickle
-import re
 import shlex
 import shutil
 import sys
-import sysconfig
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from xml.etree.ElementTree import Element, ElementTree
 
-from music21 import converter, corpus, stream
+import timing
+from music21 import corpus
 from music21.exceptions21 import Music21Exception
-from timing import cold, loaded, run, seconds
+from timing import RNBERT, Rows, cold, loaded, parse, print_table, run, seconds
 
 import music21_rnbert as rnbert
 from music21_rnbert.adapters.score_files.musicxml import read_root
@@ -34,16 +32,15 @@ from music21_rnbert.pipeline.analyze import analyze_notes
 from music21_rnbert.pipeline.scores import load_score
 
 PIECES = ("bach-chorale-019", "schubert-du-bist-die-ruh", "beethoven-op57-1")
-LEAST_LOADED_GAIN = 10
+SONGS = ("hensel-der-rosenkranz", "schubert-du-bist-die-ruh", "wolf-die-nacht")
+LEAST_LOADED_GAINS = (10, 30, 30)
 LEAST_COLD_GAINS = (3, None, 8)
-MOST_OF_A_PARSE = 0.75
+MOST_OF_A_PARSE, MOST_OF_A_PARSE_FROM_FILES = 0.75, 0.4
 COPIES, MOST_GROWTH = 10, 12
-RNBERT = Path(sysconfig.get_path("scripts")) / "rnbert"
 _PREDICT = (
     "import pickle, sys, music21_rnbert;"
     "next(music21_rnbert.load_model().predict([pickle.load(open(sys.argv[1], 'rb'))]))"
 )
-Rows = Iterator[Iterable[object]]
 
 
 @dataclass
@@ -71,10 +68,6 @@ class Bench:
         rnbert.write(rnbert.analyze(score), self.scratch / "out.rntxt", overwrite=True)
 
 
-def parse(score: Path) -> stream.Score:
-    return converter.parse(score, forceSource=True, storePickle=False)
-
-
 def peer(bench: Bench) -> Rows:
     """File to RomanText, beside a peer"""
     options = bench.options
@@ -82,12 +75,12 @@ def peer(bench: Bench) -> Rows:
     with loaded(options.loaded_peer) if options.loaded_peer else nullcontext() as ask:
         if ask:
             ask(bench.pieces[0])
-        for score in bench.pieces:
+        for score, least in zip(bench.pieces, LEAST_LOADED_GAINS, strict=True):
             ours = seconds(partial(bench.to_romantext, score))
             row = [score.parent.name, "loaded", ours]
             if ask:
                 theirs = seconds(partial(ask, score))
-                row += [theirs, bench.ratio(theirs / ours, LEAST_LOADED_GAIN)]
+                row += [theirs, bench.ratio(theirs / ours, least)]
             yield row
 
     ours_cold = [RNBERT, "analyze", "--force", "-o", bench.scratch / "out.rntxt"]
@@ -104,21 +97,41 @@ def peer(bench: Bench) -> Rows:
         yield score.parent.name, "cold", time, its_time, gain, memory, its_memory, share
 
 
+def files(bench: Bench) -> Rows:
+    """`analyze(path)` of songs, beside music21's parse"""
+    scores = [next((bench.options.scores / name).glob("score.*")) for name in bench.options.songs]
+
+    def analysing(score: Path) -> float:
+        return seconds(partial(rnbert.analyze, score))
+
+    return _beside_parse(bench, scores, analysing, MOST_OF_A_PARSE_FROM_FILES)
+
+
 def hook(bench: Bench) -> Rows:
     """`score.analyze('rnbert')`, beside music21's parse"""
+
+    def analysing(score: Path) -> float:
+        return seconds(lambda music: music.analyze("rnbert"), partial(parse, score))
+
+    scores = sorted(bench.options.scores.glob("*/score.*"))
+    return _beside_parse(bench, scores, analysing, MOST_OF_A_PARSE)
+
+
+def _beside_parse(
+    bench: Bench, scores: list[Path], measure: Callable[[Path], float], most: float
+) -> Rows:
     yield "Piece", "Parse, s", "Analysis, s", "Ratio"
     times = []
-    for score in sorted(bench.options.scores.glob("*/score.*")):
+    for score in scores:
         try:
             parsing = seconds(partial(parse, score))
         except Music21Exception:
             yield score.parent.name, "music21 refuses it"
             continue
-        analysing = seconds(lambda music: music.analyze("rnbert"), partial(parse, score))
-        times.append((parsing, analysing))
+        times.append((parsing, analysing := measure(score)))
         yield score.parent.name, parsing, analysing, analysing / parsing
     parsing, analysing = map(sum, zip(*times, strict=True))
-    yield "all", parsing, analysing, bench.ratio(analysing / parsing, most=MOST_OF_A_PARSE)
+    yield "all", parsing, analysing, bench.ratio(analysing / parsing, most=most)
 
 
 def long(bench: Bench) -> Rows:
@@ -151,85 +164,7 @@ def _repeated(score: Path, copies: int) -> Path:
     return path
 
 
-def features(bench: Bench) -> Rows:
-    """Each feature, in seconds and in parses of the same score"""
-    small, *_, large = bench.pieces
-    yield "Feature", f"{small.parent.name}, s", "Parses", f"{large.parent.name}, s", "Parses"
-    columns = [dict(_feature_times(score)) for score in (small, large)]
-    for name in columns[0]:
-        yield name, *(each[name] / unit for each in columns for unit in (1, each["parse"]))
-
-
-def _feature_times(score: Path) -> Iterator[tuple[str, float]]:
-    by_hand, labelled = score.with_name("analysis.txt"), parse(score)
-    analysis = labelled.analyze("rnbert")
-
-    def analysed() -> stream.Score:
-        music = parse(score)
-        music.analyze("rnbert")
-        return music
-
-    def timed(name: str, job: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-        return name, seconds(partial(job, *arguments, **options))
-
-    yield timed("parse", parse, score)
-    yield "`score.analyze`", seconds(lambda music: music.analyze("rnbert"), partial(parse, score))
-    yield (
-        "the same again with a pin",
-        seconds(lambda s: s.analyze("rnbert", pins="m2 G:"), analysed),
-    )
-    yield timed("`analyze(path)`", rnbert.analyze, score)
-    midi = labelled.write("midi", score.with_name("out.mid"))
-    yield timed("`analyze(path)` of its MIDI", rnbert.analyze, midi)
-    for kind in ("romantext", "dcml", "jams"):
-        out = score.with_name(f"by-music21.{kind}")
-        yield timed(f"`score.write('{kind}')`", labelled.write, kind, out, overwrite=True)
-    yield timed("`score.write('musicxml')`", labelled.write, "musicxml", score.with_name("out.xml"))
-    for suffix in (".rntxt", ".tsv", ".jams", ".lab", ".csv"):
-        out = score.with_name(f"out{suffix}")
-        yield timed(f"`write` {suffix}", rnbert.write, analysis, out, overwrite=True)
-        if suffix != ".csv":
-            yield timed(f"`read` {suffix}", rnbert.read, out)
-    yield timed("`read` and align", rnbert.read, by_hand, score=score)
-    yield timed("`evaluate`", rnbert.evaluate, analysis, by_hand)
-    yield timed("`check`", rnbert.check, score, by_hand)
-    yield timed("`report`", lambda: rnbert.report(score, by_hand).html)
-
-
-def commands(bench: Bench) -> Rows:
-    """Each command from a cold start"""
-    small, *_, large = bench.pieces
-    yield "Command", "Piece", "Seconds", "MiB", "Loads torch"
-    for score in (small, large):
-        files = {"SCORE": score, "ANALYSIS": score.with_name("analysis.txt")}
-        for line, needs_model in (
-            ("--help", False),
-            ("analyze SCORE --force -o out.rntxt", True),
-            ("analyze SCORE --force -o out.musicxml", True),
-            ("convert ANALYSIS out.jams --force", False),
-            ("evaluate out.rntxt ANALYSIS", False),
-            ("check SCORE ANALYSIS", True),
-            ("report SCORE --force -o out.html", True),
-        ):
-            paths = files | {word: score.with_name(word) for word in re.findall(r"out\.\w+", line)}
-            command = [RNBERT, *(paths.get(word, word) for word in line.split())]
-            fine = (0, 1) if line.startswith("check") else (0,)  # 1 says that it found something
-            _, imports = run(command, fine, PYTHONPROFILEIMPORTTIME="1")
-            has_torch = bool(re.search(r"\| +torch$", imports, re.MULTILINE))
-            bench.missed += has_torch and not needs_model
-            shown = f"`rnbert {line.replace(' --force', '')}`"
-            yield shown, score.parent.name, *cold(command, fine), "yes" if has_torch else "no"
-
-
-PARTS = {part.__name__: part for part in (peer, hook, long, features, commands)}
-
-
-def print_table(title: str | None, rows: Rows) -> None:
-    header = list(next(rows))
-    print(f"\n### {title}\n\n| {' | '.join(map(str, header))} |\n{'|---' * len(header)}|")
-    for row in rows:
-        cells = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row]
-        print(f"| {' | '.join(cells + [''] * (len(header) - len(cells)))} |", flush=True)
+PARTS = {part.__name__: part for part in (peer, files, hook, long)}
 
 
 def main() -> None:
@@ -243,7 +178,12 @@ def main() -> None:
     parser.add_argument(
         "--loaded-peer", help="a command that answers each path on stdin with a line on stdout"
     )
+    parser.add_argument("--songs", nargs="+", default=SONGS, help="in MusicXML")
+    parser.add_argument("--cpu-time", action="store_true", help="not with a loaded peer")
     options = parser.parse_args()
+    if options.cpu_time and options.loaded_peer:
+        parser.error("--cpu-time cannot see the time of a loaded peer")
+    timing.counts_cpu_time = options.cpu_time
     warnings.simplefilter("ignore")
     corpus.parse("bach/bwv66.6").analyze("rnbert")  # loads the model
     with TemporaryDirectory() as scratch:

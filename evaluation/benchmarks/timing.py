@@ -5,25 +5,32 @@ import os
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Sequence
+import sysconfig
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any, NamedTuple
+
+from music21 import converter, stream
 
 from music21_rnbert.annotate.numerals import pattern_of
 from music21_rnbert.model.prediction_cache import forget
 
 MOST_REPEATS = 9
 ENOUGH_SECONDS = 3
+RNBERT = Path(sysconfig.get_path("scripts")) / "rnbert"
+Rows = Iterator[Iterable[object]]
+counts_cpu_time = False
 
 # A process starts with its parent's peak memory as its own, so the parent must be small.
 _LAUNCHER = """
 import resource, subprocess, sys, time
 began = time.perf_counter()
 status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - began, used.ru_utime + used.ru_stime, used.ru_maxrss)
 sys.exit(status)
 """
 _MAXRSS_PER_MIB = 2**20 if sys.platform == "darwin" else 2**10
@@ -50,11 +57,17 @@ def seconds(job: Callable[..., object], prepare: Callable[[], Any] | None = None
         pattern_of.cache_clear()
         arguments = [prepare()] if prepare else []
         gc.collect()
-        began = perf_counter()
+        clock = _cpu_time if counts_cpu_time else perf_counter
+        began = clock()
         job(*arguments)
-        return Run(perf_counter() - began)
+        return Run(clock() - began)
 
     return typical(measure).seconds
+
+
+def _cpu_time() -> float:
+    times = os.times()
+    return process_time() + times.children_user + times.children_system
 
 
 def run(command: Sequence[object], fine: Sequence[int] = (0,), **settings: str) -> tuple[Run, str]:
@@ -64,8 +77,8 @@ def run(command: Sequence[object], fine: Sequence[int] = (0,), **settings: str) 
     done = subprocess.run(arguments, env=environment, capture_output=True, text=True, check=False)
     if done.returncode not in fine:
         raise SystemExit(f"{shlex.join(arguments[4:])} failed:\n{done.stderr[-2000:]}")
-    elapsed, peak = map(float, done.stdout.split())
-    return Run(elapsed, peak / _MAXRSS_PER_MIB), done.stderr
+    elapsed, cpu_time, peak = map(float, done.stdout.split())
+    return Run(cpu_time if counts_cpu_time else elapsed, peak / _MAXRSS_PER_MIB), done.stderr
 
 
 def cold(command: Sequence[object], fine: Sequence[int] = (0,)) -> Run:
@@ -84,3 +97,18 @@ def loaded(command: str) -> Iterator[Callable[[Path], None]]:
                 raise SystemExit(f"the loaded peer stopped at {score}")
 
         yield ask
+
+
+def parse(score: Path) -> stream.Score:
+    return converter.parse(score, forceSource=True, storePickle=False)
+
+
+def print_table(title: str | None, rows: Rows) -> str:
+    """Prints each row as it comes, and gives them all."""
+    header, lines = list(next(rows)), []
+    print(f"\n### {title}\n\n| {' | '.join(map(str, header))} |\n{'|---' * len(header)}|")
+    for row in rows:
+        cells = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in row]
+        lines.append(f"| {' | '.join(cells + [''] * (len(header) - len(cells)))} |")
+        print(lines[-1], flush=True)
+    return "\n".join(lines)
