@@ -119,7 +119,8 @@ class Analysis:
             for label in given
         )
         for before, after in pairwise(labels):
-            if after.start < before.end:
+            # Most share one Fraction, and comparing two is slow.
+            if after.span.start is not before.span.end and after.start < before.end:
                 raise AnalysisError(f"label {after} starts before label {before} ends")
         return labels
 

@@ -22,7 +22,8 @@ class Slices:
     `start` and `end` have one entry a slice, in steps (64th notes); `exact_start` is in ticks, as
     the score has it. The other arrays have one entry per sounding pitch of each slice, ordered by
     slice and then upwards: `note` indexes `notes` (whose ties are merged), `held` says that it
-    began in an earlier slice, and `note_length` is its whole length in steps.
+    began in an earlier slice, and `note_length` is its whole length in steps. `barlines` has the
+    start of each measure, in steps.
     """
 
     notes: Notes
@@ -33,6 +34,7 @@ class Slices:
     note: Ints
     held: Bools
     note_length: Ints
+    barlines: Ints
 
     @property
     def length(self) -> Ints:
@@ -47,14 +49,9 @@ def to_steps(ticks: Ints) -> Ints:
     return np.round(ticks / TICKS_PER_STEP).astype(np.int64)
 
 
-def _measure_starts(notes: Notes) -> Ints:
-    """In ticks."""
-    return np.array([to_ticks(measure.start) for measure in notes.timeline.measures])
-
-
 def measures_at(slices: Slices) -> tuple[Ints, Ints]:
     """For each slice, the index of the measure that it starts in, and the steps into that."""
-    barlines = to_steps(_measure_starts(slices.notes))
+    barlines = slices.barlines
     measure = np.maximum(np.searchsorted(barlines, slices.start, "right") - 1, 0)
     return measure, slices.start - barlines[measure]
 
@@ -92,7 +89,7 @@ def slice_notes(notes: Notes, *, at_barlines: bool = True) -> Slices:
     notes = merge_ties(notes.where(notes.duration > 0))
     onset = to_steps(notes.onset)
     release = np.maximum(to_steps(notes.release), onset + 1)
-    barlines = _measure_starts(notes)
+    barlines = np.array([to_ticks(measure.start) for measure in notes.timeline.measures])
     cuts = np.unique(np.concatenate([onset, release, to_steps(barlines) if at_barlines else onset]))
 
     first_cut = np.searchsorted(cuts, onset)
@@ -100,7 +97,7 @@ def slice_notes(notes: Notes, *, at_barlines: bool = True) -> Slices:
     cut, held, length = first_cut[note] + piece_of_note, piece_of_note > 0, (release - onset)[note]
 
     # Of a doubled pitch, a fresh note wins over a held one, and then the longer note.
-    order = np.lexsort((-length, held, notes.pitch[note], cut))
+    order = np.lexsort((-length, 2 * (cut * _PITCHES + notes.pitch[note]) + held))
     kept = order[firsts(cut[order], notes.pitch[note[order]])]
 
     sounding, slice_index = np.unique(cut[kept], return_inverse=True)
@@ -114,14 +111,15 @@ def slice_notes(notes: Notes, *, at_barlines: bool = True) -> Slices:
         note=note[kept],
         held=held[kept],
         note_length=length[kept],
+        barlines=to_steps(barlines),
     )
 
 
 def _exact_times(cuts: Ints, *events: Ints) -> Ints:
     """Undo the rounding of each cut. A later kind of event wins, and the earliest of a kind."""
     exact = cuts * TICKS_PER_STEP
-    for ticks in map(np.unique, events):
-        steps, earliest = np.unique(to_steps(ticks), return_index=True)
-        _, at_cut, at_step = np.intersect1d(cuts, steps, assume_unique=True, return_indices=True)
-        exact[at_cut] = ticks[earliest[at_step]]
+    for ticks in map(np.sort, events):
+        steps = to_steps(ticks)
+        earliest = np.minimum(np.searchsorted(steps, cuts), len(steps) - 1)
+        exact = np.where(steps[earliest] == cuts, ticks[earliest], exact) if len(steps) else exact
     return exact

@@ -14,7 +14,7 @@ def sticky_viterbi(scores: Floats, switch_cost: Floats) -> Ints:
     leaders, before = [], best[0]
     for row, cost in zip(best[1:], switch_cost[1:].tolist(), strict=False):
         leaders.append(leader := before.argmax())
-        row += np.maximum(before, before[leader] - cost)
+        row += np.maximum(before, before.item(leader) - cost)
         before = row
     after_switch = best[:-1].max(1) - switch_cost[1 : len(best)]
     stayed = best[:-1] >= after_switch[:, None]

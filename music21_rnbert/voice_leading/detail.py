@@ -1,7 +1,6 @@
 """From a decoded analysis to a finished one."""
 
-from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -61,29 +60,28 @@ def add_detail(
     labels = with_pedals(with_pivots(analysis.labels, surface, cadences), surface)
     if detail == "full":
         labels = with_changes(labels, surface)
-    in_time = {
-        surface.time_of(at): name
+    in_time = (
+        (surface.time_of(at), name)
         for at, name in cadences.items()
         if surface.is_ours[surface.label[at]]
-    }
+    )
     return _with_marks(analysis, labels, in_time)
 
 
 def _with_marks(
-    analysis: Analysis, labels: list[Label], cadences: Mapping[Fraction, str]
+    analysis: Analysis, labels: list[Label], cadences: Iterable[tuple[Fraction, str]]
 ) -> Analysis:
     """Each mark goes on any label of the model's that starts with it. None replaces another."""
-    marks = {mark.time: mark for mark in analysis.marks}
-    for time, name in cadences.items():
-        mark = marks.get(time, Mark(time))
-        marks[time] = mark._replace(cadence=mark.cadence or name)
-    between = []
-    for time, mark in sorted(marks.items()):
-        at = bisect_left(labels, time, hi=len(labels) - 1, key=lambda label: label.start)
-        label = labels[at]
-        if label.start == time and label.author is not Author.PERSON:
+    # As pairs of integers, times are much quicker to look up.
+    marks = {mark.time.as_integer_ratio(): mark for mark in analysis.marks}
+    for time, name in cadences:
+        mark = marks.get(time.as_integer_ratio(), Mark(time))
+        marks[time.as_integer_ratio()] = mark._replace(cadence=mark.cadence or name)
+    for at, label in enumerate(labels):
+        start = label.start.as_integer_ratio()
+        if start in marks and label.author is not Author.PERSON:
+            mark = marks.pop(start)
             cadence, phrase = label.cadence or mark.cadence, label.phrase or mark.phrase
             labels[at] = replace(label, cadence=cadence, phrase=phrase)
-        else:
-            between.append(mark)
+    between = sorted(marks.values())
     return replace(analysis, labels=labels, marks=tuple(between))

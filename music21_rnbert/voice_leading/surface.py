@@ -1,8 +1,10 @@
 """What sounds under each label, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from itertools import starmap
+from operator import truediv
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,9 +58,9 @@ class Surface:
             slices.start / STEPS_PER_QUARTER,
             slices.length / STEPS_PER_QUARTER,
         )
-        starts = [float(label.start) for label in analysis]
+        starts = _as_floats(label.span.start for label in analysis)
         if analysis.timeline is None:
-            starts = [slices.notes.timeline.tempo.to_offset(each) for each in starts]
+            starts = np.array([*map(slices.notes.timeline.tempo.to_offset, starts.tolist())])
         exact = slices.exact_start / TICKS_PER_QUARTER + _ROUNDING
         owner = np.maximum(np.searchsorted(starts, exact, "right") - 1, 0)
         self.index, self.first, self.label = np.unique(
@@ -130,8 +132,8 @@ class Surface:
         """At each slice: the time since the downbeat, and the lengths of a bar and of a beat."""
         measure, steps = measures_at(self.slices)
         measures = self.slices.notes.timeline.measures
-        rows = [(each.lead, each.metre.bar_length, each.metre.beat_length) for each in measures]
-        lead, bar, beat = np.array([[float(length) for length in row] for row in rows])[measure].T
+        lengths = (x for m in measures for x in (m.lead, m.metre.bar_length, m.metre.beat_length))
+        lead, bar, beat = _as_floats(lengths).reshape(-1, 3)[measure].T
         return steps / STEPS_PER_QUARTER + lead, bar, beat
 
     def share(self, values: NDArray[Any]) -> Floats:
@@ -153,6 +155,11 @@ class Surface:
         if self.analysis.timeline:
             return offset
         return Fraction(round(self.slices.notes.timeline.tempo.to_seconds(offset) * 10**6), 10**6)
+
+
+def _as_floats(times: Iterable[Fraction]) -> Floats:
+    """Several times as quick as `float`."""
+    return np.array([*starmap(truediv, (each.as_integer_ratio() for each in times))])
 
 
 @lru_cache(maxsize=1 << 14)

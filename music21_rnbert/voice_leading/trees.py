@@ -15,7 +15,7 @@ Clues = dict[str, NDArray[Any]]
 """Named columns, with one entry for each case to be judged."""
 UNKNOWN = -1
 """The value of a clue that a piece or a model does not give."""
-_CELLS = 1 << 16  # cases times trees at once, which keeps the work in the processor's cache
+_CELLS = 1 << 14  # cases times trees at once, which keeps the work in the processor's cache
 
 
 class Trees(NamedTuple):
@@ -41,10 +41,14 @@ class Trees(NamedTuple):
     def _scores(self, table: Floats) -> Floats:
         trees, nodes = self.column.shape
         tree, row = np.arange(trees) * nodes, np.arange(len(table))[:, None] * table.shape[1]
-        node = np.ones((len(table), trees), dtype=np.int64)
-        for _ in range(nodes.bit_length() - 1):
+        # All cases start at the root, so its column needs no search.
+        node = 2 + (table.take(self.column[:, 1], 1) > self.threshold[:, 1])
+        for _ in range(nodes.bit_length() - 2):
             at = tree + node
-            node += node + (table.take(row + self.column.take(at)) > self.threshold.take(at))
+            place = self.column.take(at)
+            place += row
+            node += node
+            node += table.take(place) > self.threshold.take(at)
         values = self.leaves.take(tree + node - nodes)
         return values.reshape(len(table), *self.leaves.shape[:2]).sum(2, dtype=np.float64)
 

@@ -101,11 +101,12 @@ def _check_bar_count(bars: list[WrittenBar]) -> None:
 def _body(bars: list[WrittenBar], variants: VariantLines) -> Iterator[str]:
     held = bars[0].labels[0]
     key: Key | None = None
+    signatures = [write_signature(bar.metre) for bar in bars]
     for index, bar in enumerate(bars):
         before = bars[index - 1] if index else None
-        new_metre = before is None or write_signature(bar.metre) != write_signature(before.metre)
+        new_metre = before is None or signatures[index] != signatures[index - 1]
         if new_metre:
-            yield f"Time Signature: {write_signature(bar.metre)}"
+            yield f"Time Signature: {signatures[index]}"
         yield from bar.comments
 
         variant_lines = variants.of(bar, key)

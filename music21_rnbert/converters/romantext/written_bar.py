@@ -33,7 +33,8 @@ class WrittenBar:
 
     @property
     def downbeat(self) -> Fraction:
-        return self.start - self.measures[0].lead
+        lead = self.measures[0].lead
+        return self.start - lead if lead else self.start
 
     @property
     def end(self) -> Fraction:

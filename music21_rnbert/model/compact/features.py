@@ -146,7 +146,7 @@ def _voices(slices: Slices, respelling: int) -> NDArray[np.int16]:
         Voice.TOP: top,
         **_neighbours(slices),
     }
-    rows = np.stack([columns[column] for column in Voice], axis=1)
+    rows = np.stack([columns[column] for column in Voice], axis=1, dtype=np.int16)
     kept = (rank < VOICES - 1) | top
     voices = np.zeros((len(slices), VOICES, len(Voice)), dtype=np.int16)
     voices[slices.slice[kept], np.minimum(rank[kept], VOICES - 1)] = rows[kept]
@@ -162,8 +162,9 @@ def _neighbours(slices: Slices) -> dict[Voice, Ints]:
     begins, ends = (each * 1024 + notes.pitch for each in (first, after))
 
     def bits(own: Ints, others: Ints) -> Ints:
-        found = np.isin(own[:, None] + np.array(STEPS), others, kind="sort")
-        return (found @ 2 ** np.arange(len(STEPS)))[slices.note]
+        ordered, near = np.sort(others), own + np.array(STEPS)[:, None]
+        found = ordered.take(ordered.searchsorted(near), mode="clip") == near
+        return (2 ** np.arange(len(STEPS)) @ found)[slices.note]
 
     return {Voice.APPROACH: bits(begins, ends), Voice.DEPARTURE: bits(ends, begins)}
 

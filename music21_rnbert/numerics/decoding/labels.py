@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise, repeat
 
 import numpy as np
 
@@ -60,13 +60,13 @@ def make_labels(search: Search, choices: Choices, marks: Sequence[Mark]) -> list
         if pin != FREE and (chord := rows.constraints[pin].chord):
             labels.append(Label(Span(*span), chord(key), write_figure(chord(key))))
             continue
-        harmony = _harmony(vocabulary, numeral, key.tonic, key.minor)
+        harmony, figure = _written(vocabulary, numeral, key.tonic, key.minor)
         cadence, phrase = marked.get(tick, ("", ""))
         labels.append(
             Label(
                 Span(*span),
                 harmony,
-                write_figure(harmony),
+                figure,
                 cadence=cadence,
                 phrase=phrase,
                 confidence=confidence,
@@ -82,12 +82,11 @@ def _alternatives(
     rivals: Rivals, keys: list[Key], vocabulary: Vocabulary
 ) -> list[tuple[Alternative, ...]]:
     """Those of each label, spelled as near to its key as they can be."""
-    tonics = np.array([_tonics_near(key) for key in keys])[rivals.label, rivals.key]
-    columns = rivals.numeral, tonics, rivals.key >= 12, rivals.probability.round(_DECIMALS)
-    alternatives = [
-        Alternative(_harmony(vocabulary, numeral, tonic, minor), probability)
-        for numeral, tonic, minor, probability in zip(*(c.tolist() for c in columns), strict=True)
-    ]
+    near, counts = zip(*((_tonics_near(k), len([*run])) for k, run in groupby(keys)), strict=True)
+    tonics = np.repeat(near, counts, axis=0)[rivals.label, rivals.key]
+    columns = (each.tolist() for each in (rivals.numeral, tonics, rivals.key >= 12))
+    harmonies = map(_harmony, repeat(vocabulary), *columns)
+    alternatives = [*map(Alternative, harmonies, rivals.probability.round(_DECIMALS).tolist())]
     bounds = np.searchsorted(rivals.label, np.arange(len(keys) + 1)).tolist()
     return [tuple(alternatives[start:stop]) for start, stop in pairwise(bounds)]
 
@@ -107,3 +106,9 @@ def _tonics_near(key: Key) -> Ints:
 def _harmony(vocabulary: Vocabulary, numeral: int, tonic: int, minor: bool) -> Harmony:
     """It takes plain numbers, which are much quicker to look up than a Numeral and a Key."""
     return vocabulary.numerals[numeral].in_key(Key(tonic, minor))
+
+
+@lru_cache(maxsize=1 << 14)
+def _written(vocabulary: Vocabulary, numeral: int, tonic: int, minor: bool) -> tuple[Harmony, str]:
+    harmony = _harmony(vocabulary, numeral, tonic, minor)
+    return harmony, write_figure(harmony)
