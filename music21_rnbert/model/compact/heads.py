@@ -18,7 +18,7 @@ from music21_rnbert.numerics.decoding.candidates import (
 )
 from music21_rnbert.numerics.prediction import likeliest
 
-_CPU_ROWS, _GPU_ROWS = 192, 16384
+_CPU_ROWS, _GPU_ROWS = 128, 16384
 _NO_KEY = -1
 
 
