@@ -4,10 +4,12 @@
     python evaluation/studies/study_accuracy.py CORPUS valid --errors errors.csv
 
 The repertoires and the errors are those of the first set. Intervals come from drawing works again.
+`either` is the numeral, by time, when a pivot is read in whichever of its keys the analyst is in.
 """
 
 import argparse
 import re
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,7 +25,7 @@ from music21_rnbert.evaluation.rules import RULE_NAMED
 from music21_rnbert.numerics.suitability import out_of_depth
 from music21_rnbert.pipeline.measuring.benchmark import analyze_entries
 
-MEASURES = ["key", "degree", "quality", "inversion", "numeral", "numeral_per_slice"]
+MEASURES = ["key", "degree", "quality", "inversion", "numeral", "numeral_per_slice", "either"]
 # The first pattern to match the name of an analysis's collection decides.
 REPERTOIRES = {
     "Textbook examples": "textbooks",
@@ -44,6 +46,16 @@ def repertoire(entry: Entry) -> str:
 def chord_changes(analysis: Analysis) -> int:
     numerals = [RULE_NAMED["numeral"].feature(label.harmony) for label in analysis]
     return sum(before != after for before, after in pairwise(numerals))
+
+
+def in_analysts_keys(estimate: Analysis, reference: Analysis) -> Analysis:
+    """Each pivot goes back to the old key if the analyst is still there at its middle."""
+    labels = []
+    for label in estimate:
+        theirs = label.pivot and reference.at_time((label.start + label.end) / 2)
+        stays = theirs and theirs.key == label.pivot.key
+        labels.append(replace(label, harmony=label.pivot, pivot=None) if stays else label)
+    return replace(estimate, labels=labels)
 
 
 def table(scores: pd.DataFrame, groups: dict[str, list[Entry]]) -> str:
@@ -77,7 +89,11 @@ def main() -> None:
     entries = [entry for each in sets.values() for entry in each]
     for entry, notes, estimate in analyze_entries(corpus, entries, model=arguments.model):
         reference = corpus.analysis(entry)
-        scores = compare(reference, estimate, notes).reset_index()
+        scores = compare(reference, estimate, notes)
+        lenient = in_analysts_keys(estimate, reference)
+        either = compare(reference, lenient, notes, rules=[RULE_NAMED["numeral"]])
+        scores.loc["either"] = either.loc["numeral"]
+        scores = scores.reset_index()
         tables.append(scores.assign(analysis=entry.analysis, piece=entry.work))
         if entry in first:
             pieces.append((Piece(entry.analysis, (reference, estimate)), [(0, 1)]))

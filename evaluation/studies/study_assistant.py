@@ -24,6 +24,7 @@ from music21_rnbert.numerics.decoding import Constraint, Decoder
 from music21_rnbert.numerics.decoding.cadences import find_marks
 from music21_rnbert.numerics.decoding.search import GRAINS
 from music21_rnbert.numerics.prediction import Calibration
+from music21_rnbert.voice_leading import add_detail
 
 NUMERAL = next(rule for rule in RULES if rule.name == "numeral").feature
 TARGET_ACCURACY = 0.9
@@ -75,8 +76,11 @@ def judged_labels(pieces: list[Piece]) -> np.ndarray:
     """For each model label: confidence, time, the share right, and the share in its top three."""
     rows = []
     for piece in pieces:
-        estimate = piece.decoder.decode(Annotator())
-        at = labels_at(estimate, piece.decoder.prediction.slices.exact_start)
+        prediction = piece.decoder.prediction
+        estimate = add_detail(
+            piece.decoder.decode(Annotator()), prediction.slices.notes, prediction
+        )
+        at = labels_at(estimate, prediction.slices.exact_start)
         top = np.full((len(estimate), 3), -1)
         for row, label in zip(top, estimate, strict=True):
             readings = [label.harmony, *(each.harmony for each in label.alternatives[:2])]
