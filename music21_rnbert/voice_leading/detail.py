@@ -12,8 +12,8 @@ from music21_rnbert.numerics.prediction import Prediction
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.voice_leading.cadences import find_cadences
 from music21_rnbert.voice_leading.changes import with_changes
-from music21_rnbert.voice_leading.pedals import with_pedals
-from music21_rnbert.voice_leading.pivots import with_pivots
+from music21_rnbert.voice_leading.pedals import off_tonic_pedals, with_pedals
+from music21_rnbert.voice_leading.pivots import closed_in_old_keys, with_pivots
 from music21_rnbert.voice_leading.surface import Surface
 
 DETAILS = ("normal", "full")
@@ -56,8 +56,13 @@ def add_detail(
     if not len(analysis) or not len(slices):
         return analysis
     surface = Surface(analysis, slices)
+    if surface.is_exercise:
+        analysis = replace(analysis, labels=closed_in_old_keys(surface))
+        surface = Surface(analysis, slices)
     cadences = find_cadences(surface, prediction)
     labels = with_pedals(with_pivots(analysis.labels, surface, cadences), surface)
+    if surface.is_exercise:
+        cadences = off_tonic_pedals(cadences, labels, surface)
     if detail == "full":
         labels = with_changes(labels, surface)
     in_time = (

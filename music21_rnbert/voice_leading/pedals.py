@@ -1,6 +1,6 @@
 """Mark pedal points, and count the inversions above them as DCML does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -32,6 +32,19 @@ def with_pedals(labels: Sequence[Label], surface: Surface) -> list[Label]:
             index = surface.index[each]
             labels[index] = _over_pedal(labels[index], pedal, surface.pitches(each))
     return labels
+
+
+def off_tonic_pedals(
+    cadences: Mapping[int, str], labels: Sequence[Label], surface: Surface
+) -> dict[int, str]:
+    """Chords that come and go over a tonic pedal prolong the tonic, and make no cadence."""
+
+    def prolongs(at: int) -> bool:
+        index = surface.index[surface.label[at]]
+        before, label = labels[max(index - 1, 0)], labels[index]
+        return label.key is not None and before.pedal == label.pedal == label.key.tonic
+
+    return {at: name for at, name in cadences.items() if not prolongs(at)}
 
 
 def _find_pedals(surface: Surface) -> tuple[Ints, Ints]:

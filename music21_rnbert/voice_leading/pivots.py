@@ -42,6 +42,22 @@ def with_pivots(labels: Sequence[Label], surface: Surface, cadences: Iterable[in
     return labels
 
 
+def closed_in_old_keys(surface: Surface) -> list[Label]:
+    """In an exercise, a long tonic after its V7 closes that key, and does not open the next."""
+    labels = list(surface.analysis)
+    for at in (np.flatnonzero(np.diff(surface.chords.tonic[:-1])) + 1).tolist():
+        last, first, following = surface.labels[at - 1 : at + 2]
+        if first.author is not Author.MODEL or surface.span[at] < 2 * surface.usual_span:
+            continue
+        if not (last.key and last.chord and first.chord and following.key == first.key):
+            continue
+        tonic = Chord(last.key.tonic, Quality.MINOR if last.key.minor else Quality.MAJOR)
+        dominant = Chord(tonic.root + _DOMINANT, Quality.DOMINANT_SEVENTH)
+        if first.chord == tonic and last.chord == dominant:
+            labels[surface.index[at]] = reread(first, Harmony(last.key, tonic))
+    return labels
+
+
 def _may_move(surface: Surface, at: int) -> bool:
     """Whether the last label in a key may go into the next."""
     label, following = surface.labels[at : at + 2]

@@ -114,6 +114,13 @@ def test_a_new_key_after_a_cadence_is_direct():
     assert cadences(analysis) == [(2, "PAC"), (5, "IAC")]
 
 
+def test_a_cadence_in_the_dominant_is_no_half_cadence_at_home():
+    chords = f"{TO_G[0]}, F3 B3 D4 G4, E3 C4 E4 G4, {V7}, {I}*"
+    analysis = finished(chords, "C: I V6 I vi G: Cad64 V7 C: V V42 I6 V7 I")
+    assert str(analysis[6]) == "m2 b3 G: I"
+    assert cadences(analysis) == [(6, "PAC"), (11, "PAC")]
+
+
 def test_a_pivot_does_not_move_a_key_that_a_person_gave():
     analysis, notes = exercise(*TO_G)
     labels = [replace(each, author=Author.MODEL_IN_PERSONS_KEY) for each in analysis[:4]]
@@ -125,6 +132,10 @@ def test_inversions_over_a_tonic_pedal_count_from_the_lowest_other_note(awkward)
     for analysis in finished(*TONIC_PEDAL), heard(awkward / "faults" / "pedal.musicxml"):
         assert [note_name(label.pedal) for label in analysis] == ["D"] * 5
         assert figures(analysis) == "I V7/IV IV6 viio64 I"
+
+
+def test_chords_over_a_tonic_pedal_make_no_cadence():
+    assert not cadences(finished(*TONIC_PEDAL))
 
 
 def test_a_dominant_pedal():
