@@ -16,7 +16,7 @@ from music21_rnbert.annotate.standing import LabelRow, Standing, origin_of, rows
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.authorship import revised
 from music21_rnbert.core.chord import Chord
-from music21_rnbert.core.harmony import Key
+from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import Author, Label
 from music21_rnbert.core.notation.figures import write_figure
 from music21_rnbert.core.timeline import Span
@@ -82,10 +82,19 @@ def _label(standing: Standing, span: Span) -> Label:
     else:
         label = _numeral(element, span)
         pivot = element.pivotChord and _numeral(element.pivotChord, span).harmony
+        ours = origin and origin.label.author is not Author.PERSON and origin.label.pivot
+        if pivot and ours and write_figure(pivot) == write_figure(ours):
+            pivot = _following(pivot, label)
         label = replace(label, pivot=pivot) if pivot else label
     if origin and origin.label.author is Author.PERSON:  # their marks move with the label
         label = replace(label, cadence=origin.label.cadence, phrase=origin.label.phrase)
     return label
+
+
+def _following(pivot: Harmony, label: Label) -> Harmony | None:
+    """The model's other reading of a chord whose figure may have been retyped since."""
+    alike = label.chord and pivot.chord and label.chord.root == pivot.chord.root
+    return replace(pivot, chord=label.chord) if alike else None
 
 
 def _key(named: Any) -> Key | None:

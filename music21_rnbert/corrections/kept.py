@@ -67,11 +67,35 @@ class Corrections:
         )
         return cls(tuple(kept), tuple(each for part in parts for each in part.writings))
 
+    def in_keys_of(self, draft: Callable[[Self], Analysis]) -> Self:
+        """Give each chord without a key the one that the user sees there, in the finished `draft`.
+
+        Decoding alone cannot tell, since a pivot or a cadence may yet move the change of key.
+        """
+        keyed = tuple(constraint for constraint in self.constraints if constraint.key)
+        if len(keyed) == len(self.constraints):
+            return self
+        seen = draft(type(self)(keyed))
+        constraints = (
+            each if each.key else replace(each, key=_key_meant(each, seen.at_time(each.start)))
+            for each in self.constraints
+        )
+        return replace(self, constraints=tuple(constraints))
+
     def restore(self, decoded: Analysis) -> Analysis:
         """Put back all that decoding has no place for: pivots, pedals, marks, variants, notes."""
         for writing in self.writings:
             decoded = _with(without_offers(writing(decoded)), decoded)
         return with_offers(decoded)
+
+
+def _key_meant(pin: Constraint, there: Label | None) -> Key | None:
+    """At a pivot it is the old key only if the figure names the pivot's root in that key."""
+    if there and there.pivot and there.pivot.key and there.chord and pin.chord:
+        chord = pin.chord(there.pivot.key).chord
+        if chord and chord.root == there.chord.root:
+            return there.pivot.key
+    return there.key if there else None
 
 
 def _given(analysis: Analysis, _: Analysis) -> Analysis:
@@ -92,7 +116,7 @@ def _constraint(label: Label) -> Constraint:
 def _with(theirs: Analysis, decoded: Analysis) -> Analysis:
     written = {label.start: label for label in theirs if label.author is Author.PERSON}
     labels = [
-        replace(was, span=label.span)
+        replace(was, span=label.span, pedal=label.pedal if was.pedal is None else was.pedal)
         if (was := written.get(label.start)) and was.harmony == label.harmony
         else label
         for label in decoded

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from itertools import tee
 from typing import NamedTuple
@@ -145,13 +145,20 @@ def analyze_requests(
     for notes, draft, pins, prediction in requests:
         decoder = Decoder(prediction) if prediction else next(decoders)
         corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
-        decoded = decoder.decode(annotator, corrections.constraints, options.grain)
-        restored = corrections.restore(decoded)
-        analysis = add_detail(restored, notes, decoder.prediction, options.detail)
+        finish = partial(_finished, decoder, notes, annotator, options)
+        corrections = corrections.in_keys_of(finish)
+        analysis = finish(corrections)
         warn_of_misfits(analysis, corrections.constraints, notes)
         if draft:
             warn_of_what_became_of(draft, analysis)
         yield _with_caution(analysis, notes) if cautions else analysis
+
+
+def _finished(
+    decoder: Decoder, notes: Notes, annotator: Annotator, options: Options, corrections: Corrections
+) -> Analysis:
+    decoded = decoder.decode(annotator, corrections.constraints, options.grain)
+    return add_detail(corrections.restore(decoded), notes, decoder.prediction, options.detail)
 
 
 def _with_caution(analysis: Analysis, notes: Notes) -> Analysis:

@@ -9,6 +9,8 @@ from music21 import converter, corpus, key, roman, stream
 import music21_rnbert
 from music21_rnbert import Author, KeyChange, RnbertWarning, analyses_in, analyze
 from music21_rnbert.annotate.elements import Cadence
+from music21_rnbert.core.notation.figures import write_figure
+from music21_rnbert.core.pitch import note_name
 from tests.scores import part_of
 
 
@@ -180,6 +182,28 @@ def test_pins_keep_their_pivots_pedals_and_notes(rnbert, faults):
     assert bars(out) == ["m1 C: I b2 V6 b3 I b4 vi G: ii", "m2 Cad64 b2 V7 b3 I"]
     for line in ("Note: my comment", "Pedal: C m1 b1 m1 b2", "Corrected by: Me"):
         assert line in out.splitlines()
+
+
+@pytest.mark.parametrize(("figure", "in_c"), [("ii7", "vi7"), ("ii6", "vi6"), ("IV6", None)])
+@pytest.mark.parametrize("interval", ["P1", "M2"])
+def test_the_models_pivot_follows_a_retyped_figure(faults, figure, in_c, interval):
+    score = converter.parse(faults / "pivot.musicxml")
+    score.analyze("rnbert")
+    score = score.transpose(interval)
+    score[roman.RomanNumeral][3].figure = figure
+    label = score.analyze("rnbert")[3]
+    assert (label.figure, label.pivot and write_figure(label.pivot)) == (figure, in_c)
+
+
+@pytest.mark.parametrize(("figure", "meant"), [("ii", "G"), ("vi", "C"), ("ii7", "G")])
+def test_a_pin_at_a_pivot_may_be_in_either_key(faults, figure, meant):
+    label = analyze(faults / "pivot.musicxml", pins=f"m1 b4 {figure}")[3]
+    assert str(label) == f"m1 b4 {meant}: {figure}"
+
+
+def test_a_pinned_pedal_goes_under_a_chord_from_another_pin(faults):
+    analysis = analyze(faults / "pedal.musicxml", pins=["Pedal: D m1 m2", "m1 b3 IV6"])
+    assert [note_name(label.pedal) for label in analysis] == ["D"] * 5
 
 
 def test_all_that_a_pin_said_outlives_musicxml_and_a_new_analysis(rnbert, tmp_path):
