@@ -153,7 +153,7 @@ def test_transposing_instruments_stay_at_written_pitch(parse):
     assert {each.key.name for each in score.toSoundingPitch()[roman.RomanNumeral]} == {"E- major"}
 
 
-def test_chord_symbols_stay_and_are_not_heard(parse):
+def test_chord_symbols_that_miss_the_notes_stay_and_are_not_heard(parse):
     score = parse("chord-symbols.musicxml")
     symbols = [each.figure for each in score[harmony.ChordSymbol]]
     analysis = score.analyze("rnbert")

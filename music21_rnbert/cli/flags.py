@@ -6,6 +6,7 @@ _OPTION = re.compile(r"`([a-z_]+)=([^`]*)`")
 _ODD_FLAGS = {
     "overwrite": "--force",
     "keep_edits": "--drop-edits",
+    "chord_symbols": "--no-chord-symbols",
     "format": "--to",
     "pins": "--pin",
     "settings": "--set",

@@ -44,6 +44,7 @@ _FLAGS: dict[str, Any] = {
         ),
     ],
     "keep_edits": _switch("--drop-edits", "Do not keep what you edited in the score's labels."),
+    "chord_symbols": _switch("--no-chord-symbols", "Ignore printed chord symbols."),
     "style": Annotated[
         str | None,
         typer.Option(help="An annotation tradition to follow, such as dcml or tymoczko."),

@@ -20,6 +20,10 @@ class ScoreError(RnbertError):
     """A score or MIDI file cannot be read, or holds nothing to analyse."""
 
 
+class NoNotesError(ScoreError):
+    """A score has bars, but nothing pitched in them."""
+
+
 class FormatError(RnbertError):
     """An analysis file, or a label in it, cannot be read or written."""
 

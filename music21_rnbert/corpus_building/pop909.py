@@ -24,6 +24,7 @@ from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.core.pitch import note_name, parse_note, pitch_class
 from music21_rnbert.core.timeline import Span
+from music21_rnbert.core.tonicization import applied_to, triad_on
 from music21_rnbert.corpus_building.aligned import SourceResult, leave_out
 from music21_rnbert.numerics.alignment import fit
 
@@ -146,32 +147,6 @@ def name_chord(pitches: list[int], key: Key) -> tuple[Harmony, str] | None:
     flattest = key.signature - (3 if "dim" in name else 5)
     root = flattest + (7 * root_class - flattest) % 12
     inversion = _SEMITONES[name].index((bass - root_class) % 12)
-    chord = Chord(root, _QUALITIES.get(name) or _triad_on(root, key), inversion)
+    chord = Chord(root, _QUALITIES.get(name) or triad_on(root, key), inversion)
     over = ("", "/3", "/5", "/7")[inversion] if name in _QUALITIES else ""
-    return Harmony(key, chord, _applied_to(chord, key)), f"{note_name(root)}:{name}{over}"
-
-
-def _scale(key: Key) -> range:
-    return range(key.signature - 1, key.signature + 6)
-
-
-def _triad_on(root: int, key: Key) -> Quality:
-    """The dominant and chromatic degrees are major."""
-    is_minor = root in _scale(key) and root + 4 not in _scale(key) and root != key.tonic + 1
-    return Quality.MINOR if is_minor else Quality.MAJOR
-
-
-def _applied_to(chord: Chord, key: Key) -> tuple[Key, ...]:
-    """A chromatic dominant or leading-tone chord is applied to the degree that it leads to."""
-    if chord.quality in (Quality.MAJOR, Quality.DOMINANT_SEVENTH):
-        target = chord.root - 1
-    elif chord.quality.members[1:3] == Quality.DIMINISHED.members[1:]:
-        target = chord.root - 5
-    else:
-        return ()
-    is_picardy = chord.root == key.tonic and chord.quality == Quality.MAJOR
-    is_chromatic = not set(chord.tones) <= set(_scale(key))
-    # The last of the scale, in fifths, bears a diminished triad and so is no key.
-    if is_picardy or not is_chromatic or target == key.tonic or target not in _scale(key)[:-1]:
-        return ()
-    return (Key(target, _triad_on(target, key) == Quality.MINOR),)
+    return Harmony(key, chord, applied_to(chord, key)), f"{note_name(root)}:{name}{over}"

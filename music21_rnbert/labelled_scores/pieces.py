@@ -1,5 +1,6 @@
 """One piece of a score, with the analyses that stand in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,22 +11,29 @@ from music21_rnbert.adapters.streams.origins import relatives, versions
 from music21_rnbert.annotate.elements import find_inserted
 from music21_rnbert.annotate.extract import extract_analyses
 from music21_rnbert.core.analysis import Analysis
+from music21_rnbert.core.chord_symbol import ChordSymbol
 from music21_rnbert.core.label import UnreadText
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.labelled_scores.files import LabelledFile
 from music21_rnbert.labelled_scores.printed_rows import PrintedRow
 from music21_rnbert.labelled_scores.stream_texts import text_rows
+from music21_rnbert.lead_sheets.sheet import LeadSheet
 
 
 @dataclass
 class ScorePiece:
-    """It is one `among` so many. In a `file` that can hold labels it starts at `first_measure`."""
+    """It is one `among` so many. In a `file` that can hold labels it starts at `first_measure`.
+
+    `chord_symbols` reads those that are printed. A list of timed chords has only `listed_chords`.
+    """
 
     notes: Notes
     among: int = 1
     notation: Layout | None = None
     file: LabelledFile | None = None
     first_measure: int = 0
+    chord_symbols: Callable[[], list[ChordSymbol]] = list
+    listed_chords: LeadSheet | None = None
 
     @property
     def layout(self) -> Layout:

@@ -21,10 +21,14 @@ from music21_rnbert.core.notes import Notes
 from music21_rnbert.corrections import HOW_TO_DROP, Corrections
 from music21_rnbert.corrections.misfits import warn_of_misfits, warn_of_what_became_of
 from music21_rnbert.labelled_scores.streams import put
+from music21_rnbert.lead_sheets.decoding import decode_sheet, finish_sheet
+from music21_rnbert.lead_sheets.sheet import LeadSheet
+from music21_rnbert.lead_sheets.voicing import voiced
 from music21_rnbert.model.prediction_cache import decoders_for
 from music21_rnbert.numerics.decoding import Decoder
 from music21_rnbert.numerics.prediction import Prediction
 from music21_rnbert.numerics.suitability import out_of_depth
+from music21_rnbert.pipeline.lead_sheets import open_to_analyze, sheet_of
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.options import (
     MARK_OPTIONS,
@@ -34,37 +38,40 @@ from music21_rnbert.pipeline.options import (
     takes_options,
 )
 from music21_rnbert.pipeline.pins import OWN_NUMERALS, corrections_of
-from music21_rnbert.pipeline.scores import ScorePiece, ScoreSource, open_pieces, readable
+from music21_rnbert.pipeline.scores import ScorePiece, ScoreSource, readable
 from music21_rnbert.voice_leading import add_detail
 
 
 class Request(NamedTuple):
     """A piece for the model, with its earlier analysis as the user has edited it, and its pins.
 
+    With a `sheet`, the notes include its chords, as the model is to hear them.
     It has a `prediction` if the network has been run on it elsewhere.
     """
 
     notes: Notes
     draft: Analysis | None = None
     pins: Corrections = Corrections()
+    sheet: LeadSheet | None = None
     prediction: Prediction | None = None
 
 
 @takes_options(*SCORE_OPTIONS, "beats")
 @file_errors()
-def analyze(source: ScoreSource, *, options: Options) -> Analysis | list[Analysis]:
+def analyze(source: ScoreSource | Analysis, *, options: Options) -> Analysis | list[Analysis]:
     """Find the keys and Roman numerals of a score, and change nothing.
 
     Parameters
     ----------
     source
         A music21 stream, the path of a score or a MIDI file, or a work in music21's corpus, such as
-        "corpus:bach/bwv66.6".
+        "corpus:bach/bwv66.6". Or timed chords to give numerals to: a .lab or JAMS file, or an
+        Analysis that was read from one.
 
     Returns
     -------
     Analysis
-        Or a list of them, for an Opus or a file with several pieces.
+        Or a list of them, for an Opus or a file with several pieces or annotators.
 
     Examples
     --------
@@ -74,7 +81,7 @@ def analyze(source: ScoreSource, *, options: Options) -> Analysis | list[Analysi
     >>> analyze("chord-symbols.musicxml", pins="m2 ii6").at(2).figure
     'ii6'
     """
-    opened = open_pieces(source, options.beats)
+    opened = open_to_analyze(source, options)
     pieces = readable(opened, all_or_none=isinstance(source, stream.Stream))
     analyses = list(analyze_requests([request_for(each, options) for each in pieces], options))
     return analyses if len(opened) > 1 or isinstance(source, stream.Opus) else analyses[0]
@@ -107,7 +114,7 @@ def analyze_stream(
     """
     for name in () if inPlace else options.marks:
         raise OptionError(f"{name}=True changes the score, so it needs inPlace=True")
-    pieces = readable(open_pieces(music), all_or_none=True)
+    pieces = readable(open_to_analyze(music, options), all_or_none=True)
     analyses = list(analyze_requests([request_for(each, options) for each in pieces], options))
     with without_collecting():
         for piece, analysis in zip(pieces if inPlace else (), analyses, strict=False):
@@ -130,7 +137,8 @@ def request_for(piece: ScorePiece, options: Options) -> Request:
     given = [corrections_of(pin, piece) for pin in pins]
     if options.key:
         given.insert(0, Corrections.in_one_key(Key.parse(options.key), piece.notes.timeline))
-    return Request(piece.notes, draft, Corrections.joined(given))
+    sheet = sheet_of(piece, options)
+    return Request(voiced(sheet) if sheet else piece.notes, draft, Corrections.joined(given), sheet)
 
 
 def analyze_requests(
@@ -142,23 +150,30 @@ def analyze_requests(
     requests, for_model = tee(requests)
     unheard = (each.notes for each in for_model if each.prediction is None)
     decoders = decoders_for(unheard, model, options.style)
-    for notes, draft, pins, prediction in requests:
+    for notes, draft, pins, sheet, prediction in requests:
         decoder = Decoder(prediction) if prediction else next(decoders)
         corrections = Corrections.joined([Corrections.edits_in(draft), pins]) if draft else pins
-        finish = partial(_finished, decoder, notes, annotator, options)
+        finish = partial(_finished, decoder, notes, sheet, annotator, options)
         corrections = corrections.in_keys_of(finish)
         analysis = finish(corrections)
         warn_of_misfits(analysis, corrections.constraints, notes)
         if draft:
             warn_of_what_became_of(draft, analysis)
+        analysis = finish_sheet(sheet, analysis) if sheet else analysis
         yield _with_caution(analysis, notes) if cautions else analysis
 
 
 def _finished(
-    decoder: Decoder, notes: Notes, annotator: Annotator, options: Options, corrections: Corrections
+    decoder: Decoder,
+    notes: Notes,
+    sheet: LeadSheet | None,
+    annotator: Annotator,
+    options: Options,
+    corrections: Corrections,
 ) -> Analysis:
-    decoded = decoder.decode(annotator, corrections.constraints, options.grain)
-    return add_detail(corrections.restore(decoded), notes, decoder.prediction, options.detail)
+    decode = partial(decode_sheet, sheet, decoder) if sheet else decoder.decode
+    restored = corrections.restore(decode(annotator, corrections.constraints, options.grain))
+    return add_detail(restored, notes, decoder.prediction, options.detail, keep_chords=bool(sheet))
 
 
 def _with_caution(analysis: Analysis, notes: Notes) -> Analysis:

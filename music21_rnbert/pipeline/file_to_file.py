@@ -9,9 +9,10 @@ from music21_rnbert.core.errors import RnbertError
 from music21_rnbert.core.files import write_bytes
 from music21_rnbert.labelled_scores.copies import labelled_copy
 from music21_rnbert.pipeline.analyze import Request, analyze_requests, request_for
+from music21_rnbert.pipeline.lead_sheets import open_to_analyze
 from music21_rnbert.pipeline.options import Options
 from music21_rnbert.pipeline.outputs import OutputFormat, check_output, piece_paths
-from music21_rnbert.pipeline.scores import ScorePiece, open_pieces, readable
+from music21_rnbert.pipeline.scores import ScorePiece, readable
 
 Stage = Request | Analysis | bytes | RnbertError
 """A piece goes from a request to an analysis to its output, or stops as an error."""
@@ -50,7 +51,7 @@ def advance(
     """
     pieces: list[ScorePiece | RnbertError] = []
     if not stages or format.labels_score:
-        pieces = open_pieces(score, options.beats, notation=format.needs_notation(score))
+        pieces = open_to_analyze(score, options, notation=format.needs_notation(score))
     stages = stages or [
         attempt(request_for, each, options) if isinstance(each, ScorePiece) else each
         for each in pieces

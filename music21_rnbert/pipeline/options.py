@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 DEFAULT_MODEL = "compact"
 MODEL_OPTIONS = ("model", "device", "style", "grain", "detail")
-SCORE_OPTIONS = (*MODEL_OPTIONS, "key", "pins", "keep_edits")
+SCORE_OPTIONS = (*MODEL_OPTIONS, "key", "pins", "keep_edits", "chord_symbols")
 MARK_OPTIONS = ("key_signatures", "cadences", "non_chord_tones")
 _KEY = re.compile(r"([A-Ga-g][#♯b♭-]?) *(m|(?i:maj|min|major|minor))?:?")
 
@@ -53,6 +53,8 @@ class Options:
         "full" adds suspensions, ninths and other added or replaced tones to the "normal" labels.
     keep_edits
         False drops what you have changed or pinned in the model's earlier labels in the score.
+    chord_symbols
+        False ignores printed chord symbols, which a lead sheet's numerals otherwise follow.
     beats
         For played MIDI: a file with the time of each beat.
     variants
@@ -73,6 +75,7 @@ class Options:
     pins: Pin | Sequence[Pin] = ()
     detail: str = "normal"
     keep_edits: bool = True
+    chord_symbols: bool = True
     beats: PathName | None = None
     variants: bool = False
     key_signatures: bool = False

@@ -12,6 +12,7 @@ from music21_rnbert.core.files import check_writable, file_errors
 from music21_rnbert.labelled_scores.copies import labelled_copy
 from music21_rnbert.labelled_scores.files import format_of
 from music21_rnbert.pipeline.convert import find_format, is_analysis_file, to_text
+from music21_rnbert.pipeline.lead_sheets import is_chord_list
 from music21_rnbert.pipeline.options import Options, PathName
 from music21_rnbert.pipeline.scores import ScorePiece, is_score_file, score_path
 
@@ -55,6 +56,8 @@ class OutputFormat:
         """Whether a labelled copy goes through music21, since it cannot be the file itself."""
         if not self.labels_score:
             return False
+        if is_chord_list(score):
+            raise OptionError(f"{score}: a list of chords has no notation to label; choose .jams")
         is_own_kind = format_of(self.suffix) is format_of(score_path(score).suffix)
         if self.name in ("mscz", "mscx") and not is_own_kind:
             raise OptionError(

@@ -1,8 +1,9 @@
 """The one way to open a score."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TypeVar
@@ -17,8 +18,17 @@ from music21_rnbert.adapters.score_files import (
 )
 from music21_rnbert.adapters.source_check import checked_against_source
 from music21_rnbert.adapters.streams import Layout, notes_of
+from music21_rnbert.adapters.streams.chord_symbols import chord_symbols_of
+from music21_rnbert.adapters.streams.notes import credits_of
 from music21_rnbert.adapters.streams.staff import staves_of
-from music21_rnbert.core.errors import OptionError, RnbertError, RnbertWarning, ScoreError
+from music21_rnbert.core.chord_symbol import ChordSymbol
+from music21_rnbert.core.errors import (
+    NoNotesError,
+    OptionError,
+    RnbertError,
+    RnbertWarning,
+    ScoreError,
+)
 from music21_rnbert.core.files import file_errors
 from music21_rnbert.core.garbage import without_collecting
 from music21_rnbert.core.notes import Notes
@@ -34,12 +44,16 @@ CORPUS_PREFIX = "corpus:"
 
 
 def open_pieces(
-    source: ScoreSource, beats: PathName | None = None, *, notation: bool = False
+    source: ScoreSource,
+    beats: PathName | None = None,
+    *,
+    notation: bool = False,
+    charts: bool = False,
 ) -> list[ScorePiece | RnbertError]:
     """Each piece of a file or stream, or the reason why it cannot be read.
 
     With `notation`, each has a stream that can be labelled and printed. `beats` is a beat file for
-    played MIDI.
+    played MIDI. With `charts`, a piece may have chord symbols in place of notes.
     """
     if is_midi(source):
         from music21_rnbert.adapters.midi import read_midi
@@ -59,8 +73,8 @@ def open_pieces(
             which = f"piece {number} of {len(written)}: " if len(written) > 1 else ""
             try:
                 with naming(source), _prefixed(which):
-                    notes, layout = _read(each)
-                pieces.append(ScorePiece(notes, len(written), layout, file, first_measure))
+                    notes, layout, symbols = _read(each, charts)
+                pieces.append(ScorePiece(notes, len(written), layout, file, first_measure, symbols))
             except ScoreError as error:
                 pieces.append(error)
             first_measure += _measure_count(each) if file and len(written) > 1 else 0
@@ -140,11 +154,23 @@ def _open(source: ScoreSource, notation: bool) -> tuple[Sequence[Written], Label
     return walked or pieces_of(parse_notation(path, notes_only=not notation)), file
 
 
-def _read(piece: Written) -> tuple[Notes, Layout | None]:
-    if isinstance(piece, musicxml.WalkedScore):
-        return piece.notes(), None
-    layout = Layout(piece)
-    return checked_against_source(layout, notes_of(layout)), layout
+def _read(
+    piece: Written, charts: bool
+) -> tuple[Notes, Layout | None, Callable[[], list[ChordSymbol]]]:
+    """Its notes and layout, and a way to its chord symbols."""
+    read = piece if isinstance(piece, musicxml.WalkedScore) else Layout(piece)
+    layout = read if isinstance(read, Layout) else None
+    symbols = partial(chord_symbols_of, read) if isinstance(read, Layout) else read.chord_symbols
+    try:
+        if isinstance(read, Layout):
+            return checked_against_source(read, notes_of(read)), layout, symbols
+        return read.notes(), layout, symbols
+    except NoNotesError:
+        found = symbols() if charts else []
+        if not any(each.chord for each in found):
+            raise
+    title, composer = credits_of(read.music) if isinstance(read, Layout) else read.credits
+    return Notes.from_rows([], read.timeline, title=title, composer=composer), layout, found.copy
 
 
 def _measure_count(piece: Written) -> int:

@@ -27,7 +27,12 @@ def check_detail(detail: str) -> str:
 
 
 def add_detail(
-    analysis: Analysis, notes: Notes, prediction: Prediction | None = None, detail: str = "normal"
+    analysis: Analysis,
+    notes: Notes,
+    prediction: Prediction | None = None,
+    detail: str = "normal",
+    *,
+    keep_chords: bool = False,
 ) -> Analysis:
     """Give a model's labels their cadences, pivots and pedals. A person's stay as they are.
 
@@ -42,6 +47,8 @@ def add_detail(
     detail
         `"full"` also adds suspensions, ninths and other added or replaced tones, and splits a
         label where they resolve.
+    keep_chords
+        True where the chords are printed: they then get no pedal and no further tones.
 
     Examples
     --------
@@ -60,10 +67,11 @@ def add_detail(
         analysis = replace(analysis, labels=closed_in_old_keys(surface))
         surface = Surface(analysis, slices)
     cadences = find_cadences(surface, prediction)
-    labels = with_pedals(with_pivots(analysis.labels, surface, cadences), surface)
+    labels = with_pivots(analysis.labels, surface, cadences)
+    labels = labels if keep_chords else with_pedals(labels, surface)
     if surface.is_exercise:
         cadences = off_tonic_pedals(cadences, labels, surface)
-    if detail == "full":
+    if detail == "full" and not keep_chords:
         labels = with_changes(labels, surface)
     in_time = (
         (surface.time_of(at), name)

@@ -72,7 +72,7 @@ def degree(value, alter, how):
 
 
 def symbols_in(*bars):
-    return WalkedScore(fromstring(score(bars))).chord_symbols()
+    return [each[:2] for each in WalkedScore(fromstring(score(bars))).chord_symbols()]
 
 
 @pytest.mark.parametrize(
@@ -106,4 +106,4 @@ def test_numerals_are_not_chord_symbols():
 
 def test_a_chord_symbol_of_an_unknown_kind_is_named():
     with pytest.warns(RnbertWarning, match="bar 1: a chord symbol"):
-        assert not symbols_in(symbol("C", "other", text="quartal") + "C4:4")
+        assert symbols_in(symbol("C", "other", text="quartal") + "C4:4") == [(0, None)]

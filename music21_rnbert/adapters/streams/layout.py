@@ -98,7 +98,7 @@ class Layout:
         ]
         return max(start + cell.notes_end for start, cell in last_cells)
 
-    def _on_the_score_itself(self, kind: type) -> list[Placed]:
+    def on_the_score_itself(self, kind: type) -> list[Placed]:
         """Settings that a program put beside the parts rather than in one."""
         if self.music is self.guide.part:
             return []
@@ -107,7 +107,7 @@ class Layout:
 
     def _changes(self, kind: type) -> SettingChanges:
         candidates = (staff.changes(kind) for staff in [self.guide, *self.staves])
-        return next(filter(None, candidates), SettingChanges(self._on_the_score_itself(kind)))
+        return next(filter(None, candidates), SettingChanges(self.on_the_score_itself(kind)))
 
     def _endings(self) -> dict[int, int]:
         """The volta number of each of the guide's measures that has one, by the measure's id."""
@@ -149,7 +149,7 @@ class Layout:
         return sharps_at
 
     def _tempos(self) -> Iterator[tuple[Fraction, float]]:
-        marks = self._on_the_score_itself(tempo.MetronomeMark)
+        marks = self.on_the_score_itself(tempo.MetronomeMark)
         for staff in reversed(self.staves):
             marks += staff.changes(tempo.MetronomeMark)
         for offset, mark in marks:

@@ -12,7 +12,7 @@ from music21_rnbert.adapters.streams.sounding import Shift, Sounding, heads_of
 from music21_rnbert.adapters.streams.staff import Placed, Staff
 from music21_rnbert.adapters.streams.stated_key import stated_key
 from music21_rnbert.adapters.streams.values import exact, tpc_of
-from music21_rnbert.core.errors import ScoreError
+from music21_rnbert.core.errors import NoNotesError, ScoreError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.limits import MAX_QUARTERS
 from music21_rnbert.core.notes import TICKS_PER_QUARTER, UNSPELLED, Note, Notes, to_ticks
@@ -49,7 +49,7 @@ def notes_of_rows(
     """`has_notes` says whether the score has any at all, played or not."""
     if not rows:
         found = "only percussion, cues or grace notes" if has_notes else "only rests"
-        raise ScoreError(f"the score has {found}; expected at least one pitched note")
+        raise NoNotesError(f"the score has {found}; expected at least one pitched note")
     MAX_QUARTERS.check(max(row.onset + row.duration for row in rows) / TICKS_PER_QUARTER)
     title, composer = credits
     return within_limits(

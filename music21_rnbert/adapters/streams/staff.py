@@ -35,6 +35,7 @@ class Cell:
     notes: list[Placed] = field(default_factory=list)
     settings: list[Placed] = field(default_factory=list)
     spanners: list[spanner.Spanner] = field(default_factory=list)
+    symbols: list[Placed] = field(default_factory=list)
 
     def gather(self, inner: stream.Stream, start: Fraction = Fraction(0)) -> None:
         for element in inner.elements:
@@ -42,6 +43,8 @@ class Cell:
                 # Chord symbols and numerals are Chords too, but nobody plays them.
                 if not isinstance(element, harmony.Harmony):
                     self.notes.append(Placed(_offset(inner, element, start), element))
+                elif isinstance(element, harmony.ChordSymbol):
+                    self.symbols.append(Placed(_offset(inner, element, start), element))
             elif isinstance(element, _SETTINGS):
                 self.settings.append(Placed(_offset(inner, element, start), element))
             elif isinstance(element, spanner.Spanner):

@@ -22,7 +22,8 @@ def command(
         Path,
         typer.Argument(
             help="A MusicXML, MuseScore, kern, MEI, ABC or MIDI file, a folder of them, or a work "
-            "in music21's corpus, such as corpus:bach/bwv66.6."
+            "in music21's corpus, such as corpus:bach/bwv66.6. Or timed chords, in a .lab or JAMS "
+            "file."
         ),
     ],
     output: Annotated[

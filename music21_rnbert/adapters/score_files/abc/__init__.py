@@ -12,6 +12,7 @@ from music21 import metadata, stream
 from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc.parts import part_of
 from music21_rnbert.adapters.score_files.abc.tunes import Tune, split_tunes
+from music21_rnbert.adapters.score_files.typed_symbols import read_symbol
 from music21_rnbert.core.errors import RnbertWarning, ScoreError
 from music21_rnbert.core.limits import MAX_STAVES
 
@@ -39,7 +40,8 @@ def parse(text: str, path: Path) -> stream.Stream:
 
 def _score_of(tune: Tune) -> stream.Score:
     voices = [tokens for tokens in tune.voices.values() if any(t.is_event for t in tokens)]
-    if not any(token.kind == "note" for tokens in voices for token in tokens):
+    every = (token for tokens in voices for token in tokens)
+    if not any(t.kind == "note" or (t.kind == "text" and read_symbol(t.text)) for t in every):
         raise ScoreError(f"line {tune.line}: expected a K: line and then notes")
     MAX_STAVES.check(len(voices))
     score = stream.Score()

@@ -21,6 +21,7 @@ from music21 import (
     tie,
 )
 
+from music21_rnbert.adapters.score_files.typed_symbols import TypedSymbol
 from music21_rnbert.core.timeline import Metre
 
 _TIES = {(True, False): "start", (True, True): "continue", (False, True): "stop"}
@@ -47,6 +48,7 @@ class AbcEvent:
     layer: int = 0
     is_grace: bool = False
     words: list[str] = field(default_factory=list)
+    symbol: TypedSymbol | None = None
     signs: list[type] = field(default_factory=list)
     slurs_opened: int = 0
     slurs_closed: int = 0
@@ -132,6 +134,8 @@ def _fill(
     for event in written.events:
         offset, element = common.opFrac(start + event.offset), _element(event)
         (layers[event.layer] if layers else home).coreInsert(offset, element)
+        if event.symbol:
+            home.coreInsert(offset, event.symbol.element())
         for words in event.words:
             home.coreInsert(offset, expressions.TextExpression(words))
         slurs += [element] * event.slurs_opened

@@ -11,6 +11,7 @@ from music21_rnbert.adapters.score_files.abc import fields
 from music21_rnbert.adapters.score_files.abc.bars import AbcBar, AbcEvent, AbcNotehead
 from music21_rnbert.adapters.score_files.abc.lines import Token
 from music21_rnbert.adapters.score_files.abc.register import NOT_FOLLOWED, Register
+from music21_rnbert.adapters.score_files.typed_symbols import read_symbol
 from music21_rnbert.adapters.streams.stated_key import to_signature
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.limits import MAX_BARS
@@ -222,7 +223,9 @@ class AbcVoiceReader:
             self._last.slurs_closed += 1
 
     def on_text(self, text: str) -> None:
-        if words := text.lstrip("^_<>@").strip():
+        if not self._next.symbol and (symbol := read_symbol(text)):
+            self._next.symbol = symbol
+        elif words := text.lstrip("^_<>@").strip():
             self._next.words.append(words)
 
     def on_decoration(self, text: str) -> None:

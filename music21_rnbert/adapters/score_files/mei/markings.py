@@ -10,6 +10,7 @@ from music21_rnbert.adapters.score_files.mei.pitches import octave_line
 from music21_rnbert.adapters.score_files.mei.readings import OMITTED
 from music21_rnbert.adapters.score_files.mei.values import ZERO, Event, Located, MeiPiece, Remarks
 from music21_rnbert.adapters.score_files.mei.writing_notes import NOTE_TYPES, add
+from music21_rnbert.adapters.score_files.typed_symbols import TypedSymbol, read_symbol
 
 _DYNAMICS = {"p" * n for n in range(1, 7)} | {"f" * n for n in range(1, 7)}
 _DYNAMICS |= {"mp", "mf", "sf", "sfp", "sfpp", "fp", "rf", "rfz", "sfz", "sffz", "fz"}
@@ -28,15 +29,25 @@ _LINE_NUMBERS = 6  # that MusicXML has for lines that overlap
 def add_markings(piece: MeiPiece, remarks: Remarks, tempo_only: bool) -> None:
     """Fill the `directions` of the staves and the `marks` of the events."""
     marker = _Marker(piece, remarks)
+    symbols = _chord_symbols(piece)
     for index, bar in enumerate(piece.bars):
         remarks.bar = bar.number
         for control in bar.controls:
-            if control.tag == "tempo" or not (tempo_only or control.tag in _READ_ELSEWHERE):
+            if control in symbols:
+                marker.add_symbol(index, control, symbols[control])
+            elif control.tag == "tempo" or not (tempo_only or control.tag in _READ_ELSEWHERE):
                 marker.add_control(index, control)
     if not tempo_only:
         for located in piece.events:
             remarks.bar = located.bar.number
             marker.add_own_marks(located)
+
+
+def _chord_symbols(piece: MeiPiece) -> dict[Element, TypedSymbol]:
+    """None unless most <harm>s are: among T and S, a D7 names a function."""
+    texts = [each for bar in piece.bars for each in bar.controls if each.tag == "harm"]
+    symbols = {each: symbol for each in texts if (symbol := read_symbol(text_of(each)))}
+    return symbols if 3 * len(symbols) > 2 * len(texts) else {}
 
 
 class _Marker:
@@ -59,6 +70,12 @@ class _Marker:
                 )
         elif not (self._add_line(index, control) or self._add_sign(index, control)):
             self._leave_out(f"<{'fb' if tag == 'harm' else tag}>")
+
+    def add_symbol(self, index: int, control: Element, symbol: TypedSymbol) -> None:
+        time = self._piece.time_of(index, control)
+        time = self._piece.bars[index].start if time is None else time
+        for staff in self._piece.staves_of(control)[:1]:
+            self._direct(time, staff, symbol.as_musicxml(), index)
 
     def _direct(self, time: Fraction, staff: str, direction: Element, index: int = -1) -> None:
         """Stand a direction on the note or rest that sounds at a time."""

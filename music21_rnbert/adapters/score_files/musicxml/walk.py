@@ -6,9 +6,8 @@ from xml.etree.ElementTree import Element
 
 from music21.musicxml.xmlToM21 import MusicXMLImporter
 
-from music21_rnbert.adapters.reading_warnings import warn_of_bars
+from music21_rnbert.adapters.chord_kinds import in_order
 from music21_rnbert.adapters.score_files.musicxml.chord_symbols import (
-    ChordSymbol,
     chord_of,
     is_chord_symbol,
     is_no_chord,
@@ -18,6 +17,7 @@ from music21_rnbert.adapters.score_files.musicxml.mending import MendedScore
 from music21_rnbert.adapters.score_files.musicxml.parts import WalkedPart
 from music21_rnbert.adapters.streams.bars import LinedUp, timeline_of
 from music21_rnbert.adapters.streams.notes import credits_in, notes_of_rows
+from music21_rnbert.core.chord_symbol import ChordSymbol
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.notes import Note, Notes
 
@@ -32,7 +32,7 @@ class WalkedScore:
         mended = MendedScore(root)
         mended.warn()
         self.root = root
-        self._credits = credits_in(MusicXMLImporter().xmlMetadata(root))
+        self.credits = credits_in(MusicXMLImporter().xmlMetadata(root))
         listed = {each.get("id"): each for each in root.iterfind("part-list/score-part")}
         self._parts = [
             WalkedPart(element, measures, listed[element.get("id")])
@@ -83,7 +83,7 @@ class WalkedScore:
         heads = (note for note in self.root.iter("note") if note.find("rest") is None)
         key = next(filter(None, (part.stated_key() for part in self._parts)), None)
         return notes_of_rows(
-            self._rows, self.timeline, self._credits, next(heads, None) is not None, key
+            self._rows, self.timeline, self.credits, next(heads, None) is not None, key
         )
 
     def chord_symbols(self) -> list[ChordSymbol]:
@@ -91,11 +91,10 @@ class WalkedScore:
 
         Where several parts have one at the same moment, that of the top one is given.
         """
-        by_time = {each.time: each for each in reversed(list(self._chord_symbols()))}
-        return [by_time[time] for time in sorted(by_time) if time < self.timeline.end]
+        has_any = next(self.root.iter("harmony"), None) is not None
+        return in_order(self._chord_symbols(), self.timeline) if has_any else []
 
     def _chord_symbols(self) -> Iterator[ChordSymbol]:
-        unread = []
         for part in self._parts:
             for time, harmony in part.timed("harmony"):
                 time = max(time, Fraction(0))
@@ -104,5 +103,4 @@ class WalkedScore:
                 elif is_no_chord(harmony):
                     yield ChordSymbol(time, None)
                 elif is_chord_symbol(harmony):
-                    unread.append(self.timeline.locate(time).measure.name)
-        warn_of_bars(list(dict.fromkeys(unread)), "a chord symbol of an unknown kind is left out")
+                    yield ChordSymbol(time, None, unknown=True)
