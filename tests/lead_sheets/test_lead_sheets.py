@@ -190,6 +190,12 @@ def test_a_foreign_bass_is_kept(abc, tmp_path):
     assert read(tmp_path / "song.jams").at(3).pitch_names == ("G", "F", "A", "C")
 
 
+def test_a_ninth_over_a_foreign_bass_stays_the_models(abc):
+    with pytest.warns(RnbertWarning, match="bass notes outside the chord"):
+        copy = copy_of(abc(SONG.replace('"F"', '"Fmaj9/G"')), "copy.rntxt")
+    assert read(copy).at(3).author is Author.MODEL
+
+
 def test_a_seventh_in_the_bass_makes_a_seventh_chord(abc):
     tune = '"C"E4|"C/Bb"G4|"F/A"F4|"G/F"D4|"C/E"C4|]'
     assert numerals(analyze(abc(tune))) == "C: I V42/IV IV6 V42 I6"

@@ -133,7 +133,9 @@ def _chord_figure(chord: Chord, key: Key) -> str:
 def _ninth_in_figure(chord: Chord, key: Key) -> Interval | None:
     """The ninth of a root-position chord that is best written with a 9, as `V9` or `V9[b9]` are."""
     members = chord.quality.members
-    if len(members) == 3 or chord.inversion or chord.other_bass or _sign(chord, key) == "d":
+    # A foreign bass is lost in writing, and the figure must be the same when it is read back.
+    is_rootless = chord.other_bass and 1 in chord.omitted
+    if len(members) == 3 or chord.inversion or is_rootless or _sign(chord, key) == "d":
         return None
     ninths = (tone for tone in (Interval(9), Interval(9, -1)) if tone in chord.added)
     return next(ninths, None)
