@@ -60,8 +60,10 @@ def with_proven_authors(analysis: Analysis) -> Analysis:
             stacklevel=2,
         )
     authors = proven_authors(analysis.labels, receipts, keys_carry_on=True)
+    # The model's cadences are not written, so whoever marked one within a chord stands by it.
+    marked = {analysis.at_time(mark.time) for mark in analysis.marks}
     labels = [
-        replace(label, author=author or Author.PERSON)
+        replace(label, author=author if author and label not in marked else Author.PERSON)
         for label, author in zip(analysis, authors, strict=True)
     ]
     return replace(analysis, labels=labels, metadata=metadata)

@@ -15,8 +15,9 @@ from music21_rnbert.converters.romantext.bars import (
     lay_out,
 )
 from music21_rnbert.converters.romantext.header import KEY_SIGNATURE, placed_name, read_annotator
-from music21_rnbert.converters.romantext.lines import Tag, split_movements
+from music21_rnbert.converters.romantext.lines import BarName, Tag, split_movements
 from music21_rnbert.converters.romantext.pedals import as_written, parse_pedal
+from music21_rnbert.converters.romantext.placed_lines import obey_placed_lines
 from music21_rnbert.converters.romantext.problems import Problems
 from music21_rnbert.converters.romantext.readings import UNUSED_KEY, BarReading, Reading, read_bar
 from music21_rnbert.converters.romantext.variants import read_variants
@@ -77,6 +78,7 @@ class _Movement:
         keys = [key or opening for key in self.keys]
         variants = read_variants(self.layout, self.spans, keys, self.problems, self.budget)
         texts = self.layout.texts
+        labels, marks = obey_placed_lines(labels, texts, self._locate)
         # Of several lines with one of these names the last counts, and the others stay as text.
         title, composer, analyst = (
             (texts.get(name) or [""]).pop()
@@ -88,6 +90,7 @@ class _Movement:
             annotator=read_annotator(analyst, path.name),
             title=title,
             composer=composer,
+            marks=marks,
             metadata={name: "\n".join(values) for name, values in texts.items() if values},
             source=str(path),
             variants=variants,
@@ -223,6 +226,9 @@ class _Movement:
             cut_short or pedal.has_remark
         )
         return first, stop, pedal.tone(self.readings[first].harmony.key), first_bar, is_exact
+
+    def _locate(self, name: BarName, beat: str) -> Fraction:
+        return self._time(self.layout.find(name, 0), beat)
 
     def _time(self, bar: int, beat: str) -> Fraction:
         return self.spans[bar].start + self.layout.bars[bar].signature.since_downbeat(beat)

@@ -11,6 +11,7 @@ from music21_rnbert.converters.romantext.beats import (
     write_signature,
 )
 from music21_rnbert.converters.romantext.header import write_record, write_tags
+from music21_rnbert.converters.romantext.placed_lines import add_cadences, add_gap
 from music21_rnbert.converters.romantext.variant_lines import VariantLines, add_variants
 from music21_rnbert.converters.romantext.written_bar import WrittenBar, bar_words, written_pivot
 from music21_rnbert.core.analysis import Analysis
@@ -40,13 +41,14 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
             f"RomanText needs a key for every chord, but {keyless} has none; "
             "write chord symbols as .jams or .csv"
         )
-    bars = _lay_out(without_offers(analysis), analysis.timeline, losses)
+    bars = _lay_out(without_offers(analysis), analysis.timeline)
     add_variants(bars, analysis, losses)
     for bar in bars:
         _check_readable(bar)
     _check_bar_count(bars)
-    _count_losses(analysis, bars, losses)
-    header, comments = write_tags(analysis, {bar.name for bar in bars})
+    _count_losses(analysis, bars, losses, add_cadences(bars, analysis))
+    # A comment before the first bar would be read as part of the header.
+    header, comments = write_tags(analysis, {bar.name for bar in bars[1:]})
     for bar in bars:
         bar.comments[:0] = comments.pop(bar.name, [])
     _add_pedals(bars)
@@ -56,7 +58,7 @@ def write(analyses: Sequence[Analysis], losses: Losses) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[WrittenBar]:
+def _lay_out(analysis: Analysis, timeline: Timeline) -> list[WrittenBar]:
     """The bars from the first label to the last, with no chord in the gaps."""
     bars: list[WrittenBar] = []
     for measure in timeline.measures:
@@ -76,8 +78,9 @@ def _lay_out(analysis: Analysis, timeline: Timeline, losses: Losses) -> list[Wri
         bars[bisect_right(starts, label.start) - 1].labels.append(label)
         if label.end < follower:
             gap = Label(Span(label.end, follower), Harmony(label.key, None))
-            bars[bisect_right(starts, gap.start) - 1].labels.append(gap)
-            losses["unannotated spans written as NC"] += 1
+            bar = bars[bisect_right(starts, gap.start) - 1]
+            bar.labels.append(gap)
+            add_gap(bar, gap.start)
     return bars
 
 
@@ -153,12 +156,14 @@ def _add_pedals(bars: list[WrittenBar]) -> None:
         bar.comments.append(f"Pedal: {note_name(pedal)} m{bar.name} {bar.beat(label.start)} {end}")
 
 
-def _count_losses(analysis: Analysis, bars: list[WrittenBar], losses: Losses) -> None:
+def _count_losses(
+    analysis: Analysis, bars: list[WrittenBar], losses: Losses, lost_cadences: int
+) -> None:
     in_variants = [label for variant in analysis.variants for label in variant.labels]
     labels = [*analysis.labels, *in_variants]
     marks: list[Label | Mark] = [*labels, *analysis.marks]
     counts = {
-        "cadence marks left out": sum(bool(mark.cadence) for mark in marks),
+        "cadence marks left out": lost_cadences + sum(bool(each.cadence) for each in in_variants),
         "phrase beginnings left out": sum("{" in mark.phrase for mark in marks),
         "phrase ends between chords left out": sum("}" in mark.phrase for mark in analysis.marks),
         "pivots without a change of key left out": sum(

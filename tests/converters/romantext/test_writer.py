@@ -160,12 +160,11 @@ def test_what_cannot_be_expressed_is_counted():
     ]
     timeline = timeline_of((4, 1), (4, 2), (4, 3))
     assert write(Analysis(labels, timeline, marks=(Mark(Fraction(9, 2), "PAC", "}"),))) == (
-        "Time Signature: 4/4\nm2 C: V || b2 NC b3 I[add2] b4 NC\n",
+        "Time Signature: 4/4\nNot analysed: m2 b2\nCadence: HC m2 b1\nCadence: PAC m2 b1.5\n"
+        "m2 C: V || b2 NC b3 I[add2] b4 NC\n",
         {
-            "unannotated spans written as NC": 1,
             "unknown chords written as NC": 1,
             "bass notes outside the chord written as added tones": 1,
-            "cadence marks left out": 2,
             "phrase beginnings left out": 1,
             "phrase ends between chords left out": 1,
         },
