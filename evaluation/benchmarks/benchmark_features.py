@@ -25,7 +25,7 @@ import music21_rnbert as rnbert
 from music21_rnbert.labelled_scores.files import format_of
 from music21_rnbert.pipeline.file_to_file import analyze_file
 from music21_rnbert.pipeline.options import Options
-from music21_rnbert.pipeline.scores import load_score
+from music21_rnbert.pipeline.scores import load_scores
 
 PIECES = ("bach-chorale-019", "beethoven-op57-1")
 COPIES = 20
@@ -121,7 +121,7 @@ def formats(_: list[Path], others: list[Path]) -> Rows:
             partial(labelled_copy, score, suffix),
             partial(rnbert.read_all, score.with_name(f"labelled{suffix}")),
         )
-        yield score.name, len(load_score(score)), *map(seconds, jobs)
+        yield score.name, sum(map(len, load_scores(score))), *map(seconds, jobs)
 
 
 def commands(pieces: list[Path], _: list[Path]) -> Rows:
