@@ -153,7 +153,7 @@ def test_the_named_recipes_have_the_papers_settings():
 @pytest.mark.parametrize(
     ("recipe", "options", "message"),
     [
-        ("musicbert-rnbert", {}, "--start-from"),
+        ("musicbert-rnbert", {}, "start_from="),
         ("musicbert-rnbert", {"start_from": "compact"}, "is a compact model"),
         ("musicbert-cpu", {"settings": {"models": "chords"}}, "expected some of key"),
         ("musicbert-cpu", {"settings": {"extra_tasks": "mood"}}, "no task 'mood'"),

@@ -144,6 +144,7 @@ def test_resuming_is_offered_only_if_something_was_saved(pieces, tmp_path, monke
         train_tiny(pieces, tmp_path / "model", resume=True)
 
 
+@pytest.mark.filterwarnings("ignore:This piece shows too little")
 def test_analyses_name_the_model_but_not_its_path(pieces, tmp_path):
     folder = train_tiny(pieces, tmp_path / "mine").model
     for model in (folder, folder / "model.safetensors"):
