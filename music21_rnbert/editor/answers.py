@@ -47,7 +47,7 @@ def state(editor: Editor, asked: Json) -> Json:
 
 
 def edit(editor: Editor, asked: Json) -> Json:
-    """An edit is made only to the labels that the user saw."""
+    """An edit is made only to the labels that the user saw. `selection` is where it was made."""
     session, name = editor.session, asked.get("edit")
     if newer := state(editor, asked):
         why = "The analysis was changed in another tab or on disk, and is shown as it now is."
@@ -59,7 +59,10 @@ def edit(editor: Editor, asked: Json) -> Json:
     else:
         command = Command.of(session.analysis, asked)
         session.commit(edited(name, command), time := command.time)
-    return {"state": views.state(session), "time": None if time is None else to_ticks(time)}
+    time = Command.of(session.analysis, asked).time if time is None else time
+    time = label.start if (label := session.analysis.at_time(time)) else time
+    selection = {"time": to_ticks(time), "details": views.details(session, time)}
+    return {"state": views.state(session), "selection": selection}
 
 
 def details(editor: Editor, asked: Json) -> Json:

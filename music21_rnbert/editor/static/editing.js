@@ -2,7 +2,7 @@
 import { notify } from "./markup.js";
 import { reveal } from "./score.js";
 import { ask, Refusal, request, Silence } from "./server.js";
-import { labelAt, store, update } from "./store.js";
+import { store, update } from "./store.js";
 
 const CHECK_AFTER = 300; // ms without an edit, since the check would slow the next one
 const MARKED_FOR = 2500; // ms, as in editor.css
@@ -46,13 +46,13 @@ export async function edit(name, body = {}) {
     if (answer.state) await select(store.time);
     throw new Refusal(answer.error);
   }
-  return answer.time;
+  return answer.selection;
 }
 
 /** Edit, and then select the label that is now at the place of the edit. */
 export async function editHere(name, body) {
-  const time = (await edit(name, body)) ?? store.time;
-  await select(labelAt(time)?.start ?? time);
+  update({ ...(await edit(name, body)), anchor: null });
+  reveal(store.time);
 }
 
 /** Take up what another tab or another program has changed. */
