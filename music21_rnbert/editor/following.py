@@ -80,10 +80,7 @@ def _as_saved(label: Label) -> object:
 
 
 def _outside(label: Label, taken: Analysis, edited: Analysis) -> Iterator[Label]:
-    """The parts of a decoded label that `taken` leaves free, as the model's.
-
-    Decoding lets a person's chord run on where the model hears the same one next.
-    """
+    """The parts of a decoded label that `taken` leaves free, as the model's."""
     rivals = [taken[index] for index in sounding_in(taken, label.span)]
     if not rivals:
         yield label

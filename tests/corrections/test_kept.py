@@ -270,3 +270,11 @@ def test_deleting_any_row_of_a_table_leaves_its_bars(tmp_path, awkward):
     for gone in range(len(rows)):
         path.write_text("\n".join([header, *rows[:gone], *rows[gone + 1 :]]))
         assert music21_rnbert.read(path).timeline.measures == analysis.timeline.measures
+
+
+def test_an_edit_does_not_grow_into_the_same_chord_of_the_model():
+    part, numerals = drafted()
+    numerals[1].figure = "V7"
+    analysis = part.analyze("rnbert")
+    assert [(each.start, each.end) for each in analysis if each.author is Author.PERSON] == [(4, 8)]
+    assert (analysis.at(3).figure, analysis.at(3).author) == ("V7", Author.MODEL)

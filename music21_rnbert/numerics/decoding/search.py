@@ -70,11 +70,13 @@ class Choices:
 
     @cached_property
     def firsts(self) -> Ints:
-        """The rows at which a new label starts."""
+        """The rows at which a new label starts. A pin may run on, but an edit keeps its length."""
         pinned = self.rows.chord_constraint
         changes = (np.diff(each, prepend=-2) != 0 for each in (self.key, self.numeral, pinned))
         new_key, new_numeral, new_pin = changes
-        return np.flatnonzero(new_key | new_numeral | (new_pin & (pinned != FREE)))
+        is_edit = np.array([*(each.yields for each in self.rows.constraints), False])[pinned]
+        is_edge = new_pin & ((pinned != FREE) | np.roll(is_edit, 1))
+        return np.flatnonzero(new_key | new_numeral | is_edge)
 
 
 class Search:
