@@ -85,7 +85,7 @@ def _label(standing: Standing, span: Span) -> Label:
         ours = origin and origin.label.author is not Author.PERSON and origin.label.pivot
         if pivot and ours and write_figure(pivot) == write_figure(ours):
             pivot = _following(pivot, label)
-        label = replace(label, pivot=pivot) if pivot else label
+        label = replace(label, pivot=pivot) if pivot and pivot.key != label.key else label
     if origin and origin.label.author is Author.PERSON:  # their marks move with the label
         label = replace(label, cadence=origin.label.cadence, phrase=origin.label.phrase)
     return label

@@ -158,7 +158,7 @@ OPERATIONS = ["deep_copy", "freeze", "flatten", "augment", "transpose"]
 EXPORTS = ["through_musicxml", "through_an_analysis_file"]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", [*range(24), 81])
 def test_every_edit_survives_and_no_untouched_label_becomes_one(seed, tmp_path):
     session, done = Session(seed, tmp_path), []
     with warnings.catch_warnings():
