@@ -130,7 +130,7 @@ def convert_file(
         if score is None and not is_score_file(source):
             raise OptionError("a labelled score needs the notes; give the score with `score=`")
         notes = score or source
-        piece = open_piece(notes, beats, notation=chosen.needs_notation(notes))
+        piece = open_piece(notes, beats, notation=chosen.needs_notation(notes), charts=True)
         with naming(notes):
             given = read_all(source, annotator=annotator) if score else []
             analyses = [_fitted(each, piece) for each in given]

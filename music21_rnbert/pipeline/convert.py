@@ -191,7 +191,8 @@ def _read(path: Path, format: str | None) -> list[Analysis]:
         reader = find_format(path, format, "read").read
         assert reader is not None
         return reader(path)
-    standing = [each for piece in readable(open_pieces(path)) for each in piece.analyses()]
+    pieces = readable(open_pieces(path, charts=True))
+    standing = [each for piece in pieces for each in piece.analyses()]
     if not standing:
         raise FormatError(f"{path}: this is a score without Roman numerals; expected an analysis")
     try:

@@ -145,7 +145,7 @@ def _about(file: Path, message: object) -> str:
 
 def _has_numerals(score: Path) -> bool:
     with warnings.catch_warnings(action="ignore"):  # they come again if it is converted or checked
-        return any(piece.analyses() for piece in readable(open_pieces(score)))
+        return any(piece.analyses() for piece in readable(open_pieces(score, charts=True)))
 
 
 def _is_output(file: Path, folder: Path, out: Path, suffix: str) -> bool:

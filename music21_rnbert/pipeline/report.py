@@ -101,7 +101,7 @@ def report(
         raise OptionError(f"`{steered[0]}=` steers the model, and the model is left out")
     options = replace(options, model=model or DEFAULT_MODEL)
     verovio_folder()
-    piece = open_piece(score, notation=True)
+    piece = open_piece(score, notation=True, charts=options.chord_symbols)
     layout, notes = piece.layout, piece.notes
     placed = [place(each, notes, options) for each in gather(analyses)]
     given = [each.analysis for each in placed]

@@ -92,10 +92,14 @@ def readable(pieces: Sequence[Result | RnbertError], *, all_or_none: bool = Fals
 
 
 def open_piece(
-    source: ScoreSource, beats: PathName | None = None, *, notation: bool = False
+    source: ScoreSource,
+    beats: PathName | None = None,
+    *,
+    notation: bool = False,
+    charts: bool = False,
 ) -> ScorePiece:
     """For a job that takes one piece."""
-    pieces = open_pieces(source, beats, notation=notation)
+    pieces = open_pieces(source, beats, notation=notation, charts=charts)
     if len(pieces) > 1:
         with naming(source):
             raise ScoreError(

@@ -20,6 +20,7 @@ FAMILY_WORDS = {
     "diatonic": Family.DIATONIC,
     "chromatic": Family.OTHER,
 }
+_NAMES = {"italian": "It", "french": "Fr", "german": "Ger", "cad64": "Cad64"}
 _BRACKETS = re.compile(r"\[.*?\]")
 _ROOT_POSITION = re.compile(r"5/?3|⁵[³₃]")
 
@@ -28,7 +29,8 @@ def chord_test(word: str, *, exact: bool) -> ChordTest:
     """Raises `FormatError` for a word that names no chord."""
     if family := FAMILY_WORDS.get(word.lower()):
         return lambda meaning: meaning.family is family
-    figure = word.removesuffix("/?")
+    name, slash, target = word.removesuffix("/?").partition("/")
+    figure = _NAMES.get(name.lower(), name).replace("%", "ø") + slash + target  # % is DCML's ø
     any_chord = figure == "?" or figure.startswith("?/")
     figure = "I" + figure[1:] if any_chord else figure
     for key in Key(0), Key(0, minor=True):

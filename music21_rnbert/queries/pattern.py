@@ -11,8 +11,8 @@ from music21_rnbert.queries.steps import AnyChords, Either, InTurn, OneChord, St
 _LONGEST, _DEEPEST = 500, 20
 # A hyphen joins chords, but before a numeral or in brackets it is music21's flat.
 _TOKEN = re.compile(
-    r"""[\s,–—→]+ | -(?=\s) | (?<=[^\s(|,])-
-    | (?P<token> (?:\?(?=/)|-+(?=[IViv]))? (?:\[[^\]\s]*\]|/[?-]|[^\s,–—→()|?*-])+ | .)""",
+    r"""[\s,–—→>]+ | -(?=[\s>]) | (?<=[^\s(|,])-
+    | (?P<token> (?:\?(?=/)|-+(?=[IViv]))? (?:\[[^\]\s]*\]|/[?-]|[^\s,–—→>()|?*-])+ | .)""",
     re.VERBOSE,
 )
 _A_CHORD = "expected a chord such as V7, ii6 or viio7/V"
@@ -131,6 +131,8 @@ class _PatternReader:
 def _advice(word: str, error: FormatError) -> str:
     if word.endswith(":"):
         return "a pattern is found in every key, so it names none; see `mode=`"
+    if word.isdigit():
+        return "figures follow their numeral, as in V65; write V(64) as Cad64, and V4-3 as V54 V"
     if word.isalpha() and len(word) > 4:
         return f"{word!r} is no Roman numeral, nor one of the families {', '.join(FAMILY_WORDS)}"
     return str(error)

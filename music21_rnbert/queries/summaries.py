@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from music21_rnbert.core.errors import OptionError
+from music21_rnbert.core.errors import OptionError, listed
 from music21_rnbert.core.label import Author, Label
 from music21_rnbert.evaluation.results import JSON_VERSION, Block, Result, count
 from music21_rnbert.queries.events import OF_CORPUS, OF_PATTERN, TOPICS, Counting
@@ -101,6 +101,7 @@ class Summing:
         items = {"harmonic_rhythm": "chords", "passages": self._pattern or ""}
         self._shares = {name: Shares(TOPICS[name], items.get(name, "")) for name in names}
         self._seen: set[tuple[object, ...]] = set()
+        self._left_out: list[str] = []
         self._counts: Counter[str] = Counter()
 
     def add(self, source: PieceAnalysis) -> None:
@@ -111,7 +112,7 @@ class Summing:
             *(cells[_TELLS_APART[each]] for each in self._by if each in _TELLS_APART),
         )
         if who in self._seen:
-            self._counts["further"] += 1
+            self._left_out.append(f"{source.piece} [{source.whose}]")
             return
         self._seen.add(who)
         counting, group_of = Counting(source, self._exact, self._query), self._grouping(source)
@@ -155,8 +156,11 @@ class Summing:
         yield f"{count(counts['labels'], 'label')} in {count(pieces, 'piece')}."
         if failed:
             yield f"{count(len(failed), 'file')} could not be read."
-        if counts["further"]:
-            yield f"Each piece counts once, which leaves out {counts['further']} of the analyses."
+        if self._left_out:
+            yield (
+                f"Each piece counts once, which leaves out {len(self._left_out)} of the analyses: "
+                f"{listed(self._left_out)}."
+            )
         yield from remarks_on(len(self._seen), counts["keyless"], counts["unmarked"])
         if counts["models"]:
             yield (

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from music21 import chord, converter, corpus, harmony, instrument, note, roman, stream
 
-from music21_rnbert import RnbertWarning, analyze, read, write
+from music21_rnbert import RnbertWarning, analyze, read, search, write
 from music21_rnbert.core.analysis import CAUTION
 from music21_rnbert.core.errors import ScoreError
 from music21_rnbert.core.label import Author
@@ -276,6 +276,16 @@ def test_symbols_of_a_transposing_part_sound_with_it():
     part.insert(0, instrument.Clarinet())
     part.atSoundingPitch = False
     assert numerals(analyze(part)) == "C: I IV V7 I"
+
+
+def test_a_chart_is_searched_reported_and_read_back(abc, rnbert):
+    path = abc('"Gm"z4|"Cm"z4|"D7"z4|"Gm"z4|]', "Gm")
+    assert [each.chords for each in search("iv V i", path)] == ["iv V7 i"]
+    assert "V7" in rnbert("doubts", path)[1]
+    labelled = copy_of(path, "c.musicxml")
+    assert numerals(read(labelled)) == "g: i iv V7 i"
+    pytest.importorskip("verovio", reason="needs the `report` extra")
+    assert rnbert("report", path, "-o", path.with_name("page.html"))[0] == 0
 
 
 def test_a_chart_without_notes(abc):

@@ -35,6 +35,10 @@ def find(tmp_path):
         ("I", "C", "I I6 I64", "i Cad64"),
         ("I64", "C", "I64 Cad64", "I"),
         ("Ger", "c", "Ger65 Ger7", "It6 Fr43 Ger65/iv"),
+        ("German", "c", "Ger65 Ger7", "It6 Fr43 Ger65/iv"),
+        ("french/iv", "c", "Fr43/iv", "Fr43 It6/iv"),
+        ("cad64", "C", "Cad64", "I V64"),
+        ("vii%7", "C", "viiø7 viiø65", "viio7"),
         ("It6", "C", "It6", "Ger65"),
         ("aug6", "C", "It6 Ger65/ii", "bVI"),
         ("V/V", "c", "V7/V V65/v", "V II"),
@@ -53,6 +57,7 @@ def test_a_word_finds_what_it_means(find, word, key, found, not_found):
     [
         ("ii V I", "C: I, ii, ii6, V, V7, I, I6, IV", ["ii ii6 V V7 I I6"]),
         ("ii6-V, I", "C: ii, ii6, V, I", ["ii6 V I"]),
+        ("ii->V -> I > vi", "C: ii, V, I, vi", ["ii V I vi"]),
         ("V V7 I", "C: V, V7, I, V7, I", ["V V7 I"]),
         ("I V I", "C: I, V, I, V, I", ["I V I", "I V I"]),
         ("? V", "C: V6, V, I, I6, V65, V", ["I I6 V65 V"]),
@@ -120,6 +125,7 @@ def test_the_models_passages_follow_peoples_from_the_surest_down(awkward):
         ("V?", "^", "left out"),
         ("C: V I", "^^", "every key"),
         ("Napolitan V", "^^^^^^^^^", "families"),
+        ("V(64) V", "  ^^", "Cad64"),
         ("V NC", "  ^^", "no chord"),
     ],
 )

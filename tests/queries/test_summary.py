@@ -69,7 +69,7 @@ def test_a_piece_counts_once_unless_its_analyses_are_set_apart(awkward):
     files = [awkward / f"triplet-voices.{suffix}" for suffix in ("musicxml", "rntxt")]
     once = summary(files, with_model=True)
     assert once["chords"]["count"].sum() == 5
-    assert "leaves out 1 of the analyses" in once.heading
+    assert "leaves out 1 of the analyses: triplet-voices [model]." in once.heading
     apart = summary(files, with_model=True, by="automatic")
     assert apart["key_plans"]["count"].groupby("automatic").sum().tolist() == [1, 1]
     assert "The model wrote" in apart.heading

@@ -30,6 +30,6 @@ def command(
     elif annotator is not None:
         raise OptionError(f"--annotator goes with an analysis, and {score} is not one")
     else:
-        request = request_for(open_piece(score, settings.beats), settings)
-        [analysis] = analyze_requests([request], settings)
+        piece = open_piece(score, settings.beats, charts=settings.chord_symbols)
+        [analysis] = analyze_requests([request_for(piece, settings)], settings)
     print("\n".join(map(str, analysis.doubtful_bars(below=1)[:most])) or "Every bar is pinned.")

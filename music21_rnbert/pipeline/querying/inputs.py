@@ -161,7 +161,7 @@ class Inputs:
         parts = []
         file = str(score) if isinstance(score, Path) else ""
         with self._troubles.reading(file or repr(score)):
-            opened = open_pieces(score)
+            opened = open_pieces(score, charts=self._options.chord_symbols)
             readable(opened)
             for number, piece in zip(piece_numbers(len(opened)), opened, strict=True):
                 if isinstance(piece, RnbertError):

@@ -80,7 +80,7 @@ def _pictures(
     numbers = {id(label): number for number, label in enumerate(source.analysis)}
     numbered = [replace(label, line=numbers[id(label)]) for label in source.analysis]
     with warnings.catch_warnings(action="ignore", category=RnbertWarning):
-        piece = open_piece(score, notation=True)
+        piece = open_piece(score, notation=True, charts=True)
         placed = align(replace(source.analysis, labels=numbered), piece.notes)
     if placed.source == str(score):
         placed = replace(placed, source="")  # or the model's row would be named after the score
