@@ -124,9 +124,9 @@ class Summing:
         self._counts.update(
             labels=len(analysis),
             models=models,
-            trained=bool(models and source.trained),
-            keyless=not any(label.key for label in analysis),
-            unmarked=bool(self._query and self._query.cadence and not cadences_of(source)),
+            trained=int(bool(models and source.trained)),
+            keyless=int(not any(label.key for label in analysis)),
+            unmarked=int(bool(self._query and self._query.cadence and not cadences_of(source))),
         )
 
     def result(self, most: int, failed: Mapping[str, str]) -> CorpusSummary:

@@ -65,6 +65,11 @@ def test_intervals_draw_pieces_and_not_labels(tmp_path):
     assert summary(sorted(tmp_path.iterdir())[:4])["chords"].low.isna().all()
 
 
+def test_one_list_of_chords_is_said_to_have_no_numerals(tmp_path):
+    (tmp_path / "song.lab").write_text("0 2 C:maj\n2 4 G:7\n")
+    assert " 1 of 1 analyses have no keys" in summary(tmp_path).heading
+
+
 def test_a_piece_counts_once_unless_its_analyses_are_set_apart(awkward):
     files = [awkward / f"triplet-voices.{suffix}" for suffix in ("musicxml", "rntxt")]
     once = summary(files, with_model=True)
