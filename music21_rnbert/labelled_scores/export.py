@@ -104,3 +104,5 @@ def _declare_short_bars(layout: Layout) -> None:
         if lacks_numbers and theirs.number != ours.number:
             theirs.number = ours.number
             theirs.showNumber = stream.enums.ShowNumber.NEVER if ours.lead else theirs.showNumber
+        if ours.lead and not ours.number:  # or MuseScore would count the upbeat as bar 1
+            theirs.showNumber = stream.enums.ShowNumber.NEVER

@@ -278,6 +278,20 @@ def test_symbols_of_a_transposing_part_sound_with_it():
     assert numerals(analyze(part)) == "C: I IV V7 I"
 
 
+def test_cadd9_is_no_cadential_six_four(abc):
+    path = abc('"Cadd9"E4|"F"F4|"G7"D4|"C"C4|]')
+    for source in (path, copy_of(path, "copy.musicxml")):
+        assert numerals(analyze(source, keep_edits=False)) == "C: I[add9] IV V7 I"
+
+
+def test_a_labelled_sheet_comes_back_from_musescore(abc):
+    labelled = copy_of(abc('G|"Cadd9"E4|"F"F4|"N.C."z4|"G7"D4|"C"C4|]'), "copy.musicxml")
+    saved = mscx.saved_by_musescore(labelled, labelled.with_suffix(".mscz"))
+    for analysis in (read(saved), analyze(saved, keep_edits=False)):
+        assert numerals(analysis) == "C: I[add9] IV NC V7 I"
+        assert [each.position.measure.number for each in analysis] == [1, 2, 3, 4, 5]
+
+
 def test_a_chart_is_searched_reported_and_read_back(abc, rnbert):
     path = abc('"Gm"z4|"Cm"z4|"D7"z4|"Gm"z4|]', "Gm")
     assert [each.chords for each in search("iv V i", path)] == ["iv V7 i"]

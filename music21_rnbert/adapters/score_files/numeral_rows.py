@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 _KEY = r"[A-Ga-g][#b♯♭-]{0,3}"
 _NUMERAL = r"[#b♯♭-]*(?:VI{0,2}|IV|I{1,3}|vi{0,2}|iv|i{1,3})"
-_CHORD = rf"(?:{_NUMERAL}|@none|Cad|Ger|It(?=[\d+/])|Fr(?=[\d+/])|N(?=\d))"
+# Cadd9 is a chord symbol.
+_CHORD = rf"(?:{_NUMERAL}|@none|Cad(?!d)|Ger|It(?=[\d+/])|Fr(?=[\d+/])|N(?=\d))"
 _SIGNS = r"(?:maj|add|no|sus|dim|aug|[\d#b♯♭♮o°øØ%+Md^v/()\[\]{}.,-])*"
 _LABEL = re.compile(
     rf"\.?(?:{_KEY}(?: ?: *|\.))?(?:{_NUMERAL}[.\[])*{_CHORD}{_SIGNS}"

@@ -30,7 +30,9 @@ def chord_symbol(harmony: Element, to_concert: int) -> Element | None:
     root, name, bass = _root_name_bass(harmony)
     if row_of(harmony) or is_numeral_object(harmony) or looks_like_numeral(typed_text(harmony)):
         return None
-    if root is None and name.replace(".", "").upper() != "NC":
+    if name.replace(".", "").upper() == "NC":
+        root = None  # MuseScore 3 keeps the hidden root that MusicXML's N.C. must have
+    elif root is None:
         return None
     root, bass = (None if each is None else each + to_concert for each in (root, bass))
     return harmony_element(root, name, bass)

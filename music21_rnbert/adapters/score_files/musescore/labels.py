@@ -11,6 +11,7 @@ from music21_rnbert.adapters.score_files.campania import from_font
 from music21_rnbert.adapters.score_files.damage import reporting_damage
 from music21_rnbert.adapters.score_files.musescore.archive import KIND, open_file
 from music21_rnbert.adapters.score_files.musescore.harmonies import (
+    chord_symbol,
     is_numeral_object,
     typed_text,
 )
@@ -106,7 +107,19 @@ def _are_numerals(row: list[StaffLabel]) -> bool:
 
 
 def _on_staves_of_numerals(row: list[StaffLabel]) -> list[StaffLabel]:
-    return [each for own in _by_staff(row).values() if _are_numerals(own) for each in own]
+    staves = map(_without_lead_sheet, _by_staff(row).values())
+    return [each for own in staves if _are_numerals(own) for each in own]
+
+
+def _without_lead_sheet(row: list[StaffLabel]) -> list[StaffLabel]:
+    """Chords that mostly share their beats with other texts are no mistyped numerals."""
+    chords, others = list[StaffLabel](), list[StaffLabel]()
+    for each in row:
+        is_chord = chord_symbol(each.element, 0) is not None and each.label.text != "NC"
+        (chords if is_chord else others).append(each)
+    places = {(each.label.measure, each.label.offset) for each in others}
+    shared = sum((each.label.measure, each.label.offset) in places for each in chords)
+    return others if 2 * shared > len(chords) else row
 
 
 def _by_staff(row: list[StaffLabel]) -> dict[int, list[StaffLabel]]:
