@@ -156,8 +156,8 @@ def _changed(tones: set[Interval], degree: Degree) -> set[Interval]:
         return tones - {old}
     if degree.action == "alter":
         return tones - {old} | {Interval(number, old.alteration + alter)}
-    # Programs "add" the b5 of Cm7b5, which then takes the place of the fifth.
-    kept = tones - {Interval(5)} if number == 5 else tones
+    # Programs "add" the b5 of Cm7b5 and the b9 of C13b9, which take the place of the plain tone.
+    kept = tones - {Interval(number)} if number in (5, 9, 11) else tones
     return kept | {Interval(number, dominant.alteration + alter)}
 
 

@@ -278,6 +278,13 @@ def test_symbols_of_a_transposing_part_sound_with_it():
     assert numerals(analyze(part)) == "C: I IV V7 I"
 
 
+@pytest.mark.parametrize(("symbol", "has", "lacks"), [("G13b9", "Ab", "A"), ("G13#11", "C#", "C")])
+def test_an_altered_tone_replaces_the_plain_one(abc, symbol, has, lacks):
+    tones = analyze(abc(f'"C"E4|"F"F4|"{symbol}"D4|"C"C4|]'))[2].pitch_names
+    assert has in tones
+    assert lacks not in tones
+
+
 def test_cadd9_is_no_cadential_six_four(abc):
     path = abc('"Cadd9"E4|"F"F4|"G7"D4|"C"C4|]')
     for source in (path, copy_of(path, "copy.musicxml")):
@@ -287,7 +294,9 @@ def test_cadd9_is_no_cadential_six_four(abc):
 def test_a_labelled_sheet_comes_back_from_musescore(abc):
     labelled = copy_of(abc('G|"Cadd9"E4|"F"F4|"N.C."z4|"G7"D4|"C"C4|]'), "copy.musicxml")
     saved = mscx.saved_by_musescore(labelled, labelled.with_suffix(".mscz"))
-    for analysis in (read(saved), analyze(saved, keep_edits=False)):
+    exported = mscx.saved_by_musescore(saved, saved.with_name("exported.musicxml"))
+    drafts = (analyze(each, keep_edits=False) for each in (saved, exported))
+    for analysis in (read(saved), *drafts):
         assert numerals(analysis) == "C: I[add9] IV NC V7 I"
         assert [each.position.measure.number for each in analysis] == [1, 2, 3, 4, 5]
 

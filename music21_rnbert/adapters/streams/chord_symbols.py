@@ -41,7 +41,7 @@ def _symbols(layout: Layout) -> Iterator[ChordSymbol]:
 def _read(time: Fraction, symbol: harmony.ChordSymbol, fifths: int) -> Iterator[ChordSymbol]:
     """Nothing for a numeral that was stored as a chord symbol."""
     text = symbol.chordKindStr.strip()
-    if symbol.chordKind == "none":
+    if symbol.chordKind == "none" or says_no_chord(text):
         if says_no_chord(text or "N.C.") and not is_own_no_chord(text, _placement(symbol)):
             yield ChordSymbol(time, None)
     elif symbol.pitches:

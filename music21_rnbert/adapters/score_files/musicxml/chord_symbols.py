@@ -33,7 +33,8 @@ def is_no_chord(harmony: Element) -> bool:
     kind, text = kind_of(harmony)
     is_unnamed = not text and not harmony.findtext("function") and harmony.find("numeral") is None
     is_label = is_own_no_chord(text, harmony.get("placement"))
-    return kind == "none" and not is_label and (is_unnamed or says_no_chord(text))
+    # MuseScore 3 exports an N.C. that it imported with the kind "other".
+    return not is_label and (says_no_chord(text) or (kind == "none" and is_unnamed))
 
 
 def typed_text(harmony: Element) -> str:
