@@ -100,6 +100,9 @@ class Session:
     def notice_changes(self) -> None:
         """Take up what another program has written, as a step that can be undone."""
         content = self.file.on_disk()
+        if self._seen and not content:
+            self.notices = [f"{self.file.path.name} is gone or empty; any change saves it again."]
+            self.revision += 1
         if not content or content == self.file.known:
             self.revision += bool(self.problem)
             self.problem, self._seen = "", content
@@ -141,13 +144,21 @@ class Session:
 
     def _load(self, content: bytes) -> Step:
         with collected_warnings() as remarks:
-            saved = self._placed(read(self.file.path, format="romantext"))
+            written = read(self.file.path, format="romantext")
+            saved = _counted_as(written, self._placed(written))
         analysis = self.follower.resume(replace(saved, source=""))
         self.file.known, self.notices = content, remarks
-        if remarks:
+        if remarks or self._would_reword(analysis, content):
             copy = self.file.keep_original().name
-            remarks.append(f"Your first change will leave the file as you wrote it in {copy}.")
+            remarks.append(f"Your first change rewrites the file, and keeps your own as {copy}.")
         return Step(analysis, content)
+
+    def _would_reword(self, analysis: Analysis, content: bytes) -> bool:
+        """Whether saving a person's file would change more than its spacing."""
+        if analysis.annotator.is_our_model:
+            return False
+        with collected_warnings():
+            return self._text(analysis).split() != content.split()
 
     def _placed(self, saved: Analysis) -> Analysis:
         """A draft with the score's own bars stays put, however its chords have been changed."""
@@ -159,3 +170,14 @@ class Session:
         ):
             return by_number(saved, notes)
         return place(saved, notes, self.follower.options).analysis
+
+
+def _counted_as(written: Analysis, placed: Analysis) -> Analysis:
+    """The score's bars with the analyst's beats: three in `slow 3/8`, where a score has one."""
+    assert written.timeline
+    assert placed.timeline
+    slow = {str(x.metre): x.metre for x in written.timeline.measures if x.metre.slow}
+    if not slow:
+        return placed
+    measures = (replace(x, metre=slow.get(str(x.metre), x.metre)) for x in placed.timeline.measures)
+    return replace(placed, timeline=replace(placed.timeline, measures=tuple(measures)))

@@ -152,6 +152,36 @@ def test_a_file_that_cannot_be_kept_whole_is_copied_first(open_song, tmp_path):
     assert (tmp_path / "mine.rntxt.orig").read_text().endswith("this remark has no name\n")
 
 
+def test_copied_bars_are_not_written_out_without_a_copy_of_the_file(open_song, tmp_path):
+    (mine := tmp_path / "mine.rntxt").write_text(typed := f"{OWN}m9-12 = m1-4\n")
+    editor = open_song(mine)
+    assert "mine.rntxt.orig" in editor.session.notices[-1]
+    edit(editor, "chord", 4, text="ii6")
+    edit(open_song(mine), "chord", 4, text="ii65")
+    assert [path.read_text() for path in tmp_path.glob("*.orig*")] == [typed]
+
+
+def test_an_analysts_slow_beats_stay(open_song, tmp_path):
+    (tune := tmp_path / "tune.abc").write_text(
+        "X:1\nM:3/8\nL:1/8\nK:C\n[CEG]3|[F,CA]2[G,DB]|[CEc]3|[G,DB]3|[CEc]3|]\n"
+    )
+    (mine := tmp_path / "mine.rntxt").write_text(
+        "Analyst: Clara\nTime Signature: slow 3/8\nm1 C: I\nm2 IV b3 V\nm3 I\n"
+    )
+    editor = open_song(mine, score=tune)
+    edit(editor, "chord", 1.5, 3, "ii6")
+    assert "Time Signature: slow 3/8\nm1 C: I\nm2 ii6 b3 V\nm3 I\n" in mine.read_text()
+    assert answers.details(editor, {"time": to_ticks(2.5)})["place"] == "Bar 2, beat 3"
+
+
+def test_a_file_that_has_gone_is_named_and_saved_again(open_song, saved):
+    editor = open_song()
+    saved.unlink()
+    assert "song.rntxt is gone" in answers.state(editor, {"revision": 0})["state"]["notices"][0]
+    edit(editor, "chord", 4, text="ii6")
+    assert (persons(saved), editor.session.notices) == (["m2 b1 C: ii6"], [])
+
+
 def test_another_format_is_continued_beside_it(open_song, tmp_path):
     (tmp_path / "own.rntxt").write_text(OWN)
     jams = music21_rnbert.write(music21_rnbert.read(tmp_path / "own.rntxt"), tmp_path / "a.jams")
@@ -176,6 +206,7 @@ def test_a_failed_save_changes_nothing(open_song, tmp_path):
     (folder := tmp_path / "stick").mkdir()
     editor = open_song(folder / "mine.rntxt")
     folder.rename(tmp_path / "unplugged")
+    answers.state(editor, {})  # as the page does every second
     with pytest.raises(RnbertError, match="does not exist"):
         edit(editor, "chord", 0, text="vi6")
     assert persons(editor.session.analysis) == []

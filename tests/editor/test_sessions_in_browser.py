@@ -103,6 +103,16 @@ def test_a_session_by_mouse(serve, visit, saved, tmp_path):
     assert music21_rnbert.read(table).at(4).cadence == "IAC"
 
 
+def test_a_click_elsewhere_keeps_a_note_but_not_a_figure(serve, visit, saved):
+    tab = keys(ready(visit(serve())), "n", "'opening'")
+    label(tab, 4).click()
+    keys(tab, "'vi'")
+    label(tab, 1).click()
+    settle(tab)
+    assert music21_rnbert.read(saved).metadata["Note at m1"] == "opening"
+    assert persons(saved) == []
+
+
 def test_going_to_findings_and_disagreements(serve, visit, tmp_path):
     bars = "m1 C: I\nm2 IV\nm3 V7\nm4 {}\nm5 vi\nm6 V7/V\nm7 V\nm8 V7\nm9 I\nm10 {}\nm11 V7\nm12 I"
     mine, other = tmp_path / "mine.rntxt", tmp_path / "other.rntxt"

@@ -1,7 +1,7 @@
 // Keys and buttons, and the help that lists them.
 import { actions, takeChoice } from "./actions.js";
 import { byId, element } from "./markup.js";
-import { closePrompt } from "./prompt.js";
+import { leavePrompt } from "./prompt.js";
 import { askChord } from "./questions.js";
 
 const NAMES = { ArrowRight: "→", ArrowLeft: "←", ArrowUp: "↑", ArrowDown: "↓", Enter: "↵", " ": "Space" };
@@ -35,7 +35,7 @@ export function listenToKeys() {
   // A click leaves the keyboard with the score.
   document.addEventListener("mousedown", (event) => {
     if (event.target.closest("button")) event.preventDefault();
-    if (!event.target.closest("#prompt, #notice")) closePrompt();
+    if (!event.target.closest("#prompt, #notice")) leavePrompt();
   });
   byId("tempo").addEventListener("pointerup", () => byId("score").focus({ preventScroll: true }));
   for (const button of document.querySelectorAll("[data-action]")) {

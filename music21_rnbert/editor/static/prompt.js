@@ -47,6 +47,12 @@ export function closePrompt() {
   byId("score").focus({ preventScroll: true });
 }
 
+/** A click elsewhere gives up a figure, but keeps a note, which took longer to write. */
+export function leavePrompt() {
+  if (current?.lines && answer.value.trim()) confirm();
+  else closePrompt();
+}
+
 /** Fill the `preview` or the `warning` under a text, unless another has been typed since. */
 export function comment(id, text, ...children) {
   if (!isTyped(text)) return;
