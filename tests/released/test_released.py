@@ -1,6 +1,7 @@
 """Files as a release wrote them. They are never rewritten; a new version adds its own."""
 
 import json
+import shutil
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import music21_rnbert
+from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.scores import load_score
 
@@ -48,12 +50,13 @@ def test_version_2_tells_a_models_alternatives_from_a_persons(name):
     assert models == ["V7"] or first.probability == 0.25
 
 
-def test_a_stored_checkpoint_gives_what_its_release_gave(awkward):
-    """Its weights are random; the JSON beside it holds what 0.1.0 made of them."""
-    path = Path(__file__).with_name("checkpoint-1.safetensors")
+@pytest.mark.parametrize(("version", "style"), [(1, "example"), (2, None)])
+def test_a_stored_checkpoint_gives_what_its_release_gave(awkward, version, style):
+    """Its weights are random; the JSON beside it holds what its release made of them."""
+    path = Path(__file__).with_name(f"checkpoint-{version}.safetensors")
     expected = json.loads(path.with_suffix(".json").read_text())
     notes = load_score(awkward / "triplet-voices.musicxml")
-    (prediction,) = load_model(path, "cpu").predict([notes], style="example")
+    (prediction,) = load_model(path, "cpu").predict([notes], style=style)
     np.testing.assert_allclose(prediction.keys[:, :2], expected["keys"], atol=1e-3)
     in_g = prediction.numerals(np.full(len(prediction.keys), 7))
     np.testing.assert_allclose(in_g, expected["numerals"], atol=1e-3)
@@ -74,3 +77,31 @@ def test_a_record_tells_the_models_labels_from_an_edit(name):
     analysis = music21_rnbert.read(Path(__file__).with_name(name))
     assert [each.figure for each in analysis] == ["I", "ii6", "V7", "I"]
     assert [each.author for each in analysis] == ["model", "person", "model", "model"]
+
+
+def test_a_stored_corpus_has_its_analysis(awkward):
+    corpus = Corpus(Path(__file__).with_name("corpus-1"))
+    [entry] = corpus.entries
+    score = awkward / "triplet-voices.musicxml"
+    written = music21_rnbert.read(score.with_suffix(".rntxt"), score=score)
+    assert list(map(str, corpus.analysis(entry))) == list(map(str, written))
+    assert corpus.notes(entry.score).pitch.tolist() == load_score(score).pitch.tolist()
+
+
+def test_a_stored_folder_run_goes_on_and_keeps_an_edited_output(awkward, tmp_path):
+    out = shutil.copytree(Path(__file__).with_name("folder-1"), tmp_path / "out")
+    (scores := tmp_path / "s").mkdir()
+    for name in "ab":
+        shutil.copy(awkward / "triplet-voices.musicxml", scores / f"{name}.musicxml")
+    (out / "b.rntxt").write_text("m1 C: I6\n")
+    summary = music21_rnbert.analyze_folder(scores, out, jobs=1, progress=False)
+    assert [each.status for each in summary] == ["written", "kept"]
+    assert (out / "b.rntxt").read_text() == "m1 C: I6\n"
+
+
+def test_evaluation_json_keeps_its_fields(awkward):
+    stored = json.loads(Path(__file__).with_name("evaluation-1.json").read_text())
+    analysis = music21_rnbert.read(awkward / "triplet-voices.rntxt")
+    now = json.loads(music21_rnbert.evaluate(analysis, analysis).to_json())
+    assert now.keys() >= stored.keys()
+    assert (now["version"], now["scores"]) == (stored["version"], stored["scores"])
