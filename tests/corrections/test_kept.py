@@ -278,3 +278,13 @@ def test_an_edit_does_not_grow_into_the_same_chord_of_the_model():
     analysis = part.analyze("rnbert")
     assert [(each.start, each.end) for each in analysis if each.author is Author.PERSON] == [(4, 8)]
     assert (analysis.at(3).figure, analysis.at(3).author) == ("V7", Author.MODEL)
+
+
+def test_agreeing_with_the_model_changes_no_other_bar():
+    chorale = corpus.parse("bach/bwv269")
+    unaided = analyze(chorale)
+    for bar in range(1, 21):
+        plain = [each for each in unaided if each.bar == bar and not each.pivot]
+        again = analyze(chorale, pins=plain)
+        far = [each for each in unaided if abs(each.bar - bar) > 1]
+        assert [again.at_time(each.start).harmony for each in far] == [each.harmony for each in far]

@@ -148,12 +148,26 @@ class Search:
             chances /= chances.sum(1, keepdims=True)
         return chances
 
+    @cached_property
+    def _unaided(self) -> Choices:
+        return self.run(DecodingRows(self.prediction.slices, ()), Grain())
+
+    def _correcting(self, rows: DecodingRows, key: Ints, numeral: Ints | None = None) -> Ints:
+        """The key or chord constraints that may spread: one that only agrees teaches nothing."""
+        constraints = rows.key_constraint if numeral is None else rows.chord_constraint
+        if not rows.constraints:
+            return constraints
+        agrees = key == self._unaided.key[rows.slice]
+        if numeral is not None:
+            agrees = (agrees & (numeral == self._unaided.numeral[rows.slice])) | (numeral == FREE)
+        return np.where(agrees, FREE, constraints)
+
     def _key_probabilities(self, rows: DecodingRows, pinned: Ints, blues: int | None) -> Floats:
         chances = self._unpinned_key_chances[rows.slice]
         if blues is not None:
             chances *= 1 - _BLUES_TRUST
             chances[:, blues] += _BLUES_TRUST
-        propagated = self._repeats.propagated(rows, rows.key_constraint)
+        propagated = self._repeats.propagated(rows, self._correcting(rows, pinned))
         chances *= 1 - propagated.trust[:, None]
         chances[np.arange(len(rows)), transposed(pinned[propagated.source], propagated.shift)] += (
             propagated.trust
@@ -195,8 +209,8 @@ class Search:
         held = numeral != FREE
         if not held.any():
             return keys, numerals, chances
-        known = np.where(numeral < len(self.vocabulary.numerals), rows.chord_constraint, FREE)
-        propagated = self._repeats.propagated(rows, known)
+        known = np.where(numeral < len(self.vocabulary.numerals), numeral, FREE)
+        propagated = self._repeats.propagated(rows, self._correcting(rows, key, known))
         extra_key = np.where(held, key, transposed(key[propagated.source], propagated.shift))
         extra_numeral = np.where(held, numeral, numeral[propagated.source])
         trust = np.where(held, 1, propagated.trust * ((key == FREE) | (key == extra_key)))
