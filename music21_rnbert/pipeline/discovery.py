@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +11,11 @@ from typing import NoReturn
 from unicodedata import normalize
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import FormatError
+from music21_rnbert.core.errors import FormatError, RnbertWarning, listed
 from music21_rnbert.core.files import file_errors, list_folder
 from music21_rnbert.pipeline.convert import is_analysis_file
 from music21_rnbert.pipeline.scores import MIDI_SUFFIXES, is_score_file
+from music21_rnbert.pipeline.similar_names import is_reading
 
 _AUTOMATIC = re.compile(r"[_. -]automatic\.", re.IGNORECASE)
 FOLDERS_ANALYSIS = re.compile(r"analysis($|[_. -])", re.IGNORECASE)
@@ -30,6 +32,7 @@ _SIGNS_OF_LABELS = {
     ".csv": _LABEL_COLUMN,
 }
 _HEAD_BYTES = 20_000
+_MOST_ASSUMED = 10
 _COMPOSERS_FOLDER = re.compile(r"([^\W\d][^,\d]*),_([^,\d]+)")
 OnError = Callable[[Path, FormatError], None]
 
@@ -58,20 +61,24 @@ def find_pieces(folder: str | Path) -> list[PieceFiles]:
     root = Path(folder)
     if not root.is_dir():
         raise FormatError(f"{root} is not a folder")
-    return _pieces(root, _files_under(root, _raise))
+    return _pieces(_by_name(root, _files_under(root, _raise)))
 
 
 def find_pieces_among(paths: Sequence[Path], on_error: OnError) -> list[PieceFiles]:
     """The pieces that these files and folders hold together, named from the folder above them all.
 
     What cannot be read is given to `on_error`. A file that is reached twice counts once.
+    Unlike `find_pieces`, it reads `x_tag.rntxt` to see whether that is another piece than `x`.
     """
     files: dict[Path, Path] = {}
     for path in paths:
         for file in _files_under(path, on_error) if path.is_dir() else [path]:
             files.setdefault(file.resolve() if len(paths) > 1 else file, file)
     folders = [_absolute(path if path.is_dir() else path.parent) for path in paths]
-    return _pieces(Path(os.path.commonpath(folders)), files.values()) if files else []
+    if not files:
+        return []
+    root = Path(os.path.commonpath(folders))
+    return _pieces(_told_apart(root, _by_name(root, files.values())))
 
 
 def composer_in_path(path: Path) -> str:
@@ -96,16 +103,58 @@ def _files_under(folder: Path, on_error: OnError) -> Iterator[Path]:
                 refuse(path, error)
 
 
-def _pieces(root: Path, found: Iterable[Path]) -> list[PieceFiles]:
-    root, listings = _absolute(root), defaultdict(list)
+def _by_name(root: Path, found: Iterable[Path]) -> dict[str, list[Path]]:
+    listings = defaultdict(list)
     for path in found:
-        listings[_absolute(path).parts[len(root.parts) : -1]].append(path)
+        listings[_place(root, path)].append(path)
     files: dict[str, list[Path]] = defaultdict(list)
     for place, paths in listings.items():
-        parts = [part for part in place if part.lower() != "harmonies"]
         for stem, group in _group(paths).items():
-            files["/".join([*parts, stem] if stem else parts) or root.resolve().name] += group
+            files[_name(root, place, stem)] += group
     _join_across_folders(files)
+    return files
+
+
+def _place(root: Path, path: Path) -> tuple[str, ...]:
+    return _absolute(path).parts[len(_absolute(root).parts) : -1]
+
+
+def _name(root: Path, place: tuple[str, ...], stem: str) -> str:
+    parts = [part for part in place if part.lower() != "harmonies"]
+    return "/".join([*parts, stem] if stem else parts) or root.resolve().name
+
+
+def _told_apart(root: Path, files: dict[str, list[Path]]) -> dict[str, list[Path]]:
+    """Make a piece of each analysis whose name merely begins with that of other music."""
+    pieces: dict[str, list[Path]] = defaultdict(list)
+    assumed = []
+    for name, paths in files.items():
+        by_stem: dict[str, list[Path]] = defaultdict(list)
+        for path in sorted(paths, key=_is_score):  # an analysis is quicker to read
+            by_stem[_stem(path).casefold()].append(path)
+        owners: dict[str, str] = {}
+        for stem in sorted(by_stem, key=len):
+            first, base = by_stem[stem][0], _without_tag(stem, by_stem, set(by_stem))
+            owners[stem] = owners.get(base, name)
+            if base != stem and not (FOLDERS_ANALYSIS.match(stem) or _is_score(by_stem[stem][-1])):
+                verdict = is_reading(first, stem[len(base) + 1 :], by_stem[base])
+                if verdict is None:
+                    assumed.append(f"{first} is taken as a reading of {owners[stem]}")
+                elif not verdict:
+                    owners[stem] = _name(root, _place(root, first), _stem(first))
+        for path in paths:
+            pieces[owners[_stem(path).casefold()]].append(path)
+    if assumed:
+        warnings.warn(
+            f"{listed(assumed, _MOST_ASSUMED)}: the name says so, but title, bars and metre do not "
+            "confirm it; rename a file that is of another piece",
+            RnbertWarning,
+            stacklevel=3,
+        )
+    return pieces
+
+
+def _pieces(files: dict[str, list[Path]]) -> list[PieceFiles]:
     return [_piece(name, files[name]) for name in sorted(files)]
 
 
