@@ -93,6 +93,9 @@ def test_a_tune_of_the_nottingham_collection():
         ("C69", "C E G A D"),
         ("Dsus", "D G A"),
         ("A7sus4", "A D E G"),
+        ("H7", "B D# F# A"),
+        ("Hm", "B D F#"),
+        ("G/H", "B G D"),
         ("Am/g", "G A C E"),
         ("D/f+", "F# D A"),
         ("D/Gb", "F# D A"),
@@ -125,6 +128,23 @@ def test_an_unknown_symbol_is_named_and_ends_the_one_before(abc):
         analysis = analyze(abc(SONG.replace('"G7"B2', '"G7xyz"B2')))
     assert analysis.at(3).end == 12
     assert analysis.at(4) is not None
+
+
+@pytest.mark.parametrize("text", ["c", "am", "f#7", "Fis", "Es"])
+def test_words_that_may_be_a_chord_are_named_with_their_bar(abc, text):
+    with pytest.warns(RnbertWarning, match=f'"{text}" in bar 3: taken as words'):
+        open_piece(abc(SONG.replace('"F"', f'"{text}"')))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("text", ["^c", "fine", "dim.", "a tempo", "ff", "Hold"])
+def test_plain_words_among_symbols_get_no_warning(abc, text):
+    assert len(open_piece(abc(SONG.replace('"F"', f'"{text}"'))).chord_symbols()) == 7
+
+
+def test_b_beside_h_may_be_meant_as_b_flat(abc):
+    with pytest.warns(RnbertWarning, match="both H and B are read as B natural"):
+        open_piece(abc('"H7"B4|"B"_B4|'))
 
 
 def test_symbols_can_be_ignored(abc):

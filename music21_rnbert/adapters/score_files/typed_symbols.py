@@ -16,10 +16,12 @@ from music21_rnbert.core.pitch import parse_note
 
 # An alternative may follow in brackets or after a semicolon. Older books sharpen a bass with +.
 _SYMBOL = re.compile(
-    r"(?P<root>[A-G][#b♯♭]?)(?P<name>\S*?)(?:/(?P<bass>[A-Ga-g][#b♯♭+-]?))?"
-    r"(?: *\([A-G][^()]*\)|;.*)?"
+    r"(?P<root>[A-G][#b♯♭]?|H)(?P<name>\S*?)(?:/(?P<bass>[A-Ga-g][#b♯♭+-]?|[Hh]))?"
+    r"(?: *\([A-H][^()]*\)|;.*)?"
 )
 _LONGEST = 40
+_OTHER_ROOT = re.compile(r"[A-Ha-h]is|[CDFGcdfg]es|[AEae]s(?!us)|[a-h]")
+_GERMAN_B = str.maketrans("Hh", "Bb")
 
 
 class TypedSymbol(NamedTuple):
@@ -58,5 +60,15 @@ def read_symbol(quoted: str) -> TypedSymbol | None:
     name, bass = match["name"], match["bass"]
     if read_name(name)[0] == "other" and not re.match(r"\w{0,3}\d", name):
         return None
-    below = parse_note(bass.replace("+", "#")) if bass else None
-    return TypedSymbol(text, parse_note(match["root"]), name, below)
+    below = parse_note(bass.replace("+", "#").translate(_GERMAN_B)) if bass else None
+    return TypedSymbol(text, parse_note(match["root"].translate(_GERMAN_B)), name, below)
+
+
+def may_be_symbol(quoted: str) -> bool:
+    """Whether words would be a symbol but for their root, as `c`, `am` and `Fis` would.
+
+    These are not read: a small letter is a minor chord to some, and a bass note to others.
+    """
+    text = quoted.strip()
+    root = _OTHER_ROOT.match(text)
+    return bool(root and not read_symbol(text) and read_symbol("C" + text[root.end() :]))

@@ -4,16 +4,17 @@ music21's own reader changes the notes: it forgets an accidental within the bar,
 interleaved voices one after another, ignores inline fields, and drops notes under a fermata.
 """
 
+import re
 import warnings
 from pathlib import Path
 
-from music21 import metadata, stream
+from music21 import expressions, metadata, stream
 
 from music21_rnbert.adapters.reading_warnings import LineWarnings
 from music21_rnbert.adapters.score_files.abc.parts import part_of
 from music21_rnbert.adapters.score_files.abc.tunes import Tune, split_tunes
-from music21_rnbert.adapters.score_files.typed_symbols import read_symbol
-from music21_rnbert.core.errors import RnbertWarning, ScoreError
+from music21_rnbert.adapters.score_files.typed_symbols import may_be_symbol, read_symbol
+from music21_rnbert.core.errors import RnbertWarning, ScoreError, listed
 from music21_rnbert.core.limits import MAX_STAVES
 
 
@@ -48,4 +49,23 @@ def _score_of(tune: Tune) -> stream.Score:
     score.metadata = metadata.Metadata(number=tune.number, **tune.credits)
     for tokens in voices:
         score.insert(0, part_of(tune.header, tokens, tune.found))
+    texts = {t.text.strip(): t.line for tokens in voices for t in tokens if t.kind == "text"}
+    _name_doubtful_symbols(score, texts, tune.found)
     return score
+
+
+def _name_doubtful_symbols(score: stream.Score, texts: dict[str, int], found: LineWarnings) -> None:
+    """`texts` has a line for each thing in quotes."""
+    symbols = [text for text in texts if read_symbol(text)]
+    unread = [text for text in texts if may_be_symbol(text)]
+    if unread and len(symbols) + len(unread) > 1:  # one letter alone is a mark, such as forte
+        words = (each for each in score[expressions.TextExpression] if each.content in unread)
+        places = [f'"{each.content}" in bar {each.measureNumber}' for each in words]
+        found.add(
+            min(texts[each] for each in unread),
+            f"{listed(places, 8)}: taken as words, so any chord before holds; "
+            "write a chord with a capital, such as C, Cm or F#",
+        )
+    plain_b = [text for text in symbols if re.match(r"B(?![b♭])", text)]
+    if plain_b and any(text.startswith("H") for text in symbols):
+        found.add(texts[plain_b[0]], "both H and B are read as B natural; write B flat as Bb")
