@@ -72,6 +72,21 @@ def checked_against_source(layout: Layout, notes: Notes) -> Notes:
     return notes
 
 
+@contextmanager
+def explaining_lost_notes(music: stream.Stream) -> Iterator[None]:
+    """If a stream is refused, and music21 finds no notes in its file where we do, say so."""
+    try:
+        yield
+    except ScoreError as error:
+        related = list(relatives(music))
+        if file := _file_of(related):
+            name = _name_of(related, file)
+            has_notes = _our_reading(file).pieces.get(name) is not None
+            if has_notes and _music21_reading(file, name) is None and not music.recurse().notes:
+                error.args = (f"music21 has lost the notes of {file.path.name}; {_advice(file)}",)
+        raise
+
+
 def _advice(file: _File) -> str:
     return f"music21_rnbert.analyze({str(file.path)!r}) reads the file itself"
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -16,7 +16,7 @@ from music21_rnbert.adapters.score_files import (
     parse_notation,
     walk_notation,
 )
-from music21_rnbert.adapters.source_check import checked_against_source
+from music21_rnbert.adapters.source_check import checked_against_source, explaining_lost_notes
 from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.adapters.streams.chord_symbols import chord_symbols_of
 from music21_rnbert.adapters.streams.notes import credits_of
@@ -71,8 +71,11 @@ def open_pieces(
         pieces, first_measure = list[ScorePiece | RnbertError](), 0
         for number, each in enumerate(written, 1):
             which = f"piece {number} of {len(written)}: " if len(written) > 1 else ""
+            explaining: AbstractContextManager[None] = nullcontext()
+            if isinstance(source, stream.Stream) and isinstance(each, stream.Stream):
+                explaining = explaining_lost_notes(each)
             try:
-                with naming(source), _prefixed(which):
+                with naming(source), _prefixed(which), explaining:
                     notes, layout, symbols = _read(each, charts)
                 pieces.append(ScorePiece(notes, len(written), layout, file, first_measure, symbols))
             except ScoreError as error:
