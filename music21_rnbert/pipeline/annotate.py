@@ -140,7 +140,7 @@ def convert_file(
         analyses = read_all(source, score=score, annotator=annotator, beats=beats)
         contents = [
             to_text(own if writer.several else pick_one(own), writer).encode()
-            for own in _by_piece(analyses)
+            for own in by_piece(analyses)
         ]
     if output is None:
         return b"\n".join(contents).decode()
@@ -149,7 +149,7 @@ def convert_file(
     return ""
 
 
-def _by_piece(analyses: list[Analysis]) -> list[list[Analysis]]:
+def by_piece(analyses: list[Analysis]) -> list[list[Analysis]]:
     """The rows of one piece of a score stand on the very same timeline."""
     if not is_score_file(Path(analyses[0].source)):
         return [analyses]

@@ -1,5 +1,6 @@
 """Convert or check every analysis under a folder. A file that fails is named, and stops nothing."""
 
+import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import (
     FormatError,
     ModelError,
@@ -17,13 +19,16 @@ from music21_rnbert.core.errors import (
     RnbertWarning,
     ScoreError,
 )
-from music21_rnbert.core.files import file_errors
+from music21_rnbert.core.files import check_writable, file_errors
+from music21_rnbert.core.names import short_name
 from music21_rnbert.labelled_scores.files import format_of
-from music21_rnbert.pipeline.annotate import convert_file
-from music21_rnbert.pipeline.discovery import PieceFiles, find_pieces_among
+from music21_rnbert.pipeline.annotate import by_piece, convert_file
+from music21_rnbert.pipeline.convert import find_format, read_all, write
+from music21_rnbert.pipeline.discovery import FOLDERS_ANALYSIS, PieceFiles, find_pieces_among
 from music21_rnbert.pipeline.file_to_file import attempt
+from music21_rnbert.pipeline.measuring.inputs import may_hold_several_people
 from music21_rnbert.pipeline.measuring.matching import match_pieces
-from music21_rnbert.pipeline.outputs import OutputFormat, check_output_folder
+from music21_rnbert.pipeline.outputs import OutputFormat, check_output_folder, piece_paths
 from music21_rnbert.pipeline.remote_scores import score_of
 from music21_rnbert.pipeline.scores import open_pieces, readable
 
@@ -31,6 +36,7 @@ if TYPE_CHECKING:
     from music21_rnbert.proofreading import Proofreading
 
 Done = TypeVar("Done")
+_LONGEST_NAME = 40
 
 
 @dataclass
@@ -64,23 +70,38 @@ class FolderRun:
             raise FormatError(f"{folder} holds no analysis to convert to {chosen.name}")
         targets = _targets([file.relative_to(folder) for file, _ in found], chosen.suffix)
 
-        def convert(file: Path, piece: PieceFiles, target: Path) -> Path:
+        holds_one = not (chosen.labels_score or find_format(None, chosen.name, "write").several)
+
+        def prepare(target: Path) -> None:
             if overwrite and target.resolve() in inputs and not _is_result(target, folder, out):
                 raise OutputError(f"{target} is also an input; choose another folder")
+            target.parent.mkdir(parents=True, exist_ok=True)
+
+        def convert(file: Path, piece: PieceFiles, target: Path) -> list[Path]:
             needs_score = scores or (chosen.labels_score and file != piece.score)
             score = score_of(piece) if needs_score else None
             if needs_score and score is None:
                 raise ScoreError(f"no score of it was found in {scores or folder}")
-            target.parent.mkdir(parents=True, exist_ok=True)
+            if holds_one and may_hold_several_people(file):
+                analyses = read_all(file, score=score, annotator=annotator)
+                places = _one_file_each(analyses, target, chosen.suffix, overwrite)
+                for path in places:
+                    prepare(path)
+                    check_writable(path, overwrite=overwrite)
+                return [
+                    write(analysis, path, format=chosen.name, overwrite=overwrite)
+                    for path, analysis in places.items()
+                ]
+            prepare(target)
             settings: dict[str, Any] = {"annotator": annotator, "overwrite": overwrite}
             convert_file(file, target, score=score, format=chosen.name, **settings)
-            return target
+            return [target]
 
         written = (
             self._attempt(file, partial(convert, file, piece, out / target))
             for (file, piece), target in zip(found, targets, strict=True)
         )
-        return [path for path in written if path]
+        return [path for paths in written for path in paths or ()]
 
     def check(
         self, scores: Path, analyses: Path | None, **settings: Any
@@ -158,6 +179,24 @@ def _is_output(file: Path, folder: Path, out: Path, suffix: str) -> bool:
 def _is_result(file: Path, folder: Path, out: Path) -> bool:
     inner = out.resolve()
     return folder.resolve() in inner.parents and inner in file.resolve().parents
+
+
+def _one_file_each(
+    analyses: list[Analysis], target: Path, suffix: str, overwrite: bool
+) -> dict[Path, Analysis]:
+    """Several annotators go to `song/analysis_Ann.rntxt` and so on, which is one piece again."""
+    places, pieces = {}, by_piece(analyses)
+    for path, own in zip(piece_paths(target, len(pieces), overwrite), pieces, strict=True):
+        stem = path.with_name(path.name.removesuffix(suffix))
+        start = stem if FOLDERS_ANALYSIS.match(stem.name) else stem / "analysis"
+        names = [re.sub(r"[\W_]+", "-", short_name(each.annotator.name)) for each in own]
+        names = [name[:_LONGEST_NAME].strip("-") for name in names]
+        counts = Counter(name.casefold() for name in names)
+        for number, (name, analysis) in enumerate(zip(names, own, strict=True), 1):
+            tag = name if name and counts[name.casefold()] == 1 else f"{name}_{number}"
+            tag += "_automatic" * analysis.annotator.automatic
+            places[Path(f"{start}_{tag}{suffix}") if len(own) > 1 else path] = analysis
+    return places
 
 
 def _targets(files: list[Path], suffix: str) -> list[Path]:

@@ -1,10 +1,12 @@
 """`convert`, `check` and `agreement` on folders."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
-from music21_rnbert import read
+from music21_rnbert import read, write
+from music21_rnbert.core.analysis import Annotator
 from tests.scores import CADENCE, part_of
 
 RIGHT = "Time Signature: 4/4\nm1 C: I\nm2 IV\nm3 V7\nm4 I\n"
@@ -144,3 +146,30 @@ def test_agreement_prints_five_measures_unless_asked_for_all(rnbert, chorale):
     assert measures() == ["key", "degree", "inversion", "numeral", "root"]
     assert {*measures(), "quality", "tetrads_inv"} < set(measures("--all-measures"))
     assert "--all-measures shows" in rnbert("agreement", chorale)[1]
+
+
+@pytest.mark.parametrize("text", ["", "m1 C: I\nm2 nonsense\n"])
+def test_agreement_names_a_lone_file_that_cannot_be_read(rnbert, folder, text):
+    source = folder("in", {"a.rntxt": RIGHT, "a_B.txt": SLIP, "lone.rntxt": text})
+    status, out, err = rnbert("agreement", source)
+    assert status == 0
+    assert f"lone is left out: {source / 'lone.rntxt'}" in err
+    assert "fewer than two" not in out + err
+
+
+@pytest.mark.parametrize(
+    ("names", "tags"),
+    [(["Ann Lee", "Bo"], ["Ann-Lee", "Bo"]), (["a/b", "A b"], ["a-b_1", "A-b_2"])],
+)
+def test_convert_gives_each_annotator_a_file(rnbert, folder, tmp_path, names, tags):
+    texts = folder("texts", {"1.rntxt": RIGHT, "2.rntxt": SLIP})
+    both = [
+        replace(read(path), annotator=Annotator(name))
+        for path, name in zip(sorted(texts.iterdir()), names, strict=True)
+    ]
+    source, out = folder("in", {"README.txt": ""}), tmp_path / "out"
+    write(both, source / "song.jams")
+    assert rnbert("convert", source, out)[:2] == (0, f"2 written to {out}, 0 failed.\n")
+    assert [figures(out / f"song/analysis_{tag}.rntxt")[1] for tag in tags] == ["IV", "iii"]
+    assert rnbert("agreement", out)[0] == 0
+    assert "--force" in rnbert("convert", source, out)[2]

@@ -15,6 +15,7 @@ from music21_rnbert.core.files import file_errors
 from music21_rnbert.evaluation.pieces import Piece, TooFewPeopleError
 from music21_rnbert.evaluation.rules import Rule
 from music21_rnbert.pipeline import discovery
+from music21_rnbert.pipeline.convert import read_all
 from music21_rnbert.pipeline.measuring import inputs
 from music21_rnbert.pipeline.measuring.inputs import Loader, Source
 from music21_rnbert.pipeline.measuring.matching import match_pieces
@@ -159,7 +160,9 @@ def _of_folders(places: Sequence[Path], score: ScoreSource | None, check: bool) 
     def load(group: list[discovery.PieceFiles], given: ScoreSource | None, name: str) -> Piece:
         paths = [path for each in group for path in (*each.analyses, *each.automatic)]
         if len(paths) == 1 and not inputs.may_hold_several_people(paths[0]):
-            raise TooFewPeopleError(name, [paths[0].name])  # most of a large folder: leave unread
+            with warnings.catch_warnings(action="ignore"):  # only a fault matters in an unused file
+                read_all(paths[0])
+            raise TooFewPeopleError(name, [paths[0].name])
         analyses = [analysis for path in paths for analysis in inputs.read_source(path)]
         if given is None:
             owners = sorted(group, key=lambda each: each.score is None)
