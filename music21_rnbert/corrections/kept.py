@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 from typing import Self
 
 from music21_rnbert.core.analysis import CAUTION, GLOBAL_KEY, Analysis
@@ -113,6 +113,13 @@ def _constraint(label: Label) -> Constraint:
     return Constraint(label.start, label.end, label.key, chord, str(label))
 
 
+def _with_person(people: str, person: str) -> str:
+    """The list is not split, since a name may be "Lee, Ann"."""
+    if f", {person}, " in f", {people}, ":
+        return people
+    return person if f", {people}, " in f", {person}, " or not people else f"{people}, {person}"
+
+
 def _with(theirs: Analysis, decoded: Analysis) -> Analysis:
     written = {label.start: label for label in theirs if label.author is Author.PERSON}
     labels = [
@@ -130,7 +137,10 @@ def _with(theirs: Analysis, decoded: Analysis) -> Analysis:
         notes[CORRECTED_BY] = theirs.annotator.name
     for name, text in decoded.metadata.items():
         lines = [*text.splitlines(), *notes.get(name, "").splitlines()]
-        notes[name] = "\n".join(dict.fromkeys(lines))
+        if name == CORRECTED_BY:
+            notes[name] = reduce(_with_person, lines, "")
+        else:
+            notes[name] = "\n".join(dict.fromkeys(lines))
     variants = persons_variants(theirs)
     places = {(each.name, each.labels[0].start) for each in variants}
     earlier = (each for each in decoded.variants if (each.name, each.labels[0].start) not in places)

@@ -184,6 +184,18 @@ def test_pins_keep_their_pivots_pedals_and_notes(rnbert, faults):
         assert line in out.splitlines()
 
 
+@pytest.mark.parametrize(
+    ("analysts", "expected"), [("A B", "A, B"), ("A B A", "A, B"), ("Ann Anna", "Ann, Anna")]
+)
+def test_each_analyst_of_the_pins_is_named_once(rnbert, faults, tmp_path, analysts, expected):
+    pins = []
+    for number, name in enumerate(analysts.split()):
+        pins += ["--pin", tmp_path / f"{number}.rntxt"]
+        pins[-1].write_text(f"Analyst: {name}\nm1 C: I\n")
+    _, out, _ = rnbert("analyze", faults / "pivot.musicxml", *pins)
+    assert f"Corrected by: {expected}" in out.splitlines()
+
+
 @pytest.mark.parametrize(("figure", "in_c"), [("ii7", "vi7"), ("ii6", "vi6"), ("IV6", None)])
 @pytest.mark.parametrize("interval", ["P1", "M2"])
 def test_the_models_pivot_follows_a_retyped_figure(faults, figure, in_c, interval):
