@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import OptionError
 from music21_rnbert.core.label import Author
@@ -15,8 +14,6 @@ def own_numerals(analyses: Sequence[Analysis]) -> Corrections:
     if not any(label.author is Author.PERSON for each in analyses for label in each):
         raise OptionError("`pins='score'` takes your own numerals in the score, and there are none")
     own = Corrections.joined(
-        Corrections.pinning(check_readable(each))
-        for each in analyses
-        if not each.annotator.automatic
+        Corrections.pinning(each) for each in analyses if not each.annotator.automatic
     )
     return replace(own, constraints=tuple(replace(each, end=None) for each in own.constraints))

@@ -45,6 +45,8 @@ class Evaluation(Measurement):
         Score only the part that the estimate labels. Otherwise the rest counts as wrong.
     analysed
         Whether a model has just made the estimates from scores.
+    against_printed
+        Whether the references are the numerals printed in the score that the model analysed.
     skipped
         Why each of the other pieces was left out, by its name.
 
@@ -60,6 +62,7 @@ class Evaluation(Measurement):
 
     partial: bool = False
     analysed: bool = False
+    against_printed: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -149,7 +152,9 @@ class Evaluation(Measurement):
                 )
                 names = [f"[{i}] {name}" for i, name in enumerate(names, 1)]
             yield f"{estimate} against {some(names, _MOST_COLUMNS_SHOWN)}."
-        if self.analysed:
+        if self.against_printed:
+            yield "The model analysed the notes; the numerals in the score are the reference."
+        elif self.analysed:
             yield "The model analysed the score; any numerals printed in the score were not read."
         table = table.dropna(subset="score")
         yield table if len(table) else "The references have no known chord to compare."

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 
-from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.labelled_scores.export import score_file
@@ -35,7 +34,7 @@ def labelled_copy(
         )
     for row in piece.rows if piece.file else ():
         if not any(gives_way(row, each) for each in analyses):
-            put(check_readable(row.analysis), piece.layout)
+            put(piece.checked(row.analysis), piece.layout)
     for analysis in analyses:
         put(analysis, piece.layout, **marks)
     return score_file(piece.layout.music, suffix)

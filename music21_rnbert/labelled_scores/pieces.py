@@ -10,8 +10,10 @@ from music21_rnbert.adapters.streams import Layout, notes_of
 from music21_rnbert.adapters.streams.origins import relatives, versions
 from music21_rnbert.annotate.elements import find_inserted
 from music21_rnbert.annotate.extract import extract_analyses
+from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import Analysis
 from music21_rnbert.core.chord_symbol import ChordSymbol
+from music21_rnbert.core.errors import FormatError
 from music21_rnbert.core.label import UnreadText
 from music21_rnbert.core.notes import Notes
 from music21_rnbert.labelled_scores.files import LabelledFile
@@ -63,6 +65,15 @@ class ScorePiece:
         texts = (row.analysis for row in self.rows if row.is_plain_text)
         read = (each for each in texts if not any(isinstance(e.text, UnreadText) for e in each))
         return ours[0] if ours else next(read, None)
+
+    def checked(self, analysis: Analysis, remedy: str = "") -> Analysis:
+        """One of its analyses, or else an error with the file and bar of each mistyped label."""
+        try:
+            return check_readable(analysis, remedy)
+        except FormatError as error:
+            if self.file:
+                error.args = (f"{self.file.path}: {error}",)
+            raise
 
     def _inserted(self) -> list[Analysis]:
         return extract_analyses(self.notation) if self.notation and not self.file else []

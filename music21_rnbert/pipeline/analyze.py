@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from music21 import stream
 
-from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.core.analysis import CAUTION, Analysis, Annotator
 from music21_rnbert.core.errors import OptionError, RnbertWarning
 from music21_rnbert.core.files import file_errors
@@ -133,7 +132,7 @@ def request_for(piece: ScorePiece, options: Options) -> Request:
     if piece.among > 1 and any(pin != OWN_NUMERALS for pin in pins):
         raise OptionError(f"pins go with one piece, and the score holds {piece.among}")
     draft = piece.draft() if options.keep_edits else None
-    draft = draft and check_readable(draft, f" ({HOW_TO_DROP})")
+    draft = draft and piece.checked(draft, f" ({HOW_TO_DROP})")
     given = [corrections_of(pin, piece) for pin in pins]
     if options.key:
         given.insert(0, Corrections.in_one_key(Key.parse(options.key), piece.notes.timeline))

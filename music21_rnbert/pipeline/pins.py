@@ -25,7 +25,9 @@ _TYPED = re.compile(r"\s*[mM]{1,2}\.? ?\d+[a-h]?(?:var\w*|[-–]m?\d+[a-h]?)?[\s
 def corrections_of(pin: Pin, piece: ScorePiece) -> Corrections:
     notes = piece.notes
     if pin == OWN_NUMERALS:
-        return own_numerals(piece.analyses())
+        return own_numerals(
+            [each if each.annotator.automatic else piece.checked(each) for each in piece.analyses()]
+        )
     if not notes.metred:
         raise OptionError("pins name bars, and this performance has none; give its beat file")
     if isinstance(pin, Label):

@@ -124,7 +124,11 @@ def evaluate(
     elif seen and not include_trained:
         message = "the model trained on this music, so it will do worse on new pieces"
         warnings.warn(message, RnbertWarning, stacklevel=2)
-    return Evaluation(pieces, rules or plugins.rules(), pooled, partial, bool(run), skipped=skipped)
+    printed = (
+        bool(run) and isinstance(source, Path) and given in ([], [source]) and source.is_file()
+    )
+    rules = rules or plugins.rules()
+    return Evaluation(pieces, rules, pooled, partial, bool(run), printed, skipped=skipped)
 
 
 @dataclass
