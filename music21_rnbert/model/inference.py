@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
+from math import ceil
 from typing import TypeVar
 
 import torch
@@ -55,10 +56,15 @@ def infer_each(
     return side_by_side(infer, items) if device.type == "cpu" else [*map(infer, items)]
 
 
-def window_spans(length: int, size: int, hop: int) -> list[slice]:
-    """Windows of `size` rows, `hop` apart, that cover a piece; the last ends where it ends."""
-    last = max(length - size, 0)
-    return [slice(start, min(start + size, length)) for start in (*range(0, last, hop), last)]
+def window_spans(length: int, size: int, overlap: int) -> list[slice]:
+    """Equal windows of about `size` rows that cover a piece, each sharing `overlap` with the next.
+
+    They grow by up to a quarter of their hop where that saves a window, and else shrink to fit.
+    """
+    count = max(ceil((length - overlap) / (size - overlap) - 1 / 4), 1)
+    rows = ceil((length - overlap) / count) + overlap
+    starts = ((length - rows) * index // max(count - 1, 1) for index in range(count))
+    return [slice(start, start + rows) for start in starts]
 
 
 def cross_fade(spans: Sequence[slice], outputs: Iterable[Tensor]) -> Tensor:

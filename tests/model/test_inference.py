@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 import torch
 from hypothesis import given
@@ -36,10 +38,17 @@ def test_a_bad_device_is_an_error_that_lists_the_good_ones(monkeypatch, name, pr
 
 @given(st.integers(1, 200), st.integers(2, 40))
 def test_windows_cover_a_piece_and_fading_gives_back_what_they_agree_on(length, size):
-    spans = window_spans(length, size, size // 2)
-    assert {span.stop - span.start for span in spans} == {min(size, length)}
+    spans = window_spans(length, size, size // 4)
+    (rows,) = {span.stop - span.start for span in spans}
+    assert rows <= 1.25 * size
+    assert all(one.stop - after.start >= size // 4 for one, after in pairwise(spans))
     whole = torch.arange(length * 2.0).reshape(length, 2)
     torch.testing.assert_close(cross_fade(spans, (whole[span] for span in spans)), whole)
+
+
+def test_a_piece_just_over_a_window_is_read_at_once_and_a_longer_one_in_equal_shares():
+    assert window_spans(400, 384, 96) == [slice(0, 400)]
+    assert window_spans(500, 384, 96) == [slice(0, 298), slice(202, 500)]
 
 
 def test_a_window_counts_most_at_its_centre():

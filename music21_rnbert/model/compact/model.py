@@ -48,6 +48,8 @@ class _Tuning(NamedTuple):
 _TUNING = _Tuning(8.0, Calibration(bias=-0.12, phrase_end=0.4))
 _DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, phrase_end=0.4))
 _LEAST_KEY_COST, _SLICES_PER_KEY_COST = 0.5, 100
+# Of a window. On `valid` a half is no more accurate, and an eighth loses .002.
+_OVERLAP = 1 / 4
 # Windows for each thread at a time. A long piece's outputs must not pile up.
 _RUN = 8
 
@@ -68,7 +70,9 @@ class CompactModel:
     a piece's result does not depend on its neighbours.
     """
 
-    def __init__(self, network: CompactNetwork, name: str = NAME, overlap: float = 0.5) -> None:
+    def __init__(
+        self, network: CompactNetwork, name: str = NAME, overlap: float = _OVERLAP
+    ) -> None:
         self.network, self.name, self.overlap = network, name, overlap
         self.vocabulary = network.vocabulary
         self.styles = tuple(network.shape.styles)
@@ -135,7 +139,7 @@ class CompactModel:
         threads = thread_count() if self.device.type == "cpu" else 1
         size = len(windows) if self.shared_rows else _RUN * threads
         runs = ((None, windows[first : first + size]) for first in range(0, len(windows), size))
-        rows = size * self.network.shape.window if threads > 1 else None
+        rows = size * max(map(len, windows)) if threads > 1 else None
         for _, states in encode_pieces(runs, encode, self.device, batch_rows=rows):
             yield from states
 
@@ -147,7 +151,7 @@ class CompactModel:
 
     def _spans(self, piece: Inputs) -> list[slice]:
         size = self.network.shape.window
-        return window_spans(len(piece.voices), size, int(size * (1 - self.overlap)))
+        return window_spans(len(piece.voices), size, int(size * self.overlap))
 
     def _encode(self, windows: list[_Window], style: int) -> list[Tensor]:
         def padded(arrays: Iterable[np.ndarray]) -> Tensor:

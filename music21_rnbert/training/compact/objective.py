@@ -34,7 +34,7 @@ from music21_rnbert.training.objective import Objective, TrainingJob, numeral_ac
 
 _CHANGE_WEIGHT, _CADENCE_WEIGHT, _PHRASE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.5, 0.3, 0.1
 _LEAST_ANALYSES_PER_STYLE = 10
-# Less than in an analysis: it nearly halves their time, and their mean hides the seams.
+# Less than in an analysis: it saves time, and their mean hides the seams.
 _TEACHERS_OVERLAP = 1 / 8
 
 
