@@ -89,12 +89,14 @@ class _Namer:
         if measure.ending and not before.ending:
             self.first_ending = index
         counted = self._is_counted(index)
-        if _fills_up(before, measure) and not counted:
+        if not counted and _fills_up(before, measure):
             number, suffix, lead = before.number, before.suffix, before.lead + before.length
         else:
             number, suffix = self._name(index, counted)
             lead = self._lead(measure, counted)
-        self.named.append(replace(measure, number=number, suffix=suffix, lead=lead))
+        if (number, suffix, lead) != (measure.number, measure.suffix, measure.lead):
+            measure = replace(measure, number=number, suffix=suffix, lead=lead)
+        self.named.append(measure)
         self.highest = max(self.highest, number)
 
     def _is_counted(self, index: int) -> bool:
@@ -113,6 +115,8 @@ class _Namer:
         before = self.named[-1]
         if _starts_later_ending(before, measure):
             return self.named[self.first_ending].lead
+        if not measure.lead and measure.length == measure.metre.bar_length:
+            return measure.lead
         gap = max(measure.metre.bar_length - measure.length, Fraction(0))
         is_upbeat = measure.length == before.missing or (not counted and not measure.ending)
         if is_upbeat:
