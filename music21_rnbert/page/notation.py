@@ -86,9 +86,13 @@ def _exported(layout: Layout) -> str:
         if container.atSoundingPitch is True:
             container.atSoundingPitch = "unknown"  # or the exporter would transpose the parts
     try:
-        return _text(ScoreExporter(_as_score(music, has_bars=bool(layout.guide.measures))).parse())
+        root = ScoreExporter(_as_score(music, has_bars=bool(layout.guide.measures))).parse()
     except Exception as error:  # music21's exporter fails on odd scores in many ways
         raise ScoreError(f"music21 cannot write this score for engraving ({error})") from error
+    for symbol in root.iter("harmony"):
+        if symbol.find("kind[@text]") is not None:  # Verovio would print its degrees a second time
+            symbol[:] = [each for each in symbol if each.tag != "degree"]
+    return _text(root)
 
 
 def _as_score(music: stream.Stream, *, has_bars: bool) -> stream.Score:

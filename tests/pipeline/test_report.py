@@ -291,3 +291,11 @@ def test_a_crash_of_verovio_is_an_error_that_names_the_score(awkward, monkeypatc
     monkeypatch.setattr(engraver.subprocess, "run", crash)
     with pytest.raises(ScoreError, match=r"voltas.musicxml: Verovio cannot .* \(it crashed\)"):
         report(awkward / "voltas.musicxml")
+
+
+def test_a_chord_symbol_is_engraved_as_it_was_typed(tmp_path):
+    path = tmp_path / "tune.abc"
+    path.write_text('X:1\nM:4/4\nL:1/4\nK:A\n"A"c2 e2|"Dadd9"F2 A2|"E7sus4"A2 "E7"G2|"A"A4|]\n')
+    html = report(path).html
+    assert "Dadd9<" in html
+    assert "(add9)" not in html
