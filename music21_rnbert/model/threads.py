@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from threading import Lock, Thread, local
+from threading import Barrier, Lock, Thread, local
 from typing import TypeVar
 
 import torch
@@ -49,7 +49,14 @@ def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> l
 
 @cache
 def _pool(count: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(count, "rnbert", _use_one_core, (count,))
+    """All its threads start now: one that started later would change the default for a moment."""
+    pool, ready = ThreadPoolExecutor(count, "rnbert", _use_one_core, (count,)), Barrier(count)
+    try:
+        for started in [pool.submit(ready.wait) for _ in range(count)]:
+            started.result()
+    finally:
+        ready.abort()
+    return pool
 
 
 def _use_one_core(count: int) -> None:
