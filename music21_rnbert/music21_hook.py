@@ -23,7 +23,7 @@ from music21_rnbert.annotate.elements import (
     InsertedNumeral,
     InsertedSignature,
     find_inserted,
-    remove,
+    unlabel,
 )
 from music21_rnbert.annotate.signatures import show_needed_accidentals
 from music21_rnbert.core.errors import OptionError, RnbertWarning
@@ -88,18 +88,13 @@ def _numerals_in(music: Any) -> list[tuple[stream.Stream, Any]]:
     return [pair for pair in inserted if isinstance(pair[1], InsertedNumeral | Anchor)]
 
 
-def _unlabel(copy: stream.Stream) -> stream.Stream:
-    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], InsertedSignature)])
-    return copy
-
-
 def _prepare_for_midi(original: Any, s: stream.Stream) -> stream.Stream:
     """music21 starts with a copy of its own, so the labels are taken out of that one."""
     if not _numerals_in(s):
         return original(s)
     token = _PREPARING_MIDI.set(True)
     try:
-        return _unlabel(original(s))  # a label outside the measures is copied by itself
+        return unlabel(original(s))  # a label outside the measures is copied by itself
     finally:
         _PREPARING_MIDI.reset(token)
 
@@ -107,14 +102,14 @@ def _prepare_for_midi(original: Any, s: stream.Stream) -> stream.Stream:
 def _copy_stream(original: Any, *arguments: Any, **keywords: Any) -> stream.Stream:
     """Labels go before repeats are written out: one after a bar's last note would lengthen it."""
     copy = original(*arguments, **keywords)
-    return _unlabel(copy) if _PREPARING_MIDI.get() else copy
+    return unlabel(copy) if _PREPARING_MIDI.get() else copy
 
 
 def _without_labels(original: Any, *arguments: Any, **keywords: Any) -> Any:
     """These exports would take the numerals for chords, to be printed."""
 
     def bare(value: Any) -> Any:
-        return _unlabel(deepcopy(value)) if _numerals_in(value) else value
+        return unlabel(deepcopy(value)) if _numerals_in(value) else value
 
     return original(*map(bare, arguments), **{name: bare(each) for name, each in keywords.items()})
 

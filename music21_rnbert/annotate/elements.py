@@ -190,3 +190,9 @@ def remove(inserted: list[tuple[stream.Stream, Any]]) -> None:
         container.remove(element)
         for own in element.displaced if isinstance(element, InsertedSignature) else ():
             container.insert(offset, own)
+
+
+def unlabel(copy: stream.Stream) -> stream.Stream:
+    """Take all our objects out of a copy, but for key signatures, which are part of the music."""
+    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], InsertedSignature)])
+    return copy

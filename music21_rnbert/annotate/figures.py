@@ -1,7 +1,7 @@
 """Figures as people type them into a score, where a slip must not cost the text."""
 
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import FormatError, listed
+from music21_rnbert.core.errors import AnalysisError, FormatError, listed
 from music21_rnbert.core.harmony import Harmony, Key
 from music21_rnbert.core.label import UNKNOWN_FIGURE, Label, UnreadText
 from music21_rnbert.core.notation.roman_figures import NO_CHORD_SPELLINGS, parse_figure
@@ -33,3 +33,9 @@ def check_readable(analysis: Analysis, remedy: str = "") -> Analysis:
         more = f"; also unread: {also}" if others else ""
         raise FormatError(f"{position}: {text.reason}{more}{remedy}")
     return analysis
+
+
+def check_has_keys(analysis: Analysis) -> None:
+    """Only numerals can go into a score."""
+    if any(label.chord and not label.key for label in analysis):
+        raise AnalysisError("the analysis has chord symbols without keys; expected Roman numerals")

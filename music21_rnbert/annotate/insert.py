@@ -21,13 +21,13 @@ from music21_rnbert.annotate.elements import (
     find_inserted,
     remove,
 )
+from music21_rnbert.annotate.figures import check_has_keys
 from music21_rnbert.annotate.marks import cadence_texts
 from music21_rnbert.annotate.numerals import NumeralMaker
 from music21_rnbert.annotate.signatures import insert_signatures
 from music21_rnbert.annotate.standing import share_a_row, standing_in
 from music21_rnbert.annotate.tones import mark_non_chord_tones, unmark_non_chord_tones
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.errors import AnalysisError
 
 
 def insert_analysis(
@@ -42,8 +42,7 @@ def insert_analysis(
 
     Everything is built before the stream is touched, so a failure leaves it as it was.
     """
-    if any(label.chord and not label.key for label in analysis):
-        raise AnalysisError("the analysis has chord symbols without keys; expected Roman numerals")
+    check_has_keys(analysis)
     earlier = find_inserted(layout.music)
     stale = [pair for pair in earlier if _is_by(pair[1], analysis.annotator)]
     anchored = [e.origin.index for _, e in stale if isinstance(e, Anchor) and e.origin]

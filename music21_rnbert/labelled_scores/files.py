@@ -18,7 +18,6 @@ from music21_rnbert.labelled_scores.row_finding import printed_rows
 
 _FORMATS = dict.fromkeys(musicxml.MUSICXML_SUFFIXES, musicxml)
 _FORMATS |= dict.fromkeys(musescore.MUSESCORE_SUFFIXES, musescore)
-LABELLED_SUFFIXES = tuple(_FORMATS)
 
 
 def format_of(suffix: str) -> ModuleType | None:

@@ -6,10 +6,10 @@ from fractions import Fraction
 from itertools import count
 from typing import NamedTuple
 
+from music21_rnbert.annotate.figures import check_has_keys
 from music21_rnbert.annotate.standing import share_a_row
 from music21_rnbert.annotate.tones import is_outside
 from music21_rnbert.core.analysis import Analysis
-from music21_rnbert.core.errors import AnalysisError
 from music21_rnbert.core.label import Author
 from music21_rnbert.core.printed_label import PrintedLabel
 from music21_rnbert.labelled_scores.printed_rows import PrintedRow
@@ -52,10 +52,7 @@ class Relabelling:
         others, taken = list(rows), {*elsewhere, *(row.name for row in rows)}
         added = []
         for analysis, cadences, coloured in analyses:
-            if any(label.chord and not label.key for label in analysis):
-                raise AnalysisError(
-                    "the analysis has chord symbols without keys; expected Roman numerals"
-                )
+            check_has_keys(analysis)
             own = next((row for row in others if gives_way(row, analysis)), None)
             if own:
                 others = [row for row in others if row is not own]

@@ -8,7 +8,7 @@ from music21 import note, stream
 from music21_rnbert.adapters.score_files.note_colours import Recolouring
 from music21_rnbert.adapters.streams import Layout
 from music21_rnbert.adapters.streams.notes import heads_of
-from music21_rnbert.annotate.elements import InsertedSignature, find_inserted, remove
+from music21_rnbert.annotate.elements import remove, unlabel
 from music21_rnbert.annotate.extract import analysis_of, extract_analyses
 from music21_rnbert.annotate.insert import insert_analysis
 from music21_rnbert.annotate.standing import NAMELESS, Standing, origin_of, rows_in, share_a_row
@@ -91,7 +91,7 @@ def take_analyses_out(copy: stream.Score) -> list[Shown]:
         if printed.recorded:
             analyses.append(Shown(printed.analysis, printed.recorded.cadences))
             _take_out(texts)
-    remove([pair for pair in find_inserted(copy) if not isinstance(pair[1], InsertedSignature)])
+    unlabel(copy)
     forget_record(copy)
     return analyses
 

@@ -26,8 +26,6 @@ from music21_rnbert.page.markup import Html
 from music21_rnbert.page.notation import Notation
 from music21_rnbert.page.svg import OUTSIDE, Glyphs, classes, drawing
 
-EM = WIDE.em
-"""The size of the labels' type in what `engrave` gives."""
 Room = Mapping[Fraction, float]
 """The ems that one line of labels needs at each moment."""
 _BLANK, _MEASURE = "rnbert-blank-", "rnbert-measure-"

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from music21_rnbert import plugins
-from music21_rnbert.annotate.figures import check_readable
 from music21_rnbert.converters.base import Format, Losses
 from music21_rnbert.converters.model_record import with_proven_authors, with_record
 from music21_rnbert.core.analysis import Analysis
@@ -192,13 +191,10 @@ def _read(path: Path, format: str | None) -> list[Analysis]:
         assert reader is not None
         return reader(path)
     pieces = readable(open_pieces(path, charts=True))
-    standing = [each for piece in pieces for each in piece.analyses()]
+    standing = [piece.checked(each) for piece in pieces for each in piece.analyses()]
     if not standing:
         raise FormatError(f"{path}: this is a score without Roman numerals; expected an analysis")
-    try:
-        return list(map(check_readable, standing))
-    except FormatError as error:
-        raise FormatError(f"{path}: {error}") from error
+    return standing
 
 
 def _fitted(analysis: Analysis, format: Format, variants: bool) -> Analysis:
