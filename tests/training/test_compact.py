@@ -9,7 +9,7 @@ import torch
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Mark
 from music21_rnbert.model.checkpoints import load_model
-from music21_rnbert.model.compact.features import Context, Voice
+from music21_rnbert.model.compact.features import Voice
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.training import train
 from music21_rnbert.training.compact.batches import Batches
@@ -50,8 +50,6 @@ def test_transposing_keeps_pitch_spelling_and_label_together(examples):
     assert torch.equal(bass[:, Voice.PITCH] % 12, expected)
     assert torch.equal(bass[:, Voice.SPELLING] * 7 % 12, expected)
     assert len(targets[:, Target.KEY].unique()) == 12
-    # Whole notes are class 12; some pieces are halved or doubled.
-    assert batch.rows.context[live][:, Context.LENGTH].unique().tolist() == [10, 12, 14]
 
 
 @pytest.mark.filterwarnings("ignore:the new model does worse")

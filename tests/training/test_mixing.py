@@ -10,10 +10,11 @@ from music21_rnbert.adapters.corpus_writer import write_corpus
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
 from music21_rnbert.core.harmony import Key
-from music21_rnbert.core.label import Label
+from music21_rnbert.core.label import Label, Mark
 from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.notes import UNSPELLED, to_ticks
 from music21_rnbert.core.timeline import Span
+from music21_rnbert.model.compact.features import Context
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.scores import load_score
 from music21_rnbert.training import train
@@ -53,6 +54,8 @@ def example_of(text, analyst=""):
 LONG = example_of("C: I IV V7 I vi G: ii6 V7 I " * 50)
 SHORT = example_of("a: i iv V i")
 SONG = example_of("E: I V vi IV " * 4, "band")
+HYMN = replace(example_of("F: I IV V I " * 12), collection="hymns")
+CADENCED = replace(HYMN, analysis=replace(HYMN.analysis, marks=(Mark(Fraction(3), "PAC"),)))
 
 
 def corpus_of(folder, **splits):
@@ -65,12 +68,20 @@ def corpus_of(folder, **splits):
     return folder
 
 
-def mixed(examples, further=(), **values):
-    vocabulary, settings = common_numerals([LONG.analysis]), Settings(**values)
+def mixed(examples, further=(), teachers=(), **values):
+    vocabulary = teachers[0].vocabulary if teachers else common_numerals([LONG.analysis])
+    settings = Settings(**values)
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        prepared_examples = list(prepare_examples(examples, (), [], vocabulary, settings))
+        prepared_examples = list(prepare_examples(examples, (), teachers, vocabulary, settings))
         return mix_in(prepared_examples, examples, further, vocabulary, settings)
+
+
+def drawn(prepared_examples):
+    batches = Batches(prepared_examples, (), Settings(window=32, batch=64), torch.device("cpu"))
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return batches.draw(np.random.default_rng(0))
 
 
 @pytest.mark.parametrize(
@@ -118,13 +129,45 @@ def test_short_pieces_never_get_less_than_their_natural_share():
 
 
 def test_short_pieces_lie_together():
-    prepared_examples = mixed([LONG, SHORT] * 30, short_pieces=0.9, further_share=0)
-    batches = Batches(prepared_examples, (), Settings(window=32, batch=64), torch.device("cpu"))
-    pieces = [
-        len(each[each >= 0].unique()) for each in batches.draw(np.random.default_rng(0)).piece
-    ]
+    batch = drawn(mixed([LONG, SHORT] * 30, short_pieces=0.9, further_share=0))
+    pieces = [len(each[each >= 0].unique()) for each in batch.piece]
     # Four chords and a gap take nine slices, so at least four such pieces reach into a window.
     assert np.median(pieces) >= 4
+
+
+def test_short_pieces_are_not_lost_among_the_exercises():
+    pieces = [LONG] * 100 + [replace(SONG, weight=0.01)] * 30
+    batch = drawn(mixed(pieces, short_pieces=0.9, exercises=0.01, further_share=0))
+    # Only the songs have 16 chords; a window of 32 slices has one or two of them whole.
+    whole_songs = sum(16 in each[each >= 0].unique(return_counts=True)[1] for each in batch.piece)
+    assert whole_songs > 48
+
+
+@pytest.mark.parametrize(("piece", "lengths"), [(LONG, [6, 8, 10]), (SHORT, [8])])
+def test_only_long_pieces_have_their_note_values_halved_and_doubled(piece, lengths):
+    batch = drawn(mixed([piece]))
+    # A quarter note is class 8, and two classes make a doubling.
+    assert batch.rows.context[batch.weight > 0][:, Context.LENGTH].unique().tolist() == lengths
+
+
+def test_an_emphasised_collection_gets_its_share_and_follows_its_labels_alone():
+    teachers = [load_model("compact", "cpu")]
+    long, hymn = mixed([HYMN, LONG], (), teachers, emphasis=("hymns",), emphasis_share=0.4)
+    assert (long.mass, hymn.mass) == pytest.approx((0.6, 0.4))
+    assert long.teacher_targets.chances.any()
+    assert not hymn.teacher_targets.chances.any()
+
+
+def test_analyses_that_mark_cadences_get_their_share():
+    long, cadenced = mixed([CADENCED, LONG], cadence_share=0.7)
+    assert (len(long.features), len(cadenced.features)) == (400, 48)
+    assert (long.mass, cadenced.mass) == pytest.approx((0.3, 0.7))
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse")
+def test_a_mistyped_collection_is_named(pieces, tmp_path):
+    with pytest.warns(RnbertWarning, match="emphasis names hyms, where no training analysis is"):
+        train(pieces, tmp_path / "a", settings={"emphasis": "hyms", "steps": 1}, quiet=True)
 
 
 def test_a_third_of_the_songs_from_midi_are_spelled_in_their_keys():

@@ -10,6 +10,7 @@ from music21_rnbert.adapters.corpus_writer import write_collection
 from music21_rnbert.core.errors import ModelError, OptionError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.model.compact.features import Voice
+from music21_rnbert.numerics.prediction import CADENCES
 from music21_rnbert.pipeline.models import load_model
 from music21_rnbert.pipeline.scores import load_score
 from music21_rnbert.training import train
@@ -67,6 +68,14 @@ def test_teachers_label_a_bare_cadence_in_the_students_own_classes(examples, tea
     assert not any(each.teacher_targets.chances.any() for each in labelled)
 
 
+def test_teachers_mark_cadences_where_nobody_has(examples, teacher, chorales):
+    *_, bare, variant = prepared_from(examples, [chorales["bwv269"]], teacher, textures=0.2)
+    perfect = bare.teacher_targets.events[:, CADENCES.index("PAC")]
+    # The chorale ends with a perfect cadence, and does not begin with one.
+    assert perfect[0] < 0.1 < perfect[-1]
+    assert not variant.teacher_targets.events.any()
+
+
 def test_each_kind_of_music_gets_its_share_of_the_draws(examples, teacher, chorales):
     prepared_examples = prepared_from(examples, [*chorales.values()], teacher, unlabelled_share=0.3)
     mass = [each.weight * each.taught.sum() for each in prepared_examples]
@@ -114,6 +123,14 @@ def test_unlabelled_scores_change_what_is_learnt_and_need_a_teacher(pieces, coll
     assert not torch.equal(weights("a", taught), weights("b", taught, unlabelled=collection))
     with pytest.raises(OptionError, match="expected teachers"):
         weights("c", {}, unlabelled=collection)
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse", "ignore:emphasis names")
+def test_the_refining_recipe_runs_on_a_folder(pieces, tmp_path):
+    settings = {"window": 16, "steps": 2, "batch": 1}
+    report = train(pieces, tmp_path / "a", recipe="compact-refine", settings=settings, quiet=True)
+    assert [(each.name, each.steps) for each in report.stages] == [("cadences", 2), ("refine", 2)]
+    assert load_model(report.model).styles == load_model().styles
 
 
 @pytest.mark.filterwarnings("ignore:the new model does worse")

@@ -33,6 +33,7 @@ class Taught(NamedTuple):
     key: Tensor
     numerals: Tensor
     chances: Tensor
+    events: Tensor
 
 
 class Batch(NamedTuple):
@@ -62,10 +63,10 @@ class Batches:
         shuffled = (
             prepared_examples[index] for index in torch.randperm(len(prepared_examples)).tolist()
         )
-        for number, prepared in enumerate(sorted(shuffled, key=lambda each: each.with_short), 1):
+        for number, prepared in enumerate(sorted(shuffled, key=lambda each: each.group), 1):
             piece, style = prepared.features, style_numbers.get(prepared.annotator, 0)
             about = [number, style, piece.home, piece.spelled, piece.signed, piece.metred]
-            about.append(prepared.with_short)
+            about.append(prepared.is_short)
             columns = (
                 piece.voices,
                 piece.context,
@@ -100,7 +101,8 @@ class Batches:
 
         signature = (chance() * (2 * _MOST_ACCIDENTALS + 1)).long() - _MOST_ACCIDENTALS
         _transpose(voices, context, targets, taught, signature - home)
-        pace = chance()
+        # In a few chords, the note values are much of what there is to go by.
+        pace = chance().where(short == 0, 0.5)
         _stretch(voices, context, (pace > 1 - _STRETCHED).long() - (pace < _STRETCHED).long())
 
         pitches = voices[..., Voice.PITCH].clone()

@@ -1,11 +1,15 @@
-"""Give short pieces, exercises and further corpora their shares of the windows."""
+"""Give the kinds of music that are too seldom drawn their shares of the windows."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse
+from operator import attrgetter
 
 import numpy as np
 import torch
 
+from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.model.compact.features import describe
@@ -15,7 +19,6 @@ from music21_rnbert.training.compact.targets import UNKNOWN, Target
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.exercises import make_exercises
 
-SHORT_SLICES = 48
 _FIGURED_EXERCISES, _FIGURATIONS = 0.3, ("ornamented", "arpeggiated")
 _SPELL_EVERY = 3
 
@@ -27,31 +30,49 @@ def mix_in(
     vocabulary: Sequence[Numeral],
     settings: Settings,
 ) -> list[PreparedExample]:
-    """What was prepared from `examples` keeps whatever share the other groups leave."""
+    """What was prepared from `examples` keeps whatever share the other groups leave.
+
+    A group of those pieces is set apart only if that gives it more. Teachers know short and
+    emphasised pieces less well than the student is to, so have no say there.
+    """
     classes = {numeral: index for index, numeral in enumerate(vocabulary)}
     groups = [(list(_further(further, classes)), settings.further_share)]
     if settings.exercises:
         groups.append((list(_exercises(examples, classes)), settings.exercises))
-    short = [each for each in prepared_examples if _is_short(each)]
-    if _mass(short) < settings.short_pieces * _mass(prepared_examples):
-        groups.append(([replace(each, with_short=True) for each in short], settings.short_pieces))
-        prepared_examples = [each for each in prepared_examples if not _is_short(each)]
+    rest, whole = list(prepared_examples), _mass(prepared_examples)
+    for belongs, share, is_taught in (
+        (attrgetter("is_short"), settings.short_pieces, False),
+        (lambda each: each.collection in settings.emphasis, settings.emphasis_share, False),
+        (_marks_cadences, settings.cadence_share, True),
+    ):
+        group = list(filter(belongs, rest))
+        if _mass(group) < share * whole:
+            groups.append(([x if is_taught else x.without_teachers() for x in group], share))
+            rest = list(filterfalse(belongs, rest))
     groups = [(group, share) for group, share in groups if _mass(group)]
-    rest = 1 - sum(share for _, share in groups)
     mixed = []
-    for group, share in [(list(prepared_examples), rest), *groups]:
-        scale = share / _mass(group)
-        mixed += [replace(each, weight=each.weight * scale) for each in group]
+    for number, (group, share) in enumerate([(rest, 1 - sum(x for _, x in groups)), *groups]):
+        scale = share / (_mass(group) or 1)
+        mixed += [replace(each, weight=each.weight * scale, group=number) for each in group]
     return mixed
+
+
+def warn_of_missing_collections(examples: Sequence[Example], settings: Settings) -> None:
+    known = sorted({each.collection for each in examples if each.collection})
+    if missing := [name for name in settings.emphasis if name not in known]:
+        message = (
+            f"emphasis names {', '.join(missing)}, where no training analysis is; the `corpus` "
+            f"column of the data has {', '.join(known) or 'no names'}"
+        )
+        warnings.warn(message, RnbertWarning, stacklevel=2)
 
 
 def _mass(prepared_examples: Sequence[PreparedExample]) -> float:
     return sum(each.mass for each in prepared_examples)
 
 
-def _is_short(prepared: PreparedExample) -> bool:
-    is_labelled = (prepared.targets[:, Target.KEY] != UNKNOWN).any()
-    return bool(is_labelled) and len(prepared.features) < SHORT_SLICES
+def _marks_cadences(prepared: PreparedExample) -> bool:
+    return bool((prepared.targets[:, Target.CADENCE] != UNKNOWN).any())
 
 
 def _exercises(
@@ -65,7 +86,7 @@ def _exercises(
                 prepared = rearranged(
                     prepared, exercise, 1, random, str(random.choice(_FIGURATIONS))
                 )
-            yield replace(prepared, with_short=True)
+            yield prepared
 
 
 def _further(

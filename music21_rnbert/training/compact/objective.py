@@ -25,14 +25,17 @@ from music21_rnbert.model.compact.model import (
 from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
 from music21_rnbert.training.cleaning import clean
 from music21_rnbert.training.compact.batches import Batch, Batches
-from music21_rnbert.training.compact.mixing import mix_in
+from music21_rnbert.training.compact.mixing import mix_in, warn_of_missing_collections
 from music21_rnbert.training.compact.prepared_examples import prepare_examples
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, common_numerals
+from music21_rnbert.training.compact.teacher_targets import EVENTS
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.objective import Objective, TrainingJob, numeral_accuracy
 
-_CHANGE_WEIGHT, _CADENCE_WEIGHT, _PHRASE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.5, 0.3, 0.1
+_CHANGE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.1
+# Of a phrase end, against a cadence.
+_PHRASE_WEIGHT = 0.6
 _LEAST_ANALYSES_PER_STYLE = 10
 # Less than in an analysis: it saves time, and their mean hides the seams.
 _TEACHERS_OVERLAP = 1 / 8
@@ -44,6 +47,7 @@ class CompactObjective(Objective):
     def __init__(self, job: TrainingJob[Settings]) -> None:
         self.settings = settings = job.settings
         self.valid, examples = job.data.valid, job.data.train
+        warn_of_missing_collections(examples, settings)
         if settings.cleaning:
             examples = [replace(x, analysis=clean(x.analysis, x.notes)) for x in examples]
         teachers = [_load(job.locate(name), job.device) for name in settings.teachers]
@@ -79,13 +83,21 @@ class CompactObjective(Objective):
         is_taught = (taught.chances[..., 0] > 0) & (batch.rows.style == 0)
         share = (self.settings.teacher_share * is_taught).where(labelled, 1)
         main = _weighted_mean(from_analyst.lerp(from_teachers, share), batch.weight)
+        cadence_chances, phrase_chances = taught.events.split(EVENTS, -1)
+        closes = self._event_loss(heads.cadence, cadence, cadence_chances)
+        closes += _PHRASE_WEIGHT * self._event_loss(heads.phrase_end, phrase_end, phrase_chances)
         return (
             main
             + _CHANGE_WEIGHT * _cross_entropy(heads.chord_change, change, labelled)
-            + _CADENCE_WEIGHT * _cross_entropy(heads.cadence, cadence, labelled)
-            + _PHRASE_WEIGHT * _cross_entropy(heads.phrase_end, phrase_end, labelled)
+            + self.settings.cadence_weight * _weighted_mean(closes, batch.weight > 0)
             + _MASKED_WEIGHT * _restoration(heads, batch)
         )
+
+    def _event_loss(self, logits: Tensor, target: Tensor, chances: Tensor) -> Tensor:
+        """For each slice. Most analyses mark no such events, and there the teachers decide."""
+        own = logits.float().log_softmax(-1)
+        share = (self.settings.teacher_share * chances.any(-1)).where(target != UNKNOWN, 1)
+        return _surprise(own, target).lerp(-(own * chances).sum(-1), share)
 
     def validate(self) -> float:
         predictions = CompactModel(self.network).predict_features(self._valid_features)

@@ -19,12 +19,14 @@ from music21_rnbert.training.compact.teacher_targets import Shorts, TeacherTarge
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.textures import retexture
 
+SHORT_SLICES = 48
+
 
 @dataclass(frozen=True, eq=False)
 class PreparedExample:
     """Both kinds of target have a row for each slice. `weight` is how often it is drawn.
 
-    Those that are kept `with_short` lie side by side, so that their windows hold nothing else.
+    Those of one `group` lie side by side, so that their windows hold nothing else.
     """
 
     features: Features
@@ -32,7 +34,8 @@ class PreparedExample:
     teacher_targets: TeacherTargets
     annotator: str
     weight: float
-    with_short: bool = False
+    collection: str = ""
+    group: int = 0
 
     @classmethod
     def of(
@@ -41,9 +44,18 @@ class PreparedExample:
         """As yet without teachers."""
         targets = slice_targets(features.slices, example.analysis, classes).astype(np.int16)
         teacher_targets = TeacherTargets.none(targets[:, Target.KEY])
+        annotator = example.analysis.annotator.name
         return cls(
-            features, targets, teacher_targets, example.analysis.annotator.name, example.weight
+            features, targets, teacher_targets, annotator, example.weight, example.collection
         )
+
+    def without_teachers(self) -> "PreparedExample":
+        return replace(self, teacher_targets=TeacherTargets.none(self.targets[:, Target.KEY]))
+
+    @property
+    def is_short(self) -> bool:
+        is_labelled = (self.targets[:, Target.KEY] != UNKNOWN).any()
+        return bool(is_labelled) and len(self.features) < SHORT_SLICES
 
     @property
     def mass(self) -> float:
@@ -117,10 +129,12 @@ def rearranged(
         moved = place_events(original, events, prepared.targets[events, column])
         targets[:, column] = np.where(targets[:, column] == UNKNOWN, UNKNOWN, moved)
     teacher_targets = TeacherTargets(*(each[original] for each in prepared.teacher_targets))  # type: ignore[arg-type]
-    return PreparedExample(
-        features,
-        targets,
-        teacher_targets,
-        prepared.annotator,
-        weight * len(prepared.features) / len(features),
+    # The teachers' events belong to single slices of the original.
+    teacher_targets.events[:] = 0
+    return replace(
+        prepared,
+        features=features,
+        targets=targets,
+        teacher_targets=teacher_targets,
+        weight=weight * len(prepared.features) / len(features),
     )

@@ -11,28 +11,36 @@ from music21_rnbert.core.harmony import KEY_COUNT, Numeral
 from music21_rnbert.core.notes import Floats
 from music21_rnbert.model.compact.features import Features
 from music21_rnbert.model.compact.model import CompactModel
-from music21_rnbert.numerics.prediction import likeliest
+from music21_rnbert.numerics.prediction import CADENCES, Prediction, likeliest
 from music21_rnbert.training.compact.targets import UNKNOWN
 
 # Millions of slices are kept in memory.
 Shorts = NDArray[np.int16]
 _NUMERALS = 8
+# The columns of `TeacherTargets.events` for cadences, and for phrase ends.
+EVENTS = (len(CADENCES), 2)
 
 
 class TeacherTargets(NamedTuple):
-    """For each slice: the chances of the keys, one key, and the likely numerals in that key."""
+    """For each slice: the chances of the keys, one key, and the likely numerals in that key.
+
+    `events` has the chances of each kind of cadence, and then of a phrase going on or ending.
+    """
 
     keys: Floats
     key: Shorts
     numerals: Shorts
     chances: Floats
+    events: Floats
 
     @classmethod
     def none(cls, key: Shorts) -> "TeacherTargets":
         """Chances of 0 teach nothing."""
         shortlist = np.zeros((len(key), _NUMERALS), np.int16)
-        keys = np.zeros((len(key), KEY_COUNT), np.float16)
-        return cls(keys, key.clip(0).astype(np.int16), shortlist, shortlist.astype(np.float16))
+        keys, chances, events = (
+            np.zeros((len(key), size), np.float16) for size in (KEY_COUNT, _NUMERALS, sum(EVENTS))
+        )
+        return cls(keys, key.clip(0).astype(np.int16), shortlist, chances, events)
 
 
 def ask_teachers(
@@ -59,4 +67,12 @@ def ask_teachers(
             key.astype(np.int16),
             np.minimum(numerals, len(classes) - 1).astype(np.int16),
             (chances / chances.sum(1, keepdims=True)).astype(np.float16),
+            np.mean([_events(each) for each in predictions], axis=0).astype(np.float16),
         )
+
+
+def _events(prediction: Prediction) -> Floats:
+    cadences, ends = prediction.cadences, prediction.phrase_ends
+    assert cadences is not None
+    assert ends is not None
+    return np.column_stack([cadences, 1 - ends, ends])
