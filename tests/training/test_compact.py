@@ -9,6 +9,7 @@ import torch
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Mark
 from music21_rnbert.model.checkpoints import load_model
+from music21_rnbert.model.compact import WEIGHTS
 from music21_rnbert.model.compact.features import Voice
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.training import train
@@ -89,3 +90,16 @@ def test_muon_agrees_with_torchs(shape):
         for optimizer in optimizers:
             optimizer.step()
     torch.testing.assert_close(ours, theirs, atol=3e-3, rtol=0)
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse")
+def test_a_share_of_the_starting_weights_can_be_kept(pieces, tmp_path):
+    def weights(name, share):
+        settings = {"steps": 2, "warmup": 0, "learning_rate": 0.01, "start_share": share}
+        report = train(pieces, tmp_path / name, settings=settings | {"window": 16}, quiet=True)
+        return load_model(report.model).network.embedding.notes
+
+    start, moved = load_model(WEIGHTS).network.embedding.notes, weights("all", 0)
+    assert (moved - start).abs().max() > 0.005
+    # Checkpoints are rounded to fp16.
+    assert torch.allclose(weights("part", 0.25), 0.25 * start + 0.75 * moved, atol=5e-4)

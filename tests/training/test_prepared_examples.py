@@ -76,6 +76,13 @@ def test_teachers_mark_cadences_where_nobody_has(examples, teacher, chorales):
     assert not variant.teacher_targets.events.any()
 
 
+def test_a_teacher_that_never_learnt_cadences_teaches_none(pieces, examples, tmp_path):
+    report = train(pieces, tmp_path / "new", recipe="compact-cpu", settings=TINY, quiet=True)
+    for each in prepared_from(examples, (), load_model(report.model, "cpu")):
+        assert each.teacher_targets.chances.any()
+        assert not each.teacher_targets.events.any()
+
+
 def test_each_kind_of_music_gets_its_share_of_the_draws(examples, teacher, chorales):
     prepared_examples = prepared_from(examples, [*chorales.values()], teacher, unlabelled_share=0.3)
     mass = [each.weight * each.taught.sum() for each in prepared_examples]

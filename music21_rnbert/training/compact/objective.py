@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -53,6 +54,7 @@ class CompactObjective(Objective):
         teachers = [_load(job.locate(name), job.device) for name in settings.teachers]
         further = job.data.further if settings.further_share else ()
         self.network = self._make_network(job, examples, further, teachers).to(job.device)
+        self._start = deepcopy(self.network) if job.start and settings.start_share else None
         prepared_examples = prepare_examples(
             examples,
             job.data.unlabelled if settings.labels_scores else (),
@@ -100,11 +102,20 @@ class CompactObjective(Objective):
         return _surprise(own, target).lerp(-(own * chances).sum(-1), share)
 
     def validate(self) -> float:
-        predictions = CompactModel(self.network).predict_features(self._valid_features)
+        predictions = CompactModel(self._result()).predict_features(self._valid_features)
         return numeral_accuracy(self.valid, predictions)
 
     def checkpoint(self) -> Checkpoint:
-        return to_checkpoint(self.network)
+        return to_checkpoint(self._result())
+
+    def _result(self) -> CompactNetwork:
+        """Part of the way back to its start, it keeps most of its gains and forgets less."""
+        if self._start is None:
+            return self.network
+        result, start = deepcopy(self.network), self._start.state_dict()
+        for name, weights in result.state_dict().items():
+            weights.lerp_(start[name], self.settings.start_share)
+        return result
 
     def hidden_matrices(self) -> Sequence[Tensor]:
         weights = self.network.blocks.named_parameters()

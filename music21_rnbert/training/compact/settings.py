@@ -35,6 +35,7 @@ class Settings:
     cadence_weight: float = 0.5
     textures: float = 0.0
     cleaning: bool = False
+    start_share: float = 0.0
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -47,7 +48,7 @@ class Settings:
     def __post_init__(self) -> None:
         require_positive(self, "batch")
         shares = "dropout layer_dropout masking note_dropout label_smoothing teacher_share"
-        require_shares(self, *shares.split(), "unlabelled_share", "textures")
+        require_shares(self, *shares.split(), "unlabelled_share", "textures", "start_share")
         names = [*_RESERVED, "emphasis_share"] if self.emphasis else _RESERVED
         given = {name: share for name in names if (share := getattr(self, name))}
         if (total := sum(given.values())) >= 1:

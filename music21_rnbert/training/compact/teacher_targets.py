@@ -13,6 +13,7 @@ from music21_rnbert.model.compact.features import Features
 from music21_rnbert.model.compact.model import CompactModel
 from music21_rnbert.numerics.prediction import CADENCES, Prediction, likeliest
 from music21_rnbert.training.compact.targets import UNKNOWN
+from music21_rnbert.voice_leading.cadence_clues import hints_of
 
 # Millions of slices are kept in memory.
 Shorts = NDArray[np.int16]
@@ -67,12 +68,14 @@ def ask_teachers(
             key.astype(np.int16),
             np.minimum(numerals, len(classes) - 1).astype(np.int16),
             (chances / chances.sum(1, keepdims=True)).astype(np.float16),
-            np.mean([_events(each) for each in predictions], axis=0).astype(np.float16),
+            _events(predictions).astype(np.float16),
         )
 
 
-def _events(prediction: Prediction) -> Floats:
-    cadences, ends = prediction.cadences, prediction.phrase_ends
-    assert cadences is not None
-    assert ends is not None
-    return np.column_stack([cadences, 1 - ends, ends])
+def _events(predictions: Sequence[Prediction]) -> Floats:
+    """A teacher that never learnt cadences has no say."""
+    hints = [each for each in map(hints_of, predictions) if each is not None]
+    if not hints:
+        return np.zeros((len(predictions[0].keys), sum(EVENTS)))
+    cadences, ends = np.hsplit(np.mean(hints, axis=0), [-1])
+    return np.column_stack([1 - cadences.sum(1), cadences, 1 - ends, ends])
