@@ -1,7 +1,7 @@
 """First-year exercises, whose answers come from theory."""
 
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,8 +60,8 @@ def read_exercise(text):
     return Exercise(title, notes, times[:-1], list(read_answers(answer)))
 
 
-def read_exercises():
-    text = (Path(__file__).parent / "data" / "exercises.txt").read_text(encoding="utf-8")
+def read_exercises(name):
+    text = (Path(__file__).parent / "data" / f"{name}.txt").read_text(encoding="utf-8")
     return [read_exercise(each) for each in text.split("\n\n")[1:]]
 
 
@@ -73,10 +73,10 @@ def is_right(exercise, analysis):
     )
 
 
-EXERCISES = read_exercises()
+SETS = {name: read_exercises(name) for name in ("exercises", "unseen_exercises")}
 
 
-@pytest.mark.parametrize("exercise", EXERCISES, ids=lambda each: each.title)
+@pytest.mark.parametrize("exercise", list(chain(*SETS.values())), ids=lambda each: each.title)
 def test_the_answers_fit_the_notes(exercise):
     for start, readings in zip(exercise.starts, exercise.answers, strict=True):
         sounding = exercise.notes.where(exercise.notes.onset == to_ticks(start))
@@ -85,15 +85,16 @@ def test_the_answers_fit_the_notes(exercise):
             assert set(sounding.tpc) in (set(chord.tones), set(chord.tones) - {chord.root + 1})
 
 
-def test_at_least_38_of_the_40_are_right():
-    predictions = load_model().predict(each.notes for each in EXERCISES)
+@pytest.mark.parametrize("exercises", SETS.values(), ids=SETS)
+def test_at_least_38_of_the_40_are_right(exercises):
+    predictions = load_model().predict(each.notes for each in exercises)
     analyses = [decode(each, Annotator()) for each in predictions]
     wrong = {
         exercise.title: " ".join(f"{label.key}:{label.figure}" for label in analysis)
-        for exercise, analysis in zip(EXERCISES, analyses, strict=True)
+        for exercise, analysis in zip(exercises, analyses, strict=True)
         if not is_right(exercise, analysis)
     }
-    assert len(EXERCISES) == 40
+    assert len(exercises) == 40
     assert len(wrong) <= 2, wrong
 
 
