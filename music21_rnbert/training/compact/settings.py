@@ -52,7 +52,7 @@ class Settings:
         names = [*_RESERVED, "emphasis_share"] if self.emphasis else _RESERVED
         given = {name: share for name in names if (share := getattr(self, name))}
         if (total := sum(given.values())) >= 1:
-            raise OptionError(f"{' and '.join(given)} add up to {total:g}; expected less than 1")
+            raise OptionError(f"{', '.join(given)} add up to {total:g}; expected less than 1")
         try:
             Shape(self.width, self.layers, self.window)
         except ValueError as error:
