@@ -45,6 +45,11 @@ def pitch_class(tpc: int) -> int:
     return tpc * 7 % 12
 
 
+def pitch_from(lowest: int, tpc: int) -> int:
+    """The first such note from a MIDI number upwards."""
+    return lowest + (pitch_class(tpc) - lowest) % 12
+
+
 def pitch_class_bits(tones: Iterable[int]) -> int:
     """The pitch classes of these places on the line of fifths, as twelve bits."""
     return sum({1 << pitch_class(tone) for tone in tones})

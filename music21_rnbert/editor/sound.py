@@ -6,7 +6,7 @@ from typing import Any
 
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Notes, to_quarters, to_ticks
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.pitch import pitch_from
 
 _LOWEST_BASS, _LOWEST_UPPER_VOICE = 41, 57  # F2 and A3
 
@@ -32,10 +32,6 @@ def voicing(label: Label) -> list[int]:
     """The chord in close position over its bass, and over any pedal."""
     if label.chord is None:
         return []
-
-    def above(tone: int, lowest: int) -> int:
-        return lowest + (pitch_class(tone) - lowest) % 12
-
-    pedal = [] if label.pedal is None else [above(label.pedal, _LOWEST_BASS - 12)]
-    upper = sorted({above(tone, _LOWEST_UPPER_VOICE) for tone in label.chord.tones})
-    return [*pedal, above(label.chord.bass, _LOWEST_BASS), *upper]
+    pedal = [] if label.pedal is None else [pitch_from(_LOWEST_BASS - 12, label.pedal)]
+    upper = sorted({pitch_from(_LOWEST_UPPER_VOICE, tone) for tone in label.chord.tones})
+    return [*pedal, pitch_from(_LOWEST_BASS, label.chord.bass), *upper]

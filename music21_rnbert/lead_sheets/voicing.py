@@ -8,7 +8,7 @@ import numpy as np
 
 from music21_rnbert.core.chord import Chord
 from music21_rnbert.core.notes import UNSPELLED, Note, Notes, to_ticks
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.pitch import pitch_from
 from music21_rnbert.lead_sheets.sheet import LeadSheet
 
 # As MIDI numbers: the chord lies in an octave under the tune, and its bass in the octave from here,
@@ -46,8 +46,8 @@ def voiced(sheet: LeadSheet) -> Notes:
 def _pitches(chord: Chord, ceiling: int) -> Iterator[tuple[int, int]]:
     """Added tones would blur the root, so only one that stands in for the third is played."""
     floor = min(_LOWEST_BASS, ceiling - 24)
-    yield floor + (pitch_class(chord.bass) - floor) % 12, chord.bass
+    yield pitch_from(floor, chord.bass), chord.bass
     for interval in chord.intervals:
         if interval not in chord.added or (3 in chord.omitted and interval.number in (2, 4)):
             tpc = chord.root + interval.fifths
-            yield ceiling - 1 - (ceiling - 1 - pitch_class(tpc)) % 12, tpc
+            yield pitch_from(ceiling - 12, tpc), tpc

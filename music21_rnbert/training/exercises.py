@@ -12,7 +12,7 @@ from music21_rnbert.core.chord import Chord, Quality
 from music21_rnbert.core.harmony import Harmony, Numeral
 from music21_rnbert.core.label import Label
 from music21_rnbert.core.notes import Note, Notes, to_ticks
-from music21_rnbert.core.pitch import pitch_class
+from music21_rnbert.core.pitch import pitch_from
 from music21_rnbert.core.timeline import Measure, Metre, Span, Timeline
 from music21_rnbert.training.data import Example
 
@@ -104,8 +104,7 @@ def _exercise(progression: Progression, random: np.random.Generator) -> Example:
 
 
 def _from(lowest: int, tpc: int) -> tuple[int, int]:
-    """The first such note from a pitch upwards."""
-    return lowest + (pitch_class(tpc) - lowest) % 12, tpc
+    return pitch_from(lowest, tpc), tpc
 
 
 def _close_position(chord: Chord) -> Voicing:

@@ -101,9 +101,10 @@ class Batches:
 
         signature = (chance() * (2 * _MOST_ACCIDENTALS + 1)).long() - _MOST_ACCIDENTALS
         _transpose(voices, context, targets, taught, signature - home)
+        pace = chance()
+        doublings = (pace > 1 - _STRETCHED).long() - (pace < _STRETCHED).long()
         # In a few chords, the note values are much of what there is to go by.
-        pace = chance().where(short == 0, 0.5)
-        _stretch(voices, context, (pace > 1 - _STRETCHED).long() - (pace < _STRETCHED).long())
+        _stretch(voices, context, doublings * (short == 0))
 
         pitches = voices[..., Voice.PITCH].clone()
         pairs = self._uniform(len(piece), (size + 1) // 2).repeat_interleave(2, 1)[:, :size]
