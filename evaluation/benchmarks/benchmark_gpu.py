@@ -40,6 +40,7 @@ class Answered(CompactModel):
 
     def __init__(self, model: CompactModel, pieces: Sequence[Notes]) -> None:
         super().__init__(model.network)
+        self.prediction = model.prediction
         inputs = [describe(each).inputs for each in pieces]
         self.answers = dict(zip(map(self._key, inputs), model.run(inputs), strict=True))
 

@@ -1,10 +1,11 @@
 """How far the model's confidence, phrase ends and corrections can be relied on.
 
     python evaluation/studies/study_assistant.py CORPUS --set test
-    python evaluation/studies/study_assistant.py CORPUS --set valid --fit
+    python evaluation/studies/study_assistant.py CORPUS --set valid --fit --pieces other
 
 With --fit it prints the calibration and thresholds that suit the set, and what each grain gives,
-in place of the corrections.
+in place of the corrections. Each of `compact`'s networks has its own calibration, so fit each with
+--pieces.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from music21_rnbert.adapters.corpus import Corpus
 from music21_rnbert.core.harmony import KEY_COUNT, Key
 from music21_rnbert.core.notes import to_ticks
 from music21_rnbert.evaluation.rules import RULES
+from music21_rnbert.model.compact.features import is_chordal
 from music21_rnbert.numerics.decoding import Constraint, Decoder
 from music21_rnbert.numerics.decoding.cadences import find_marks
 from music21_rnbert.numerics.decoding.search import GRAINS
@@ -257,10 +259,14 @@ def main() -> None:
     parser.add_argument("--set", default="test")
     parser.add_argument("--model", default="compact")
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--pieces", choices=("chordal", "other"), help="only these")
     arguments = parser.parse_args()
     if arguments.fit and arguments.set != "valid":
         parser.error("--fit goes with --set valid")
     pieces = load_pieces(Corpus(arguments.corpus), arguments.set, arguments.model)
+    if arguments.pieces:
+        chordal = arguments.pieces == "chordal"
+        pieces = [each for each in pieces if is_chordal(each.decoder.prediction.slices) == chordal]
     report_confidence(pieces, arguments.fit)
     report_marks(pieces, arguments.fit)
     if arguments.fit:

@@ -25,15 +25,11 @@ HELD_OUT_SHARE = 0.2
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """An analysis on the time axis of its notes. `weight` is below 1 for one of several copies.
-
-    `collection` is its `corpus` in an aligned corpus's `analyses.tsv`.
-    """
+    """An analysis on the time axis of its notes. `weight` is below 1 for one of several copies."""
 
     notes: Notes
     analysis: Analysis
     weight: float = 1.0
-    collection: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,8 +131,8 @@ def _corpus_split(folder: Path, split: str) -> list[Example]:
     copies = Counter((entry.work, entry.annotator) for entry in entries)
     notes = cache(corpus.notes)
     return [
-        Example(notes(x.score), corpus.analysis(x), 1 / copies[x.work, x.annotator], x.corpus)
-        for x in entries
+        Example(notes(entry.score), corpus.analysis(entry), 1 / copies[entry.work, entry.annotator])
+        for entry in entries
     ]
 
 

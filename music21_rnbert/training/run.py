@@ -87,7 +87,8 @@ def train(
     settings
         Changes to the recipe, for every stage or for one: `{"steps": 500, "student.batch": 32}`.
     start_from
-        The weights to start from: `"compact"`, or a checkpoint.
+        The weights to start from: `"compact"`, its network for chorales
+        (`"compact-chordal"`), or a checkpoint.
     valid
         The pieces to hold out. By default a fifth of a folder, or a corpus's `valid` split.
     further
@@ -163,7 +164,7 @@ def train(
         f"Recipe {recipe} on {chosen}: {analyses} analyses to learn from, "
         f"{len(dataset.valid)} held out{bare}"
     )
-    if any(compact.NAME in each.needs for each in stages):
+    if any(compact.NETWORKS.keys() & each.needs for each in stages):
         _warn_of_seen_pieces(dataset)
     seconds = math.inf if minutes is None else 60 * minutes
     try:
@@ -249,10 +250,10 @@ def _run_stage(
 def _locate(name: str, earlier: Sequence[Stage], journal: Journal) -> Path:
     if name in (stage.name for stage in earlier):
         return journal.stage_file(name)
-    path = compact.WEIGHTS if name == compact.NAME else Path(name).expanduser()
+    path = compact.NETWORKS.get(name) or Path(name).expanduser()
     if not path.exists():
         raise ModelError(
-            f"there are no weights {name!r}; expected compact, an earlier stage, or the path of a "
-            "checkpoint"
+            f"there are no weights {name!r}; expected {', '.join(compact.NETWORKS)}, an earlier "
+            "stage, or the path of a checkpoint"
         )
     return path

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import torch
 
+from music21_rnbert.core.errors import ModelError
 from music21_rnbert.core.harmony import Key
 from music21_rnbert.core.label import Mark
 from music21_rnbert.model.checkpoints import load_model
-from music21_rnbert.model.compact import WEIGHTS
+from music21_rnbert.model.compact import CHORDAL_WEIGHTS, WEIGHTS
 from music21_rnbert.model.compact.features import Voice
 from music21_rnbert.numerics.slicing import slice_notes
 from music21_rnbert.training import train
@@ -93,13 +94,43 @@ def test_muon_agrees_with_torchs(shape):
 
 
 @pytest.mark.filterwarnings("ignore:the new model does worse")
-def test_a_share_of_the_starting_weights_can_be_kept(pieces, tmp_path):
-    def weights(name, share):
-        settings = {"steps": 2, "warmup": 0, "learning_rate": 0.01, "start_share": share}
+def test_a_blend_is_the_mean_of_the_trained_weights_and_the_others(pieces, tmp_path):
+    def weights(name, blend):
+        settings = {"steps": 2, "warmup": 0, "learning_rate": 0.01, "blend": blend}
         report = train(pieces, tmp_path / name, settings=settings | {"window": 16}, quiet=True)
         return load_model(report.model).network.embedding.notes
 
-    start, moved = load_model(WEIGHTS).network.embedding.notes, weights("all", 0)
+    start, moved = load_model(WEIGHTS).network.embedding.notes, weights("alone", [])
     assert (moved - start).abs().max() > 0.005
     # Checkpoints are rounded to fp16.
-    assert torch.allclose(weights("part", 0.25), 0.25 * start + 0.75 * moved, atol=5e-4)
+    assert torch.allclose(weights("both", ["compact"] * 2), (2 * start + moved) / 3, atol=5e-4)
+
+
+def test_another_kind_of_network_cannot_be_blended(pieces, tmp_path):
+    settings = {"width": 64, "layers": 1, "steps": 1, "blend": "compact"}
+    with pytest.raises(ModelError, match="cannot be blended with this network"):
+        train(pieces, tmp_path / "a", recipe="compact-cpu", settings=settings, quiet=True)
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse")
+def test_the_chordal_recipe_runs_on_a_folder_of_block_chords(pieces, tmp_path):
+    settings = {"window": 16, "steps": 2, "batch": 1}
+    report = train(pieces, tmp_path / "a", recipe="compact-chordal", settings=settings, quiet=True)
+    assert [each.name for each in report.stages] == ["first", "second", "third", "fourth", "fifth"]
+    assert "chordal numeral accuracy" in str(report)
+
+
+def test_the_chordal_recipe_refuses_a_folder_of_melodies(tmp_path):
+    for name, bar in {"up": "2c\n2e", "down": "2e\n2c"}.items():
+        (tmp_path / f"{name}.krn").write_text(f"**kern\n*M4/4\n=1\n{bar}\n==\n*-\n")
+        (tmp_path / f"{name}.rntxt").write_text("Analyst: Example\nm1 C: I\n")
+    with pytest.raises(ModelError, match="there is no chordal piece"):
+        train(tmp_path, tmp_path / "a", recipe="compact-chordal", quiet=True)
+
+
+@pytest.mark.filterwarnings("ignore:the new model does worse")
+def test_a_training_can_start_from_the_chordal_network(pieces, tmp_path):
+    settings = {"steps": 1, "learning_rate": 0, "window": 16}
+    report = train(pieces, tmp_path / "a", settings=settings, start_from="compact-chordal")
+    ours, start = (load_model(each).network for each in (report.model, CHORDAL_WEIGHTS))
+    assert torch.equal(ours.embedding.notes, start.embedding.notes)

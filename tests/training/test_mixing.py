@@ -10,7 +10,7 @@ from music21_rnbert.adapters.corpus_writer import write_corpus
 from music21_rnbert.core.analysis import Analysis, Annotator
 from music21_rnbert.core.errors import ModelError, OptionError, RnbertWarning
 from music21_rnbert.core.harmony import Key
-from music21_rnbert.core.label import Label, Mark
+from music21_rnbert.core.label import Label
 from music21_rnbert.core.notation.roman_figures import parse_figure
 from music21_rnbert.core.notes import UNSPELLED, to_ticks
 from music21_rnbert.core.timeline import Span
@@ -54,8 +54,6 @@ def example_of(text, analyst=""):
 LONG = example_of("C: I IV V7 I vi G: ii6 V7 I " * 50)
 SHORT = example_of("a: i iv V i")
 SONG = example_of("E: I V vi IV " * 4, "band")
-HYMN = replace(example_of("F: I IV V I " * 12), collection="hymns")
-CADENCED = replace(HYMN, analysis=replace(HYMN.analysis, marks=(Mark(Fraction(3), "PAC"),)))
 
 
 def corpus_of(folder, **splits):
@@ -150,24 +148,11 @@ def test_only_long_pieces_have_their_note_values_halved_and_doubled(piece, lengt
     assert batch.rows.context[batch.weight > 0][:, Context.LENGTH].unique().tolist() == lengths
 
 
-def test_an_emphasised_collection_gets_its_share_and_follows_its_labels_alone():
-    teachers = [load_model("compact", "cpu")]
-    long, hymn = mixed([HYMN, LONG], (), teachers, emphasis=("hymns",), emphasis_share=0.4)
-    assert (long.mass, hymn.mass) == pytest.approx((0.6, 0.4))
+def test_short_pieces_with_a_share_of_their_own_follow_their_labels_alone():
+    long, short = mixed([SHORT, LONG], (), [load_model("compact", "cpu")], short_pieces=0.4)
+    assert (long.mass, short.mass) == pytest.approx((0.6, 0.4))
     assert long.teacher_targets.chances.any()
-    assert not hymn.teacher_targets.chances.any()
-
-
-def test_analyses_that_mark_cadences_get_their_share():
-    long, cadenced = mixed([CADENCED, LONG], cadence_share=0.7)
-    assert (len(long.features), len(cadenced.features)) == (400, 48)
-    assert (long.mass, cadenced.mass) == pytest.approx((0.3, 0.7))
-
-
-@pytest.mark.filterwarnings("ignore:the new model does worse")
-def test_a_mistyped_collection_is_named(pieces, tmp_path):
-    with pytest.warns(RnbertWarning, match="emphasis names hyms, where no training analysis is"):
-        train(pieces, tmp_path / "a", settings={"emphasis": "hyms", "steps": 1}, quiet=True)
+    assert not short.teacher_targets.chances.any()
 
 
 def test_a_third_of_the_songs_from_midi_are_spelled_in_their_keys():

@@ -132,14 +132,6 @@ def test_unlabelled_scores_change_what_is_learnt_and_need_a_teacher(pieces, coll
         weights("c", {}, unlabelled=collection)
 
 
-@pytest.mark.filterwarnings("ignore:the new model does worse", "ignore:emphasis names")
-def test_the_refining_recipe_runs_on_a_folder(pieces, tmp_path):
-    settings = {"window": 16, "steps": 2, "batch": 1}
-    report = train(pieces, tmp_path / "a", recipe="compact-refine", settings=settings, quiet=True)
-    assert [(each.name, each.steps) for each in report.stages] == [("cadences", 2), ("refine", 2)]
-    assert load_model(report.model).styles == load_model().styles
-
-
 @pytest.mark.filterwarnings("ignore:the new model does worse")
 def test_stages_trained_alone_give_the_model_of_the_whole_recipe(pieces, tmp_path, monkeypatch):
     def weights(output, **options):

@@ -29,6 +29,8 @@ STRETCH = 2
 LENGTHS, RESTS, BEATS = LENGTH_CLASSES + 2 * STRETCH, 11, (MOST_BEATS + 1) ** 2
 # The semitones to a note's neighbours in a line.
 STEPS = (-2, -1, 0, 1, 2)
+# Of the training pieces, these admit 98% of the chorales and textbook examples, and 1% of the rest.
+_MOST_CHORDAL_SLICES, _LEAST_IN_CHORDS, _LEAST_STRUCK_TOGETHER = 400, 0.95, 0.4
 
 
 class Voice(IntEnum):
@@ -65,11 +67,12 @@ class Context(IntEnum):
 
 
 class Inputs(NamedTuple):
-    """What the network reads of a piece's `Features`."""
+    """What the network reads of a piece's `Features`, and what decides which network that is."""
 
     voices: NDArray[np.int16]
     context: NDArray[np.int16]
     flags: tuple[bool, bool, bool]
+    chordal: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +97,8 @@ class Features:
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(self.voices, self.context, (self.spelled, self.signed, self.metred))
+        flags = self.spelled, self.signed, self.metred
+        return Inputs(self.voices, self.context, flags, is_chordal(self.slices))
 
 
 def describe(notes: Notes) -> Features:
@@ -119,6 +123,15 @@ def describe(notes: Notes) -> Features:
     columns = np.stack([context[column] for column in Context], axis=1).astype(np.int16)
     voices = _voices(slices, respelling)
     return Features(slices, voices, columns, spelled, signed, notes.metred, home + respelling)
+
+
+def is_chordal(slices: Slices) -> bool:
+    """Whether this is a short piece in three to five parts that often move together."""
+    if len(slices) > _MOST_CHORDAL_SLICES:
+        return False
+    pitches, struck = np.bincount(slices.slice), np.bincount(slices.slice, ~slices.held)
+    in_chords = np.average((pitches >= 3) & (pitches <= 5), weights=slices.length)
+    return bool(in_chords >= _LEAST_IN_CHORDS and np.mean(struck >= 3) >= _LEAST_STRUCK_TOGETHER)
 
 
 def length_class(steps: Ints | Floats) -> Ints:

@@ -34,20 +34,21 @@ from music21_rnbert.numerics.prediction import Calibration, Prediction, Smoothin
 from music21_rnbert.numerics.slicing import Slices
 
 
-class _Tuning(NamedTuple):
-    """A change of chord costs the log-odds against one there, and one of key `key_cost` more.
+class Tuning(NamedTuple):
+    """A change of chord costs the log-odds against one there, and one of key more.
 
-    That is in a long piece. In a short one, a few chords are enough to make a key.
+    That is the first of `key_costs` in a short piece, where a few chords are enough to make a key,
+    and it grows to the second.
     """
 
-    key_cost: float
+    key_costs: tuple[float, float]
     calibration: Calibration
 
 
 # Chosen on the `valid` split; evaluation/studies/study_assistant.py fits the calibration.
-_TUNING = _Tuning(8.0, Calibration(bias=-0.12, phrase_end=0.4))
-_DENSE_TUNING = _Tuning(2.0, Calibration(bias=-0.33, phrase_end=0.4))
-_LEAST_KEY_COST, _SLICES_PER_KEY_COST = 0.5, 100
+_TUNING = Tuning((0.5, 8.0), Calibration(bias=-0.12, phrase_end=0.4))
+_DENSE_TUNING = Tuning((0.5, 2.0), Calibration(bias=-0.33, phrase_end=0.4))
+_SLICES_PER_KEY_COST = 100
 # Of a window. On `valid` a half is no more accurate, and an eighth loses .002.
 _OVERLAP = 1 / 4
 # Windows for each thread at a time. A long piece's outputs must not pile up.
@@ -76,6 +77,7 @@ class CompactModel:
         self.network, self.name, self.overlap = network, name, overlap
         self.vocabulary = network.vocabulary
         self.styles = tuple(network.shape.styles)
+        self.tuning = _TUNING if network.shape.equivariant else _DENSE_TUNING
         self.device = next(network.parameters()).device
         self.shared_rows = 0 if self.device.type == "cpu" else 2 * GPU_BATCH_ROWS
 
@@ -103,8 +105,7 @@ class CompactModel:
         """The rest of `predict`. The outputs may come from a copy on another device."""
         change, weight = outputs.chord_change, slice_weights(slices)
         change_cost = np.maximum(change[:, 0] - change[:, 1], 0)
-        tuning = _TUNING if self.network.shape.equivariant else _DENSE_TUNING
-        key_cost = np.clip(len(slices) / _SLICES_PER_KEY_COST, _LEAST_KEY_COST, tuning.key_cost)
+        key_cost = np.clip(len(slices) / _SLICES_PER_KEY_COST, *self.tuning.key_costs)
         numerals = NumeralsInKeys(self.network, self.device, outputs)
         return Prediction(
             slices=slices,
@@ -116,7 +117,7 @@ class CompactModel:
             cadences=np.exp(outputs.cadences),
             phrase_ends=np.exp(outputs.phrase_end[:, 1]),
             joint=True,
-            calibration=tuning.calibration,
+            calibration=self.tuning.calibration,
             shortlist=numerals.shortlist,
         )
 

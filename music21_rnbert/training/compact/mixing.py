@@ -1,21 +1,16 @@
-"""Give the kinds of music that are too seldom drawn their shares of the windows."""
+"""Give short pieces, exercises and further corpora their shares of the windows."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import filterfalse
-from operator import attrgetter
 
 import numpy as np
 import torch
 
-from music21_rnbert.core.errors import RnbertWarning
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.model.compact.features import describe
 from music21_rnbert.training.compact.prepared_examples import PreparedExample, rearranged
 from music21_rnbert.training.compact.settings import Settings
-from music21_rnbert.training.compact.targets import UNKNOWN, Target
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.exercises import make_exercises
 
@@ -32,47 +27,27 @@ def mix_in(
 ) -> list[PreparedExample]:
     """What was prepared from `examples` keeps whatever share the other groups leave.
 
-    A group of those pieces is set apart only if that gives it more. Teachers know short and
-    emphasised pieces less well than the student is to, so have no say there.
+    Short pieces are set apart only if that gives them more. Teachers know them less well than the
+    student is to, so have no say there.
     """
     classes = {numeral: index for index, numeral in enumerate(vocabulary)}
     groups = [(list(_further(further, classes)), settings.further_share)]
     if settings.exercises:
         groups.append((list(_exercises(examples, classes)), settings.exercises))
-    rest, whole = list(prepared_examples), _mass(prepared_examples)
-    for belongs, share, is_taught in (
-        (attrgetter("is_short"), settings.short_pieces, False),
-        (lambda each: each.collection in settings.emphasis, settings.emphasis_share, False),
-        (_marks_cadences, settings.cadence_share, True),
-    ):
-        group = list(filter(belongs, rest))
-        if _mass(group) < share * whole:
-            groups.append(([x if is_taught else x.without_teachers() for x in group], share))
-            rest = list(filterfalse(belongs, rest))
+    rest, short = list(prepared_examples), [each for each in prepared_examples if each.is_short]
+    if _mass(short) < settings.short_pieces * _mass(rest):
+        groups.append(([each.without_teachers() for each in short], settings.short_pieces))
+        rest = [each for each in rest if not each.is_short]
     groups = [(group, share) for group, share in groups if _mass(group)]
     mixed = []
     for number, (group, share) in enumerate([(rest, 1 - sum(x for _, x in groups)), *groups]):
-        scale = share / (_mass(group) or 1)
+        scale = share / _mass(group)
         mixed += [replace(each, weight=each.weight * scale, group=number) for each in group]
     return mixed
 
 
-def warn_of_missing_collections(examples: Sequence[Example], settings: Settings) -> None:
-    known = sorted({each.collection for each in examples if each.collection})
-    if missing := [name for name in settings.emphasis if name not in known]:
-        message = (
-            f"emphasis names {', '.join(missing)}, where no training analysis is; the `corpus` "
-            f"column of the data has {', '.join(known) or 'no names'}"
-        )
-        warnings.warn(message, RnbertWarning, stacklevel=2)
-
-
 def _mass(prepared_examples: Sequence[PreparedExample]) -> float:
     return sum(each.mass for each in prepared_examples)
-
-
-def _marks_cadences(prepared: PreparedExample) -> bool:
-    return bool((prepared.targets[:, Target.CADENCE] != UNKNOWN).any())
 
 
 def _exercises(

@@ -26,7 +26,7 @@ from music21_rnbert.model.compact.model import (
 from music21_rnbert.model.compact.network import CompactNetwork, Heads, Shape
 from music21_rnbert.training.cleaning import clean
 from music21_rnbert.training.compact.batches import Batch, Batches
-from music21_rnbert.training.compact.mixing import mix_in, warn_of_missing_collections
+from music21_rnbert.training.compact.mixing import mix_in
 from music21_rnbert.training.compact.prepared_examples import prepare_examples
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.compact.targets import UNKNOWN, common_numerals
@@ -34,7 +34,7 @@ from music21_rnbert.training.compact.teacher_targets import EVENTS
 from music21_rnbert.training.data import Example
 from music21_rnbert.training.objective import Objective, TrainingJob, numeral_accuracy
 
-_CHANGE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.1
+_CHANGE_WEIGHT, _CADENCE_WEIGHT, _MASKED_WEIGHT = 0.5, 0.5, 0.1
 # Of a phrase end, against a cadence.
 _PHRASE_WEIGHT = 0.6
 _LEAST_ANALYSES_PER_STYLE = 10
@@ -48,15 +48,16 @@ class CompactObjective(Objective):
     def __init__(self, job: TrainingJob[Settings]) -> None:
         self.settings = settings = job.settings
         self.valid, examples = job.data.valid, job.data.train
-        warn_of_missing_collections(examples, settings)
         if settings.cleaning:
             examples = [replace(x, analysis=clean(x.analysis, x.notes)) for x in examples]
         teachers = [_load(job.locate(name), job.device) for name in settings.teachers]
         further = job.data.further if settings.further_share else ()
         self.network = self._make_network(job, examples, further, teachers).to(job.device)
-        self._start = deepcopy(self.network) if job.start and settings.start_share else None
+        self._blend = [self._alike(job.locate(name), job.device) for name in settings.blend]
+        if settings.chordal:
+            self.measure, self.valid = f"chordal {self.measure}", _chordal(self.valid, "hold out")
         prepared_examples = prepare_examples(
-            examples,
+            _chordal(examples, "learn from") if settings.chordal else examples,
             job.data.unlabelled if settings.labels_scores else (),
             [CompactModel(each, overlap=_TEACHERS_OVERLAP) for each in teachers],
             self.network.vocabulary,
@@ -91,7 +92,7 @@ class CompactObjective(Objective):
         return (
             main
             + _CHANGE_WEIGHT * _cross_entropy(heads.chord_change, change, labelled)
-            + self.settings.cadence_weight * _weighted_mean(closes, batch.weight > 0)
+            + _CADENCE_WEIGHT * _weighted_mean(closes, batch.weight > 0)
             + _MASKED_WEIGHT * _restoration(heads, batch)
         )
 
@@ -109,13 +110,28 @@ class CompactObjective(Objective):
         return to_checkpoint(self._result())
 
     def _result(self) -> CompactNetwork:
-        """Part of the way back to its start, it keeps most of its gains and forgets less."""
-        if self._start is None:
+        """The mean of networks that share their start makes fewer mistakes than any of them."""
+        if not self._blend:
             return self.network
-        result, start = deepcopy(self.network), self._start.state_dict()
+        result = deepcopy(self.network)
         for name, weights in result.state_dict().items():
-            weights.lerp_(start[name], self.settings.start_share)
+            weights.copy_(torch.stack([weights, *(each[name] for each in self._blend)]).mean(0))
         return result
+
+    def _alike(self, path: Path, device: torch.device) -> dict[str, Tensor]:
+        """The weights in `path`, if they can be averaged with ours."""
+        theirs, ours = _load(path, device), self.network
+        styles = tuple(theirs.shape.styles)
+        if (
+            replace(theirs.shape, styles=ours.shape.styles) != ours.shape
+            or styles != ours.shape.styles[: len(styles)]
+            or theirs.vocabulary != ours.vocabulary[: len(theirs.vocabulary)]
+        ):
+            raise ModelError(
+                f"{path} cannot be blended with this network; expected weights that were trained "
+                "from the same start, on the same data"
+            )
+        return _grown(theirs, ours)
 
     def hidden_matrices(self) -> Sequence[Tensor]:
         weights = self.network.blocks.named_parameters()
@@ -155,6 +171,12 @@ def _load(path: Path, device: torch.device) -> CompactNetwork:
     if is_published(path) or (checkpoint := read_checkpoint(path)).architecture != NAME:
         raise ModelError(f"{path} is not a compact model; choose a recipe for its architecture")
     return from_checkpoint(checkpoint, device).network
+
+
+def _chordal(examples: Sequence[Example], purpose: str) -> list[Example]:
+    if chordal := [each for each in examples if describe(each.notes).inputs.chordal]:
+        return chordal
+    raise ModelError(f"there is no chordal piece to {purpose}; expected chorales or block chords")
 
 
 def _styles(examples: Sequence[Example]) -> tuple[str, ...]:

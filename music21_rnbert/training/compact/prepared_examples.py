@@ -34,7 +34,6 @@ class PreparedExample:
     teacher_targets: TeacherTargets
     annotator: str
     weight: float
-    collection: str = ""
     group: int = 0
 
     @classmethod
@@ -45,9 +44,7 @@ class PreparedExample:
         targets = slice_targets(features.slices, example.analysis, classes).astype(np.int16)
         teacher_targets = TeacherTargets.none(targets[:, Target.KEY])
         annotator = example.analysis.annotator.name
-        return cls(
-            features, targets, teacher_targets, annotator, example.weight, example.collection
-        )
+        return cls(features, targets, teacher_targets, annotator, example.weight)
 
     def without_teachers(self) -> "PreparedExample":
         return replace(self, teacher_targets=TeacherTargets.none(self.targets[:, Target.KEY]))

@@ -6,8 +6,6 @@ from music21_rnbert.core.errors import OptionError
 from music21_rnbert.model.compact.network import Shape
 from music21_rnbert.training.settings import require_positive, require_shares
 
-_RESERVED = ("further_share", "exercises", "short_pieces", "cadence_share")
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -29,17 +27,14 @@ class Settings:
     further_share: float = 0.12
     exercises: float = 0.0
     short_pieces: float = 0.0
-    emphasis: tuple[str, ...] = ()
-    emphasis_share: float = 0.12
-    cadence_share: float = 0.0
-    cadence_weight: float = 0.5
     textures: float = 0.0
     cleaning: bool = False
-    start_share: float = 0.0
+    chordal: bool = False
+    blend: tuple[str, ...] = ()
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return self.teachers
+        return (*self.teachers, *self.blend)
 
     @property
     def labels_scores(self) -> bool:
@@ -48,11 +43,12 @@ class Settings:
     def __post_init__(self) -> None:
         require_positive(self, "batch")
         shares = "dropout layer_dropout masking note_dropout label_smoothing teacher_share"
-        require_shares(self, *shares.split(), "unlabelled_share", "textures", "start_share")
-        names = [*_RESERVED, "emphasis_share"] if self.emphasis else _RESERVED
-        given = {name: share for name in names if (share := getattr(self, name))}
-        if (total := sum(given.values())) >= 1:
-            raise OptionError(f"{', '.join(given)} add up to {total:g}; expected less than 1")
+        require_shares(self, *shares.split(), "unlabelled_share", "textures")
+        if (reserved := self.further_share + self.exercises + self.short_pieces) >= 1:
+            raise OptionError(
+                f"further_share, exercises and short_pieces add up to {reserved:g}; expected less "
+                "than 1"
+            )
         try:
             Shape(self.width, self.layers, self.window)
         except ValueError as error:

@@ -6,6 +6,7 @@ import pytest
 import torch
 from music21 import corpus
 
+from music21_rnbert.model.compact import WEIGHTS
 from music21_rnbert.model.compact.equivariant import inputs
 from music21_rnbert.model.compact.equivariant.circulant import Circulant
 from music21_rnbert.model.compact.features import STEPS, Context, Voice, describe
@@ -27,7 +28,7 @@ def test_a_circulant_layer_can_be_any_convolution_round_the_circle_and_nothing_e
 @pytest.mark.parametrize("fifths", [1, -4, 6])
 def test_the_outputs_turn_with_the_pitch_classes(fifths):
     """Register is an input too, so it is taken out of the weights."""
-    shipped = load_model("compact", "cpu")
+    shipped = load_model(WEIGHTS, "cpu")
     model = type(shipped)(copy.deepcopy(shipped.network))
     first = sum(inputs._NOTE_SIZES[:4])
     model.network.embedding.notes.data[first : first + 2 * inputs._REGISTERS] = 0

@@ -29,6 +29,12 @@ def model():
 
 
 @pytest.fixture(scope="module")
+def general():
+    """One network for every piece, for the tests that reach into it."""
+    return load_model(compact.WEIGHTS, "cpu")
+
+
+@pytest.fixture(scope="module")
 def cadence():
     return load_score(part_of(*CADENCE))
 
@@ -61,11 +67,11 @@ def test_a_piece_longer_than_a_window(model):
     assert figures(model, notes_from(*rows, bars=len(chords))) == expected
 
 
-def test_a_long_piece_comes_out_the_same_a_few_windows_at_a_time(model, chorale, monkeypatch):
-    monkeypatch.setattr(model.network, "shape", replace(model.network.shape, window=8))
-    in_runs = [each.keys for each in model.predict([chorale, chorale])]
+def test_a_long_piece_comes_out_the_same_a_few_windows_at_a_time(general, chorale, monkeypatch):
+    monkeypatch.setattr(general.network, "shape", replace(general.network.shape, window=8))
+    in_runs = [each.keys for each in general.predict([chorale, chorale])]
     monkeypatch.setattr(compact_model, "_RUN", 1000)
-    (at_once,) = model.predict([chorale])
+    (at_once,) = general.predict([chorale])
     np.testing.assert_allclose(in_runs, [at_once.keys] * 2, atol=1e-3)
 
 
@@ -141,14 +147,14 @@ def test_results_repeat_in_any_company_and_in_threads(model, chorale, cadence):
 
 
 def test_pieces_that_share_batches_as_on_a_gpu_keep_their_labels(
-    model, chorale, cadence, monkeypatch
+    general, chorale, cadence, monkeypatch
 ):
     pieces = [cadence, chorale, cadence]
-    alone = [decode(each, Annotator()) for each in model.predict(pieces)]
-    monkeypatch.setattr(model, "shared_rows", 10_000)
-    passes, heads = [], model.network.heads
-    monkeypatch.setattr(model.network, "heads", lambda x: passes.append(len(x)) or heads(x))
-    predictions = list(model.predict(pieces))
+    alone = [decode(each, Annotator()) for each in general.predict(pieces)]
+    monkeypatch.setattr(general, "shared_rows", 10_000)
+    passes, heads = [], general.network.heads
+    monkeypatch.setattr(general.network, "heads", lambda x: passes.append(len(x)) or heads(x))
+    predictions = list(general.predict(pieces))
     assert passes == [sum(len(each.slices) for each in predictions)]
     for prediction, expected in zip(predictions, alone, strict=True):
         assert list(map(str, decode(prediction, Annotator()))) == list(map(str, expected))
