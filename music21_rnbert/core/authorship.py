@@ -79,14 +79,6 @@ def revised(written: Analysis, found: Sequence[Label], *, keys_carry_on: bool) -
     return replace(now, marks=tuple(marks))
 
 
-def as_signed(analysis: Analysis) -> Analysis:
-    """Whoever has put their own name to the model's draft has made every label theirs."""
-    if analysis.annotator.automatic or not analysis.annotator.name:
-        return analysis
-    labels = [each if each.author is Author.PERSON else each.taken_over() for each in analysis]
-    return replace(analysis, labels=labels)
-
-
 def is_persons(mark: Mark, analysis: Analysis) -> bool:
     """A mark between chords belongs to the author of the label that it falls in."""
     label = analysis.at_time(mark.time) or (analysis[-1] if analysis else None)

@@ -82,16 +82,6 @@ def test_a_signed_table_is_the_persons(edited_table):
     assert {(each.author, each.confidence) for each in signed} == {(Author.PERSON, None)}
 
 
-@pytest.mark.parametrize(("source", "author"), [("", Author.PERSON), ("program", Author.MODEL)])
-def test_jams_is_signed_by_a_name_that_is_no_programs(draft, tmp_path, source, author):
-    write(draft, path := tmp_path / "draft.jams")
-    document = json.loads(path.read_text())
-    for each in document["annotations"]:
-        each["annotation_metadata"] |= {"annotator": {"name": "Example"}, "data_source": source}
-    path.write_text(json.dumps(document))
-    assert {each.author for each in read(path)} == {author}
-
-
 def test_edits_to_different_tracks_of_jams_all_count(edited_jams):
     numeral = {"tonic": "C", "chord": "vi6", "mode": "major"}
     edited = edited_jams(chord=(1, "D:min/b3"), chord_roman=(3, numeral))

@@ -53,6 +53,14 @@ def with_author(label: Label, cell: str, alternatives: str) -> Label:
     return replace(label, confidence=None)
 
 
+def as_signed(analysis: Analysis) -> Analysis:
+    """Whoever has put their own name to the model's draft has made every label theirs."""
+    if analysis.annotator.automatic or not analysis.annotator.name:
+        return analysis
+    labels = [each if each.author is Author.PERSON else each.taken_over() for each in analysis]
+    return replace(analysis, labels=labels)
+
+
 def models_variants(labels: Sequence[Label], rows: Sequence[TableRow]) -> tuple[Variant, ...]:
     """The alternatives that the model wrote: a variant of the first of each label, and so on."""
     by_line = {row.line: row for row in rows}

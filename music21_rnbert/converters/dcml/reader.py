@@ -10,7 +10,7 @@ from itertools import groupby
 from pathlib import Path
 
 from music21_rnbert.converters.dcml import columns
-from music21_rnbert.converters.dcml.authors import models_variants, with_author
+from music21_rnbert.converters.dcml.authors import as_signed, models_variants, with_author
 from music21_rnbert.converters.dcml.interpreter import Interpreter, LabelEvent
 from music21_rnbert.converters.dcml.measures import (
     MEASURES_COLUMN,
@@ -23,7 +23,6 @@ from music21_rnbert.converters.dcml.places import Place, infer_measures, place_r
 from music21_rnbert.converters.dcml.table import TableRow, read_rows
 from music21_rnbert.converters.romantext.header import placed_name
 from music21_rnbert.core.analysis import GLOBAL_KEY, Analysis, Annotator
-from music21_rnbert.core.authorship import as_signed
 from music21_rnbert.core.errors import FormatError, RnbertWarning
 from music21_rnbert.core.harmony import Harmony
 from music21_rnbert.core.label import Alternative, Author, Label, Mark

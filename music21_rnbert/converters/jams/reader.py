@@ -16,7 +16,6 @@ from music21_rnbert.converters.jams.sandbox import Json
 from music21_rnbert.converters.jams.tracks import CHORD, KEY, ROMAN, Tracks, to_labels
 from music21_rnbert.converters.timed import Segment, mend
 from music21_rnbert.core.analysis import Analysis, Annotator
-from music21_rnbert.core.authorship import as_signed
 from music21_rnbert.core.errors import FormatError, RnbertError, RnbertWarning
 from music21_rnbert.core.files import read_text
 from music21_rnbert.core.limits import MAX_DATA_SIZE, MAX_LINES, in_file
@@ -156,7 +155,8 @@ def _analysis(group: Group, name: str, about: Json, path: Path) -> Analysis:
     fields = {} if ours else {"duration": about.get("duration")}
     fields |= ours.get("metadata", {}) | (lead.get("sandbox") or {})
     return replace(
-        as_signed(replace(analysis, annotator=annotator)),
+        analysis,
+        annotator=annotator,
         title=str(ours.get("title", about.get("title") or "")),
         composer=str(ours.get("composer", about.get("artist") or "")),
         metadata={k: str(v) for k, v in fields.items() if isinstance(v, str | int | float)},
