@@ -73,7 +73,7 @@ def is_right(exercise, analysis):
     )
 
 
-SETS = {name: read_exercises(name) for name in ("exercises", "unseen_exercises")}
+SETS = {name: read_exercises(name) for name in ("exercises", "more_exercises")}
 
 
 @pytest.mark.parametrize("exercise", list(chain(*SETS.values())), ids=lambda each: each.title)

@@ -11,6 +11,7 @@ in place of the corrections. Each of `compact`'s networks has its own calibratio
 import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize
@@ -18,7 +19,7 @@ from scipy.special import expit, logit
 
 from music21_rnbert import Analysis, Annotator, Harmony, Label, load_model
 from music21_rnbert.adapters.corpus import Corpus
-from music21_rnbert.core.harmony import KEY_COUNT, Key
+from music21_rnbert.core.harmony import KEY_COUNT, Key, Numeral
 from music21_rnbert.core.notes import to_ticks
 from music21_rnbert.evaluation.rules import RULES
 from music21_rnbert.model.compact.features import is_chordal
@@ -234,12 +235,15 @@ class Corrector:
         return Constraint(label.start, label.end, label.key, lambda _: label.harmony)
 
 
-def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int, int]]:
-    vocabulary = pieces[0].decoder.prediction.vocabulary
+@cache
+def classes_in_keys(vocabulary: tuple[Numeral, ...]) -> np.ndarray:
     keys = [Key(index % 12 * 7 % 12, index >= 12) for index in range(KEY_COUNT)]
-    classes = np.array([[class_of(each.in_key(key)) for each in vocabulary] for key in keys])
+    return np.array([[class_of(each.in_key(key)) for each in vocabulary] for key in keys])
+
+
+def count_edits(pieces: list[Piece]) -> Iterator[tuple[int, int, int]]:
     for piece in pieces:
-        corrector = Corrector(piece, classes)
+        corrector = Corrector(piece, classes_in_keys(tuple(piece.decoder.prediction.vocabulary)))
         wrong_labels = len(set(piece.label[corrector.decode()[1]]))
         yield wrong_labels, corrector.edits_by_hand(), corrector.edits_with_pins()
 

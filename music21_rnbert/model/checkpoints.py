@@ -25,7 +25,7 @@ from music21_rnbert.model.base import Model
 from music21_rnbert.model.inference import choose_device
 
 # Version 1 lacks the compact setting `equivariant`, which is then false.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MODEL_FILE = "model.safetensors"
 RESUME_FILE = Path("stages", "resume.pt")
 _METADATA_KEY = "music21_rnbert"

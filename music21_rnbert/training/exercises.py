@@ -1,6 +1,6 @@
 """Short exercises in block chords, voiced afresh from the progressions of an analysis."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby, pairwise, product
 from math import ceil
@@ -20,7 +20,7 @@ Progression = tuple[Harmony, ...]
 # The pitches of a chord from the bass up, each with its spelling.
 Voicing = list[tuple[int, int]]
 
-_SHORTEST, _LONGEST, _LEAST_IN_A_KEY = 3, 14, 3
+_SHORTEST, _SHORTEST_LOOP, _LONGEST, _LEAST_IN_A_KEY = 3, 8, 14, 3
 _TRIES, _MOST, _MOST_MODULATING = 150, 6, 2
 _MOST_ACCIDENTALS = 4
 # Metres and chord lengths in quarter notes, each as often as it is listed.
@@ -29,24 +29,13 @@ _CLOSE_POSITION, _LAST_CHORD_HELD, _SIGNED = 0.25, 0.6, 0.85
 _BASS_CENTRE, _UPPER_CENTRES = 48, (60, 65, 70)
 
 
-def make_exercises(analysis: Analysis, random: np.random.Generator) -> list[Example]:
-    """A few stretches that stand alone, some of which modulate, each with its answer."""
-    harmonies = [harmony for harmony, _ in groupby(label.harmony for label in analysis)]
-    sizes = random.integers(_SHORTEST, _LONGEST + 1, _TRIES)
-    sizes = sizes[sizes <= len(harmonies)]
-    starts = random.integers(len(harmonies) - sizes + 1)
-    tried = (tuple(harmonies[at : at + size]) for at, size in zip(starts, sizes, strict=True))
-    found = list(dict.fromkeys(filter(stands_alone, tried)))
-    modulating = [each for each in found if each[0].key != each[-1].key][:_MOST_MODULATING]
-    in_one_key = [each for each in found if each[0].key == each[-1].key]
-    return [_exercise(each, random) for each in (modulating + in_one_key)[:_MOST]]
-
-
 def stands_alone(progression: Progression) -> bool:
     """Whether it shows each of its one or two keys, and ends with a cadence."""
     if not all(each.key and each.chord for each in progression):
         return False
     passages = [list(map(_function, run)) for _, run in groupby(progression, lambda x: x.key)]
+    if _is_picardy_third(progression[-1]):
+        passages[-1][-1] = "I"
     if len(passages) > 2 or not all(
         len(each) >= _LEAST_IN_A_KEY and {"I", "I6"} & {*each} and {"V", "V other"} & {*each}
         for each in passages
@@ -60,6 +49,37 @@ def stands_alone(progression: Progression) -> bool:
     if last == "I":
         return opens_on_tonic or after_dominant
     return opens_on_tonic and (last == "V" or (after_dominant and last == "VI"))
+
+
+def stays_in_its_key(progression: Progression) -> bool:
+    """For songs, which go round without a cadence: many chords in one key, with its tonic."""
+    return (
+        len(progression) >= _SHORTEST_LOOP
+        and all(each.key and each.chord and each.key == progression[0].key for each in progression)
+        and "I" in map(_function, progression)
+    )
+
+
+def make_exercises(
+    analysis: Analysis,
+    random: np.random.Generator,
+    will_do: Callable[[Progression], bool] = stands_alone,
+) -> list[Example]:
+    """A few stretches that will do, some of which modulate, each with its answer."""
+    harmonies = [harmony for harmony, _ in groupby(label.harmony for label in analysis)]
+    sizes = random.integers(_SHORTEST, _LONGEST + 1, _TRIES)
+    sizes = sizes[sizes <= len(harmonies)]
+    starts = random.integers(len(harmonies) - sizes + 1)
+    tried = (tuple(harmonies[at : at + size]) for at, size in zip(starts, sizes, strict=True))
+    found = list(dict.fromkeys(filter(will_do, tried)))
+    modulating = [each for each in found if each[0].key != each[-1].key][:_MOST_MODULATING]
+    in_one_key = [each for each in found if each[0].key == each[-1].key]
+    return [_exercise(each, random) for each in (modulating + in_one_key)[:_MOST]]
+
+
+def _is_picardy_third(harmony: Harmony) -> bool:
+    key = harmony.key
+    return bool(key and key.minor and harmony == Harmony(key, Chord(key.tonic, Quality.MAJOR)))
 
 
 def _function(harmony: Harmony) -> str:

@@ -79,7 +79,7 @@ def test_a_folder_without_a_model(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"version": 3}, "newer release"),
+        ({"version": 4}, "newer release"),
         ({"architecture": "os"}, "newer release"),
         ({"version": "one"}, "damaged"),
         ({"vocabulary": [[0, False, 0, "M", 3, False]] * 2}, "damaged"),

@@ -25,6 +25,12 @@ def test_webern_and_schoenberg_are_hardly_tonal(name):
     assert "hardly tonal" in verdict(load_score(f"corpus:{name}"))
 
 
+def test_block_chords_of_fourths_and_tritones_are_hardly_tonal():
+    chords = ["C3 F#3 B3 F4", "C#3 G3 C4 F#4", "E-3 A3 D4 G#4", "B2 F3 B-3 E4", "G2 C#3 F#3 C4"]
+    chords += ["A2 E-3 A-3 D4", "F3 B3 E4 B-4", "D3 G#3 C#4 G4"]
+    assert "hardly tonal" in verdict(load_score(part_of(*chords)))
+
+
 def test_a_hymn_is_fine_but_its_tune_alone_is_too_thin():
     hymn = load_score("corpus:bach/bwv66.6")
     assert verdict(hymn) is None

@@ -50,7 +50,7 @@ def test_version_2_tells_a_models_alternatives_from_a_persons(name):
     assert models == ["V7"] or first.probability == 0.25
 
 
-@pytest.mark.parametrize(("version", "style"), [(1, "example"), (2, None)])
+@pytest.mark.parametrize(("version", "style"), [(1, "example"), (2, None), (3, None)])
 def test_a_stored_checkpoint_gives_what_its_release_gave(awkward, version, style):
     """Its weights are random; the JSON beside it holds what its release made of them."""
     path = Path(__file__).with_name(f"checkpoint-{version}.safetensors")

@@ -116,7 +116,7 @@ def test_another_kind_of_network_cannot_be_blended(pieces, tmp_path):
 def test_the_chordal_recipe_runs_on_a_folder_of_block_chords(pieces, tmp_path):
     settings = {"window": 16, "steps": 2, "batch": 1}
     report = train(pieces, tmp_path / "a", recipe="compact-chordal", settings=settings, quiet=True)
-    assert [each.name for each in report.stages] == ["first", "second", "third", "fourth", "fifth"]
+    assert [each.name for each in report.stages] == ["first", "second", "third", "fourth"]
     assert "chordal numeral accuracy" in str(report)
 
 
@@ -124,7 +124,7 @@ def test_the_chordal_recipe_refuses_a_folder_of_melodies(tmp_path):
     for name, bar in {"up": "2c\n2e", "down": "2e\n2c"}.items():
         (tmp_path / f"{name}.krn").write_text(f"**kern\n*M4/4\n=1\n{bar}\n==\n*-\n")
         (tmp_path / f"{name}.rntxt").write_text("Analyst: Example\nm1 C: I\n")
-    with pytest.raises(ModelError, match="there is no chordal piece"):
+    with pytest.raises(ModelError, match="there is no chordal piece to learn from"):
         train(tmp_path, tmp_path / "a", recipe="compact-chordal", quiet=True)
 
 
@@ -133,4 +133,5 @@ def test_a_training_can_start_from_the_chordal_network(pieces, tmp_path):
     settings = {"steps": 1, "learning_rate": 0, "window": 16}
     report = train(pieces, tmp_path / "a", settings=settings, start_from="compact-chordal")
     ours, start = (load_model(each).network for each in (report.model, CHORDAL_WEIGHTS))
+    assert ours.shape.chordal
     assert torch.equal(ours.embedding.notes, start.embedding.notes)

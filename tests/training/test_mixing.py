@@ -22,9 +22,9 @@ from music21_rnbert.training.compact.batches import Batches
 from music21_rnbert.training.compact.mixing import mix_in
 from music21_rnbert.training.compact.prepared_examples import prepare_examples
 from music21_rnbert.training.compact.settings import Settings
-from music21_rnbert.training.compact.targets import common_numerals
+from music21_rnbert.training.compact.targets import Target, common_numerals
 from music21_rnbert.training.data import Dataset, Example, with_further
-from music21_rnbert.training.exercises import make_exercises, stands_alone
+from music21_rnbert.training.exercises import make_exercises, stands_alone, stays_in_its_key
 from tests.scores import notes_from
 
 
@@ -72,7 +72,7 @@ def mixed(examples, further=(), teachers=(), **values):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         prepared_examples = list(prepare_examples(examples, (), teachers, vocabulary, settings))
-        return mix_in(prepared_examples, examples, further, vocabulary, settings)
+        return mix_in(prepared_examples, examples, further, vocabulary, settings, teachers)
 
 
 def drawn(prepared_examples):
@@ -90,6 +90,8 @@ def drawn(prepared_examples):
         ("a: i iv6 V", True),
         ("a: i iv V VI", True),
         ("C: I V6 I vi G: Cad64 V7 I", True),
+        ("a: i iv V I", True),
+        ("a: I iv V VI", False),
         ("C: I IV I", False),
         ("C: I IV V7", False),
         ("C: V I ii6", False),
@@ -99,6 +101,25 @@ def drawn(prepared_examples):
 )
 def test_an_exercise_shows_its_keys_and_ends_with_a_cadence(text, expected):
     assert stands_alone(progression(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("C: vi IV I V vi IV I V", True),
+        ("C: vi IV I V", False),
+        ("C: vi IV ii V vi IV ii V", False),
+        ("C: vi IV I V D: vi IV I V", False),
+    ],
+)
+def test_a_stretch_of_a_song_needs_many_chords_and_the_tonic_of_its_one_key(text, expected):
+    assert stays_in_its_key(progression(text)) == expected
+
+
+def test_a_chordal_network_meets_songs_as_exercises():
+    _, *songs = mixed([LONG], [SONG], chordal=True, further_share=0.3)
+    assert {8 <= each.targets[:, Target.CHORD_CHANGE].sum() <= 14 for each in songs} == {True}
+    assert sum(each.mass for each in songs) == pytest.approx(0.3)
 
 
 def test_exercises_sound_their_answers_in_several_keys():
@@ -148,11 +169,13 @@ def test_only_long_pieces_have_their_note_values_halved_and_doubled(piece, lengt
     assert batch.rows.context[batch.weight > 0][:, Context.LENGTH].unique().tolist() == lengths
 
 
-def test_short_pieces_with_a_share_of_their_own_follow_their_labels_alone():
-    long, short = mixed([SHORT, LONG], (), [load_model("compact", "cpu")], short_pieces=0.4)
-    assert (long.mass, short.mass) == pytest.approx((0.6, 0.4))
+def test_teachers_give_short_pieces_and_exercises_only_their_cadences():
+    teachers = [load_model("compact", "cpu")]
+    long, *small = mixed([SHORT, LONG], (), teachers, short_pieces=0.4, exercises=0.1)
     assert long.teacher_targets.chances.any()
-    assert not short.teacher_targets.chances.any()
+    assert len(small) > 1
+    assert not any(each.teacher_targets.chances.any() for each in small)
+    assert all(each.teacher_targets.events.any() for each in small)
 
 
 def test_a_third_of_the_songs_from_midi_are_spelled_in_their_keys():

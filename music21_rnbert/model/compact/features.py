@@ -126,8 +126,11 @@ def describe(notes: Notes) -> Features:
 
 
 def is_chordal(slices: Slices) -> bool:
-    """Whether this is a short piece in three to five parts that often move together."""
-    if len(slices) > _MOST_CHORDAL_SLICES:
+    """Whether this is a short piece in three to five parts that often move together.
+
+    MIDI and lists of chords are not, being unspelled: the general network has met more of them.
+    """
+    if len(slices) > _MOST_CHORDAL_SLICES or not slices.notes.spelled.all():
         return False
     pitches, struck = np.bincount(slices.slice), np.bincount(slices.slice, ~slices.held)
     in_chords = np.average((pitches >= 3) & (pitches <= 5), weights=slices.length)

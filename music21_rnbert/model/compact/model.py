@@ -34,7 +34,7 @@ from music21_rnbert.numerics.prediction import Calibration, Prediction, Smoothin
 from music21_rnbert.numerics.slicing import Slices
 
 
-class Tuning(NamedTuple):
+class _Tuning(NamedTuple):
     """A change of chord costs the log-odds against one there, and one of key more.
 
     That is the first of `key_costs` in a short piece, where a few chords are enough to make a key,
@@ -46,8 +46,10 @@ class Tuning(NamedTuple):
 
 
 # Chosen on the `valid` split; evaluation/studies/study_assistant.py fits the calibration.
-_TUNING = Tuning((0.5, 8.0), Calibration(bias=-0.12, phrase_end=0.4))
-_DENSE_TUNING = Tuning((0.5, 2.0), Calibration(bias=-0.33, phrase_end=0.4))
+_TUNING = _Tuning((0.5, 8.0), Calibration(slope=0.96, bias=-0.11, phrase_end=0.4))
+_DENSE_TUNING = _Tuning((0.5, 2.0), Calibration(bias=-0.33, phrase_end=0.4))
+# Textbooks have taught it keys that last one chord, which a homework does not have.
+_CHORDAL_TUNING = _Tuning((2.5, 4.0), Calibration(slope=1.03, bias=-0.13, phrase_end=0.4))
 _SLICES_PER_KEY_COST = 100
 # Of a window. On `valid` a half is no more accurate, and an eighth loses .002.
 _OVERLAP = 1 / 4
@@ -77,7 +79,6 @@ class CompactModel:
         self.network, self.name, self.overlap = network, name, overlap
         self.vocabulary = network.vocabulary
         self.styles = tuple(network.shape.styles)
-        self.tuning = _TUNING if network.shape.equivariant else _DENSE_TUNING
         self.device = next(network.parameters()).device
         self.shared_rows = 0 if self.device.type == "cpu" else 2 * GPU_BATCH_ROWS
 
@@ -105,7 +106,8 @@ class CompactModel:
         """The rest of `predict`. The outputs may come from a copy on another device."""
         change, weight = outputs.chord_change, slice_weights(slices)
         change_cost = np.maximum(change[:, 0] - change[:, 1], 0)
-        key_cost = np.clip(len(slices) / _SLICES_PER_KEY_COST, *self.tuning.key_costs)
+        tuning = _tuning(self.network.shape)
+        key_cost = np.clip(len(slices) / _SLICES_PER_KEY_COST, *tuning.key_costs)
         numerals = NumeralsInKeys(self.network, self.device, outputs)
         return Prediction(
             slices=slices,
@@ -117,7 +119,7 @@ class CompactModel:
             cadences=np.exp(outputs.cadences),
             phrase_ends=np.exp(outputs.phrase_end[:, 1]),
             joint=True,
-            calibration=self.tuning.calibration,
+            calibration=tuning.calibration,
             shortlist=numerals.shortlist,
         )
 
@@ -171,6 +173,12 @@ class CompactModel:
         piece = None if len(windows[0]) == len(windows[-1]) else live.long() - 1
         states = self.network(rows, piece)
         return [each[: len(window)] for each, window in zip(states, windows, strict=True)]
+
+
+def _tuning(shape: Shape) -> _Tuning:
+    if shape.chordal:
+        return _CHORDAL_TUNING
+    return _TUNING if shape.equivariant else _DENSE_TUNING
 
 
 def build_network(shape: Shape, vocabulary: Sequence[Numeral], **dropouts: float) -> CompactNetwork:

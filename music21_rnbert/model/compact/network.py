@@ -20,13 +20,17 @@ CHORDS_PER_ROOT = len(_QUALITIES) * 4
 
 @dataclass(frozen=True)
 class Shape:
-    """What a checkpoint must say to rebuild its network. `window` is in slices."""
+    """What a checkpoint must say to rebuild its network. `window` is in slices.
+
+    A `chordal` network is one for chorales and exercises, which is decoded in its own way.
+    """
 
     width: int
     layers: int
     window: int
     styles: Sequence[str] = ()
     equivariant: bool = False
+    chordal: bool = False
 
     def __post_init__(self) -> None:
         if self.width % WIDTH_STEP or not (self.width > 0 and 0 < self.layers <= 64):

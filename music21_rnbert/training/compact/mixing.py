@@ -1,6 +1,6 @@
 """Give short pieces, exercises and further corpora their shares of the windows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +9,24 @@ import torch
 from music21_rnbert.core.harmony import Numeral
 from music21_rnbert.core.notes import Notes, to_ticks
 from music21_rnbert.model.compact.features import describe
-from music21_rnbert.training.compact.prepared_examples import PreparedExample, rearranged
+from music21_rnbert.model.compact.model import CompactModel
+from music21_rnbert.training.compact.prepared_examples import (
+    PreparedExample,
+    rearranged,
+    with_teachers,
+)
 from music21_rnbert.training.compact.settings import Settings
 from music21_rnbert.training.data import Example
-from music21_rnbert.training.exercises import make_exercises
+from music21_rnbert.training.exercises import (
+    Progression,
+    make_exercises,
+    stands_alone,
+    stays_in_its_key,
+)
 
 _FIGURED_EXERCISES, _FIGURATIONS = 0.3, ("ornamented", "arpeggiated")
 _SPELL_EVERY = 3
+_Group = list[PreparedExample]
 
 
 def mix_in(
@@ -24,19 +35,28 @@ def mix_in(
     further: Sequence[Example],
     vocabulary: Sequence[Numeral],
     settings: Settings,
+    teachers: Sequence[CompactModel] = (),
 ) -> list[PreparedExample]:
     """What was prepared from `examples` keeps whatever share the other groups leave.
 
-    Short pieces are set apart only if that gives them more. Teachers know them less well than the
-    student is to, so have no say there.
+    Short pieces are set apart only if that gives them more. Teachers know them and the exercises
+    less well than the student is to, so give only their cadences and phrase ends there.
     """
     classes = {numeral: index for index, numeral in enumerate(vocabulary)}
-    groups = [(list(_further(further, classes)), settings.further_share)]
+
+    def exercises(of: Sequence[Example], will_do: Callable[[Progression], bool]) -> _Group:
+        made = list(_exercises(of, will_do, classes))
+        if not (teachers and settings.teacher_share):
+            return made
+        return [each.with_teachers_events_only() for each in with_teachers(made, teachers, classes)]
+
+    songs = exercises(further, stays_in_its_key) if settings.chordal else _further(further, classes)
+    groups = [(list(songs), settings.further_share)]
     if settings.exercises:
-        groups.append((list(_exercises(examples, classes)), settings.exercises))
+        groups.append((exercises(examples, stands_alone), settings.exercises))
     rest, short = list(prepared_examples), [each for each in prepared_examples if each.is_short]
     if _mass(short) < settings.short_pieces * _mass(rest):
-        groups.append(([each.without_teachers() for each in short], settings.short_pieces))
+        groups.append(([x.with_teachers_events_only() for x in short], settings.short_pieces))
         rest = [each for each in rest if not each.is_short]
     groups = [(group, share) for group, share in groups if _mass(group)]
     mixed = []
@@ -51,11 +71,13 @@ def _mass(prepared_examples: Sequence[PreparedExample]) -> float:
 
 
 def _exercises(
-    examples: Sequence[Example], classes: Mapping[Numeral, int]
+    examples: Sequence[Example],
+    will_do: Callable[[Progression], bool],
+    classes: Mapping[Numeral, int],
 ) -> Iterator[PreparedExample]:
     random = np.random.default_rng(int(torch.randint(2**62, ())))
     for example in examples:
-        for exercise in make_exercises(example.analysis, random):
+        for exercise in make_exercises(example.analysis, random, will_do):
             prepared = PreparedExample.of(exercise, describe(exercise.notes), classes)
             if random.random() < _FIGURED_EXERCISES:
                 prepared = rearranged(

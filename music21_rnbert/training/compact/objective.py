@@ -54,19 +54,21 @@ class CompactObjective(Objective):
         further = job.data.further if settings.further_share else ()
         self.network = self._make_network(job, examples, further, teachers).to(job.device)
         self._blend = [self._alike(job.locate(name), job.device) for name in settings.blend]
+        learnt = _chordal(examples, "learn from") if settings.chordal else examples
         if settings.chordal:
             self.measure, self.valid = f"chordal {self.measure}", _chordal(self.valid, "hold out")
+        readers = [CompactModel(each, overlap=_TEACHERS_OVERLAP) for each in teachers]
         prepared_examples = prepare_examples(
-            _chordal(examples, "learn from") if settings.chordal else examples,
+            learnt,
             job.data.unlabelled if settings.labels_scores else (),
-            [CompactModel(each, overlap=_TEACHERS_OVERLAP) for each in teachers],
+            readers,
             self.network.vocabulary,
             settings,
             partial(job.track, "The teachers are reading"),
         )
         styles = self.network.shape.styles if settings.styles else ()
         mixed = mix_in(
-            list(prepared_examples), examples, further, self.network.vocabulary, settings
+            list(prepared_examples), examples, further, self.network.vocabulary, settings, readers
         )
         self.batches = Batches(mixed, styles, settings, job.device)
         self._valid_features = [describe(example.notes) for example in self.valid]
@@ -123,7 +125,8 @@ class CompactObjective(Objective):
         theirs, ours = _load(path, device), self.network
         styles = tuple(theirs.shape.styles)
         if (
-            replace(theirs.shape, styles=ours.shape.styles) != ours.shape
+            replace(theirs.shape, styles=ours.shape.styles, chordal=ours.shape.chordal)
+            != ours.shape
             or styles != ours.shape.styles[: len(styles)]
             or theirs.vocabulary != ours.vocabulary[: len(theirs.vocabulary)]
         ):
@@ -155,9 +158,10 @@ class CompactObjective(Objective):
         vocabulary: list[Numeral] = list(dict.fromkeys([*known, *found]))
         if not vocabulary:
             raise ModelError("no numeral is in two of the analyses; expected more to learn from")
-        shape = Shape(settings.width, settings.layers, settings.window, styles, equivariant=True)
+        new = Shape(settings.width, settings.layers, settings.window, equivariant=True)
+        shape = start.shape if start else new
         network = build_network(
-            replace(start.shape, styles=styles) if start else shape,
+            replace(shape, styles=styles, chordal=shape.chordal or settings.chordal),
             vocabulary,
             dropout=settings.dropout,
             layer_dropout=settings.layer_dropout,

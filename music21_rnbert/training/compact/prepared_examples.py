@@ -46,8 +46,9 @@ class PreparedExample:
         annotator = example.analysis.annotator.name
         return cls(features, targets, teacher_targets, annotator, example.weight)
 
-    def without_teachers(self) -> "PreparedExample":
-        return replace(self, teacher_targets=TeacherTargets.none(self.targets[:, Target.KEY]))
+    def with_teachers_events_only(self) -> "PreparedExample":
+        none = TeacherTargets.none(self.targets[:, Target.KEY])
+        return replace(self, teacher_targets=none._replace(events=self.teacher_targets.events))
 
     @property
     def is_short(self) -> bool:
@@ -71,9 +72,7 @@ def prepare_examples(
     teachers: Sequence[CompactModel],
     vocabulary: Sequence[Numeral],
     settings: Settings,
-    track: Callable[[Iterable[TeacherTargets], int], Iterable[TeacherTargets]] = lambda each, _: (
-        each
-    ),
+    track: Callable[[Iterable[PreparedExample], int], Iterable[PreparedExample]] = lambda x, _: x,
 ) -> Iterator[PreparedExample]:
     """`track` may show the teachers' progress, given the number of pieces."""
     classes = {numeral: index for index, numeral in enumerate(vocabulary)}
@@ -86,13 +85,7 @@ def prepare_examples(
 
     first = 0 if teachers and settings.teacher_share else len(examples)
     if asked := prepared_examples[first:]:
-        keys = [each.targets[:, Target.KEY] for each in asked]
-        answers = track(
-            ask_teachers(teachers, [x.features for x in asked], keys, classes), len(asked)
-        )
-        prepared_examples[first:] = [
-            replace(x, teacher_targets=new) for x, new in zip(asked, answers, strict=True)
-        ]
+        prepared_examples[first:] = track(with_teachers(asked, teachers, classes), len(asked))
 
     random = np.random.default_rng(int(torch.randint(2**62, ())))
     for group, share in (
@@ -105,6 +98,17 @@ def prepare_examples(
             yield replace(prepared, weight=weight * (1 - settings.textures))
             if settings.textures:
                 yield rearranged(prepared, source, weight * settings.textures, random)
+
+
+def with_teachers(
+    prepared_examples: Sequence[PreparedExample],
+    teachers: Sequence[CompactModel],
+    classes: Mapping[Numeral, int],
+) -> Iterator[PreparedExample]:
+    pieces = [each.features for each in prepared_examples]
+    keys = [each.targets[:, Target.KEY] for each in prepared_examples]
+    answers = ask_teachers(teachers, pieces, keys, classes)
+    return (replace(x, teacher_targets=y) for x, y in zip(prepared_examples, answers, strict=True))
 
 
 def rearranged(
