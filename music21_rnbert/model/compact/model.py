@@ -111,7 +111,7 @@ class CompactModel:
         numerals = NumeralsInKeys(self.network, self.device, outputs)
         return Prediction(
             slices=slices,
-            vocabulary=self.vocabulary,
+            vocabulary=self.network.vocabulary,
             keys=outputs.keys,
             numerals=numerals.scores,
             key_smoothing=Smoothing(weight, key_cost + change_cost),

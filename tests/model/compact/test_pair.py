@@ -69,7 +69,7 @@ def test_each_piece_gets_its_own_networks_answers(chorale, sonata, shared_rows, 
     for found, piece, file in zip(model.predict(pieces, style="dcml"), pieces, files, strict=True):
         (alone,) = load_model(file, "cpu").predict([piece], style="dcml")
         np.testing.assert_allclose(found.keys, alone.keys, atol=1e-3)
-        assert found.calibration == alone.calibration
+        assert (found.calibration, found.vocabulary) == (alone.calibration, alone.vocabulary)
         in_c = np.zeros(len(found.keys), dtype=int)
         np.testing.assert_allclose(found.numerals(in_c), alone.numerals(in_c), atol=1e-3)
 
